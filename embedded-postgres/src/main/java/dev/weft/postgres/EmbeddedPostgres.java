@@ -1,0 +1,218 @@
+package dev.weft.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.security.auth.module.UnixSystem;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.apache.commons.io.file.PathUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A PostgreSQL server that keeps its files in one folder. It listens on loopback and asks for a
+ * password that only the folder's owner can read. It stops when this JVM ends, however that is.
+ */
+public final class EmbeddedPostgres implements AutoCloseable {
+  private static final String SETTINGS =
+      """
+      listen_addresses = '127.0.0.1'
+      unix_socket_directories = ''
+      fsync = on
+      synchronous_commit = on
+      """;
+
+  // Reading ends when the JVM's end of the pipe closes, as it does on kill -9.
+  private static final String WATCHDOG =
+      """
+      trap '' INT TERM HUP
+      pid=$(head -n 1 data/postmaster.pid)
+      read -r _
+      [ "$(head -n 1 data/postmaster.pid)" = "$pid" ] && kill -INT "$pid"
+      """;
+
+  private final Path folder;
+  private final Path data;
+  private final Path programs;
+  private final FileChannel lock;
+  private final String clusterName;
+  private final int port;
+  private String password = "";
+  private @Nullable Process watchdog;
+
+  private EmbeddedPostgres(Path folder, FileChannel lock) throws IOException {
+    this.folder = folder;
+    this.data = folder.resolve("data");
+    this.lock = lock;
+    this.programs = Binaries.unpack();
+    this.clusterName = "weft-" + UUID.nameUUIDFromBytes(folder.toString().getBytes(UTF_8));
+    try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      this.port = socket.getLocalPort();
+    }
+  }
+
+  /** Starts the server in a folder, making a new database there if it has none. */
+  public static EmbeddedPostgres start(Path folder) throws IOException {
+    Path real = Files.createDirectories(folder).toRealPath();
+    Files.setPosixFilePermissions(real, PosixFilePermissions.fromString("rwx------"));
+    FileChannel lock =
+        FileChannel.open(real.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    try {
+      if (!tryLock(lock)) {
+        throw new IOException(
+            folder + " is in use by another Weft; stop it, or use another folder");
+      }
+      var server = new EmbeddedPostgres(real, lock);
+      server.initialize();
+      server.stop(); // An orphan would keep its old port and outlive this run too.
+      server.resume();
+      return server;
+    } catch (IOException | RuntimeException e) {
+      lock.close();
+      throw e;
+    }
+  }
+
+  /** The JDBC URL of the server's first database. It holds the password, so never log it. */
+  public String jdbcUrl() {
+    return "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=weft&password=" + password;
+  }
+
+  /** Starts the server again after {@link #stop}, at the same URL. */
+  public synchronized void resume() throws IOException {
+    String options = "-p " + port + " -c cluster_name=" + clusterName;
+    try {
+      run("pg_ctl", "start", "--wait", "--timeout=600", "--log=server.log", "--options=" + options);
+    } catch (IOException e) {
+      throw new IOException(e.getMessage() + "\nSee " + folder.resolve("server.log"), e);
+    }
+    watchdog =
+        new ProcessBuilder("sh", "-c", WATCHDOG)
+            .directory(folder.toFile())
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(ProcessBuilder.Redirect.DISCARD)
+            .start();
+  }
+
+  /** Stops this folder's server, whoever started it, and keeps the folder locked. */
+  public synchronized void stop() throws IOException {
+    Optional<ProcessHandle> postmaster = postmaster();
+    if (postmaster.filter(this::servesThisFolder).isPresent()) {
+      try {
+        run("pg_ctl", "stop", "--wait", "--timeout=600", "--mode=fast");
+      } catch (IOException e) {
+        if (postmaster().isPresent()) { // Otherwise its watchdog was quicker.
+          throw e;
+        }
+      }
+    } else if (postmaster.isPresent()) {
+      // Another process has that id by now, and PostgreSQL would take it for a rival.
+      Files.deleteIfExists(data.resolve("postmaster.pid"));
+    }
+    if (watchdog != null) {
+      watchdog.destroyForcibly();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (lock) {
+      stop();
+    }
+  }
+
+  private static boolean tryLock(FileChannel lock) throws IOException {
+    try {
+      return lock.tryLock() != null;
+    } catch (OverlappingFileLockException e) {
+      return false;
+    }
+  }
+
+  private void initialize() throws IOException {
+    Path passwordFile = folder.resolve("password");
+    if (!Files.exists(data)) {
+      // Made aside and renamed, so that a crash never leaves half a database in place.
+      Path partial = folder.resolve("partial");
+      if (Files.exists(partial)) {
+        PathUtils.deleteDirectory(partial);
+      }
+      Files.writeString(
+          passwordFile,
+          UUID.randomUUID().toString(),
+          StandardOpenOption.CREATE,
+          StandardOpenOption.TRUNCATE_EXISTING,
+          StandardOpenOption.SYNC);
+      run(
+          "initdb",
+          "--pgdata=partial",
+          "--username=weft",
+          "--pwfile=password",
+          "--auth=scram-sha-256",
+          "--encoding=UTF8",
+          "--locale=C");
+      Files.writeString(
+          partial.resolve("postgresql.conf"),
+          SETTINGS,
+          StandardOpenOption.APPEND,
+          StandardOpenOption.SYNC);
+      Files.move(partial, data, StandardCopyOption.ATOMIC_MOVE);
+    }
+    password = Files.readString(passwordFile).strip();
+  }
+
+  private Optional<ProcessHandle> postmaster() throws IOException {
+    try {
+      return Files.readAllLines(data.resolve("postmaster.pid")).stream()
+          .findFirst()
+          .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+  }
+
+  private boolean servesThisFolder(ProcessHandle process) {
+    return process.info().commandLine().orElse("").contains(clusterName);
+  }
+
+  private void run(String program, String... arguments) throws IOException {
+    List<String> command = new ArrayList<>();
+    if (new UnixSystem().getUid() == 0) {
+      // PostgreSQL refuses root. In a user namespace it sees another id, and keeps its files.
+      command.addAll(List.of("unshare", "--user"));
+    }
+    command.add(programs.resolve(program).toString());
+    command.addAll(List.of(arguments));
+    var builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
+    // pg_ctl passes its arguments through a shell, so the user's path goes by the environment.
+    Map<String, String> environment = builder.environment();
+    environment.keySet().removeIf(name -> name.startsWith("PG"));
+    environment.put("PGDATA", data.toString());
+    environment.put("LC_ALL", "C");
+    Process process = builder.start();
+    process.getOutputStream().close();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    try {
+      if (process.waitFor() != 0) {
+        throw new IOException("PostgreSQL's " + program + " failed: " + output.strip());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while " + program + " ran");
+    }
+  }
+}

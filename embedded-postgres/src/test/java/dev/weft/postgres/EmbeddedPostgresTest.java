@@ -1,0 +1,141 @@
+package dev.weft.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class EmbeddedPostgresTest {
+  @TempDir Path temp;
+
+  @Test
+  void isDurableClosedToOthersAndKeepsItsData() throws Exception {
+    Path folder = temp.resolve("a $(folder) with \"odd\" words");
+    try (var server = EmbeddedPostgres.start(folder)) {
+      String url = server.jdbcUrl();
+      query(url, "create table t as select 'kept' as word");
+
+      assertThat(query(url, "show fsync")).isEqualTo("on");
+      assertThat(query(url, "show synchronous_commit")).isEqualTo("on");
+      assertThat(query(url, "show listen_addresses")).isEqualTo("127.0.0.1");
+      assertThat(query(url, "show unix_socket_directories")).isEmpty();
+      assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(folder)))
+          .isEqualTo("rwx------");
+      assertThatThrownBy(() -> query(url.replaceAll("password=.*", "password=guess"), "select 1"))
+          .hasMessageContaining("password authentication failed");
+      assertThatThrownBy(() -> EmbeddedPostgres.start(folder))
+          .hasMessageContaining("in use by another Weft");
+    }
+    try (var server = EmbeddedPostgres.start(folder)) {
+      assertThat(query(server.jdbcUrl(), "select word from t")).isEqualTo("kept");
+    }
+  }
+
+  @Test
+  void stopsWhenItsJvmIsKilled() throws Exception {
+    Process jvm = startInAnotherJvm();
+    assertThat(temp.resolve("data/postmaster.pid")).exists();
+
+    jvm.destroyForcibly().waitFor();
+
+    await().until(() -> !Files.exists(temp.resolve("data/postmaster.pid")));
+  }
+
+  @Test
+  void replacesAnOrphanOfItsOwn() throws Exception {
+    Process jvm = startInAnotherJvm();
+    String orphan = postmasterLines().getFirst();
+    for (ProcessHandle watchdog : jvm.children().toList()) {
+      watchdog.destroyForcibly();
+      watchdog.onExit().get();
+    }
+    jvm.destroyForcibly().waitFor();
+    assertThat(ProcessHandle.of(Long.parseLong(orphan))).isPresent();
+
+    try (var server = EmbeddedPostgres.start(temp)) {
+      assertThat(postmasterLines().getFirst()).isNotEqualTo(orphan);
+      assertThat(query(server.jdbcUrl(), "select 1")).isEqualTo("1");
+    }
+  }
+
+  @Test
+  void sparesAnotherProcessThatHasTheOldServersId() throws Exception {
+    List<String> lines;
+    try (var _ = EmbeddedPostgres.start(temp)) {
+      lines = new ArrayList<>(postmasterLines());
+    }
+    Process bystander = new ProcessBuilder("cat").start();
+    try {
+      lines.set(0, Long.toString(bystander.pid()));
+      Files.write(temp.resolve("data/postmaster.pid"), lines);
+
+      try (var server = EmbeddedPostgres.start(temp)) {
+        assertThat(query(server.jdbcUrl(), "select 1")).isEqualTo("1");
+      }
+      assertThat(bystander.isAlive()).isTrue();
+    } finally {
+      bystander.destroy();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "Linux, amd64, postgres-linux-x86_64.txz",
+    "Linux, aarch64, postgres-linux-arm_64.txz",
+    "Mac OS X, x86_64, postgres-darwin-x86_64.txz",
+    "Mac OS X, aarch64, postgres-darwin-arm_64.txz"
+  })
+  void picksThePlatformsArchive(String os, String arch, String archive) {
+    assertThat(Binaries.archiveName(os, arch)).isEqualTo(archive);
+  }
+
+  private List<String> postmasterLines() throws IOException {
+    return Files.readAllLines(temp.resolve("data/postmaster.pid"));
+  }
+
+  private Process startInAnotherJvm() throws IOException {
+    Process jvm =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Owner.class.getName(),
+                temp.toString())
+            .start();
+    assertThat(jvm.inputReader(UTF_8).readLine()).isEqualTo("started");
+    return jvm;
+  }
+
+  private static String query(String url, String sql) throws SQLException {
+    try (var connection = DriverManager.getConnection(url);
+        var statement = connection.createStatement()) {
+      return statement.execute(sql) && statement.getResultSet().next()
+          ? statement.getResultSet().getString(1)
+          : "";
+    }
+  }
+
+  static final class Owner {
+    private Owner() {}
+
+    public static void main(String[] arguments) throws IOException {
+      try (var _ = EmbeddedPostgres.start(Path.of(arguments[0]))) {
+        System.out.println("started");
+        System.in.readAllBytes();
+      }
+    }
+  }
+}
