@@ -1,0 +1,106 @@
+package dev.weft.kit;
+
+import dev.weft.api.internal.v1.CheckReadyResponse;
+import dev.weft.api.internal.v1.TelemetryServiceGrpc;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.rpc.Download;
+import dev.weft.kit.rpc.IdempotencyKeys;
+import dev.weft.kit.rpc.Rpcs;
+import dev.weft.kit.store.Database;
+import dev.weft.kit.store.Journal;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One service's schema, journal, idempotency keys and meters. */
+public final class ServiceKit implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ServiceKit.class);
+
+  private final PrometheusMeterRegistry meters =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final ScheduledExecutorService chores =
+      Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().name("chores").factory());
+  private final Database database;
+  private final Journal journal;
+  private final IdempotencyKeys keys;
+
+  /**
+   * Opens and migrates a service's schema.
+   *
+   * @param service {@code fabric}, {@code device} or {@code cm}: the schema's name
+   */
+  public ServiceKit(String service, String jdbcUrl) {
+    database = Database.open(jdbcUrl, service);
+    journal = new Journal(database, meters);
+    keys = new IdempotencyKeys(database, journal);
+    every(Duration.ofHours(1), keys::deleteExpired);
+  }
+
+  public Database database() {
+    return database;
+  }
+
+  public Journal journal() {
+    return journal;
+  }
+
+  /** Meters of bounded number. The gateway adds the labels {@code service} and {@code worker}. */
+  public MeterRegistry meters() {
+    return meters;
+  }
+
+  /** Begins binding a gRPC service. */
+  public Rpcs rpcs(ServiceDescriptor descriptor) {
+    return new Rpcs(descriptor, journal, keys, meters);
+  }
+
+  /** Repeats housekeeping until the kit is closed, whether or not a run fails. */
+  public void every(Duration interval, Runnable chore) {
+    Runnable guarded =
+        () -> {
+          try {
+            chore.run();
+          } catch (RuntimeException e) {
+            LOG.warn("Housekeeping failed: {}", ApiException.from(e).getMessage());
+          }
+        };
+    long millis = interval.toMillis();
+    var _ = chores.scheduleWithFixedDelay(guarded, millis, millis, TimeUnit.MILLISECONDS);
+  }
+
+  /**
+   * Serves the meters and the readiness check.
+   *
+   * @param checkReady throws UNAVAILABLE, saying why, while the service cannot take calls
+   */
+  public ServerServiceDefinition telemetry(Runnable checkReady) {
+    return rpcs(TelemetryServiceGrpc.getServiceDescriptor())
+        .download(
+            TelemetryServiceGrpc.getScrapeMethod(),
+            (_, answer) -> meters.scrape(answer.open(Download.PROMETHEUS_TEXT)))
+        .query(
+            TelemetryServiceGrpc.getCheckReadyMethod(),
+            _ -> {
+              journal.admit();
+              checkReady.run();
+              return CheckReadyResponse.getDefaultInstance();
+            })
+        .build();
+  }
+
+  @Override
+  public void close() {
+    chores.shutdownNow();
+    journal.close();
+    database.close();
+    meters.close();
+  }
+}

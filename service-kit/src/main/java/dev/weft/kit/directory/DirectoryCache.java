@@ -1,0 +1,172 @@
+package dev.weft.kit.directory;
+
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.internal.v1.DirectoryAck;
+import dev.weft.api.internal.v1.DirectoryServiceGrpc;
+import dev.weft.api.internal.v1.DirectoryUpdate;
+import dev.weft.api.internal.v1.FabricEntry;
+import dev.weft.api.internal.v1.WorkerEntry;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.rpc.Receiver;
+import dev.weft.kit.rpc.Reconnector;
+import dev.weft.kit.rpc.Sender;
+import io.grpc.ManagedChannel;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A copy of the directory, kept current by a watch. A change is answered only after each watcher
+ * has taken it, so while the watch is open, what the copy lacks does not exist. While it is closed,
+ * the copy goes on serving what it has.
+ */
+public final class DirectoryCache implements AutoCloseable {
+  private static final Duration WAIT_FOR_WATCH = Duration.ofSeconds(3);
+
+  private final Map<String, WorkerEntry> workers = new ConcurrentHashMap<>();
+  private final Map<Long, FabricEntry> fabrics = new ConcurrentHashMap<>();
+  private final Map<Long, AdapterEntry> adapters = new ConcurrentHashMap<>();
+  private final Map<String, AdapterEntry> adaptersByName = new ConcurrentHashMap<>();
+  private volatile CompletableFuture<Void> current = new CompletableFuture<>();
+  private @Nullable Reconnector<DirectoryAck, DirectoryUpdate> watch;
+
+  /**
+   * Starts watching.
+   *
+   * @param listener gets each update once the copy has it. A snapshot's removals are filled in from
+   *     what the copy held. The update is acknowledged when the listener returns.
+   */
+  public synchronized void watch(ManagedChannel fabricService, Consumer<DirectoryUpdate> listener) {
+    watch =
+        new Reconnector<>(
+            fabricService,
+            DirectoryServiceGrpc.getWatchMethod(),
+            acks -> new Watch(acks, listener));
+  }
+
+  /** Finds an adapter by name or id, or throws NOT_FOUND. */
+  public AdapterEntry requireAdapter(String nameOrId) {
+    String name = Names.qualify("adapters", nameOrId);
+    AdapterEntry adapter = adaptersByName.get(name);
+    if (adapter == null) {
+      awaitCurrent();
+      adapter = adaptersByName.get(name);
+    }
+    if (adapter == null) {
+      throw noSuchAdapter(name);
+    }
+    return adapter;
+  }
+
+  /** The refusal for an adapter that does not exist. */
+  public static ApiException noSuchAdapter(String name) {
+    return ApiException.notFound(
+        "ADAPTER_NOT_FOUND", name + " does not exist. Create it with POST /v1/adapters.");
+  }
+
+  /** The refusal for an adapter whose worker cannot be reached. */
+  public static ApiException workerAbsent(AdapterEntry adapter) {
+    return ApiException.unavailable(
+        "WORKER_ABSENT",
+        "%s is on %s, which is not running. Start it again, or delete the adapter."
+            .formatted(adapter.getName(), adapter.getWorker()));
+  }
+
+  public @Nullable AdapterEntry adapter(long uid) {
+    return adapters.get(uid);
+  }
+
+  public @Nullable FabricEntry fabric(long uid) {
+    return fabrics.get(uid);
+  }
+
+  public @Nullable WorkerEntry worker(String name) {
+    return workers.get(name);
+  }
+
+  public Collection<WorkerEntry> workers() {
+    return List.copyOf(workers.values());
+  }
+
+  public Collection<FabricEntry> fabrics() {
+    return List.copyOf(fabrics.values());
+  }
+
+  /** Waits briefly for the watch to be open, and throws UNAVAILABLE if it is not. */
+  public void awaitCurrent() {
+    if (!Waits.within(current, WAIT_FOR_WATCH)) {
+      throw ApiException.unavailable(
+          "FABRIC_SERVICE_UNAVAILABLE",
+          "The fabric service cannot be reached. Try again when it is back.");
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    if (watch != null) {
+      watch.close();
+    }
+  }
+
+  private DirectoryUpdate withRemovals(DirectoryUpdate snapshot) {
+    Set<Long> goneFabrics = new HashSet<>(fabrics.keySet());
+    snapshot.getFabricsList().forEach(fabric -> goneFabrics.remove(fabric.getUid()));
+    Set<Long> goneAdapters = new HashSet<>(adapters.keySet());
+    snapshot.getAdaptersList().forEach(adapter -> goneAdapters.remove(adapter.getUid()));
+    return snapshot.toBuilder()
+        .addAllRemovedFabrics(goneFabrics)
+        .addAllRemovedAdapters(goneAdapters)
+        .build();
+  }
+
+  private void apply(DirectoryUpdate update) {
+    for (long uid : update.getRemovedAdaptersList()) {
+      AdapterEntry gone = adapters.remove(uid);
+      if (gone != null) {
+        adaptersByName.remove(gone.getName(), gone);
+      }
+    }
+    update.getRemovedFabricsList().forEach(fabrics::remove);
+    update.getWorkersList().forEach(worker -> workers.put(worker.getName(), worker));
+    update.getFabricsList().forEach(fabric -> fabrics.put(fabric.getUid(), fabric));
+    for (AdapterEntry adapter : update.getAdaptersList()) {
+      adapters.put(adapter.getUid(), adapter);
+      adaptersByName.put(adapter.getName(), adapter);
+    }
+  }
+
+  private final class Watch implements Receiver<DirectoryUpdate> {
+    private final Sender<DirectoryAck> acks;
+    private final Consumer<DirectoryUpdate> listener;
+
+    Watch(Sender<DirectoryAck> acks, Consumer<DirectoryUpdate> listener) {
+      this.acks = acks;
+      this.listener = listener;
+    }
+
+    @Override
+    public void onMessage(DirectoryUpdate message) {
+      DirectoryUpdate update = message.getSnapshot() ? withRemovals(message) : message;
+      apply(update);
+      listener.accept(update);
+      current.complete(null);
+      acks.send(DirectoryAck.newBuilder().setRevision(update.getRevision()).build());
+    }
+
+    @Override
+    public void onClose() {
+      if (current.isDone()) {
+        current = new CompletableFuture<>();
+      }
+    }
+  }
+}

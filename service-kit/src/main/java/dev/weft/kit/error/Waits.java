@@ -1,0 +1,44 @@
+package dev.weft.kit.error;
+
+import com.google.rpc.Code;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Blocks a call's thread on a future, and passes its failure on as an {@link ApiException}. */
+public final class Waits {
+  private Waits() {}
+
+  /** Waits for as long as it takes. */
+  public static <T> T get(Future<T> future) {
+    try {
+      return future.get();
+    } catch (ExecutionException e) {
+      throw ApiException.from(e);
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
+  }
+
+  /** Says whether the future succeeded within the limit. */
+  public static boolean within(Future<?> future, Duration limit) {
+    try {
+      future.get(limit.toNanos(), TimeUnit.NANOSECONDS);
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    } catch (ExecutionException e) {
+      throw ApiException.from(e);
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
+  }
+
+  /** Keeps the thread's interrupt, and returns the error for its caller. */
+  public static ApiException interrupted() {
+    Thread.currentThread().interrupt();
+    return ApiException.of(Code.UNAVAILABLE, "SHUTTING_DOWN", "Weft is shutting down.");
+  }
+}

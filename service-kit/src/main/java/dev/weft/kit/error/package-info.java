@@ -1,0 +1,5 @@
+/** Errors as users see them. */
+@NullMarked
+package dev.weft.kit.error;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,76 @@
+package dev.weft.kit.rpc;
+
+import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
+import io.grpc.netty.NettyChannelBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * One channel for each target that a service calls. A target is {@code host:port}, or {@code
+ * in-process:name} for a service in this JVM; no other code knows the difference.
+ */
+public final class Channels implements AutoCloseable {
+  /** Starts a target that is served inside this JVM. */
+  public static final String IN_PROCESS = "in-process:";
+
+  /** The largest gRPC message: a region's 16 MiB, or a worker's whole state, with room to spare. */
+  public static final int MAX_MESSAGE_BYTES = 64 << 20;
+
+  /** How long a connection between services may be silent before it is tested. */
+  public static final int KEEP_ALIVE_SECONDS = 10;
+
+  /** Runs each handler on a virtual thread of its own, so that it may block. */
+  public static final Executor VIRTUAL_THREADS = Thread::startVirtualThread;
+
+  private final Token token;
+  private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
+
+  public Channels(Token token) {
+    this.token = token;
+  }
+
+  /** Serves an {@code in-process:} target until the returned server is shut down. */
+  public static Server serveInProcess(String target, List<ServerServiceDefinition> services) {
+    try {
+      return InProcessServerBuilder.forName(target)
+          .executor(VIRTUAL_THREADS)
+          .addServices(services)
+          .build()
+          .start();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public ManagedChannel to(String target) {
+    return channels.computeIfAbsent(target, this::open);
+  }
+
+  @Override
+  public void close() {
+    channels.values().forEach(ManagedChannel::shutdownNow);
+  }
+
+  private ManagedChannel open(String target) {
+    ManagedChannelBuilder<?> builder =
+        target.startsWith(IN_PROCESS)
+            ? InProcessChannelBuilder.forName(target)
+            : NettyChannelBuilder.forTarget(target)
+                .usePlaintext()
+                .intercept(token.attach())
+                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
+                .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTimeout(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
+    return builder.executor(VIRTUAL_THREADS).disableRetry().build();
+  }
+}

@@ -1,0 +1,78 @@
+package dev.weft.kit.rpc;
+
+import com.google.api.HttpBody;
+import com.google.protobuf.ByteString;
+import io.grpc.stub.ServerCallStreamObserver;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.util.concurrent.Semaphore;
+
+/** An answer that is streamed as {@link HttpBody} chunks, no faster than the caller reads them. */
+public final class Download {
+  /** The content type of Prometheus' text format. */
+  public static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
+
+  private static final int CHUNK_BYTES = 64 * 1024;
+
+  private final ServerCallStreamObserver<HttpBody> call;
+  private final Semaphore wake = new Semaphore(0);
+  private final OutputStream buffered = new BufferedOutputStream(new Chunks(), CHUNK_BYTES);
+  private String contentType = "";
+
+  /** Writes one answer. */
+  @FunctionalInterface
+  public interface Handler<Q> {
+    void write(Q request, Download answer) throws IOException;
+  }
+
+  Download(ServerCallStreamObserver<HttpBody> call) {
+    this.call = call;
+    call.setOnReadyHandler(wake::release);
+    call.setOnCancelHandler(wake::release);
+  }
+
+  /** Begins the answer. Refuse a bad request before this. The stream need not be closed. */
+  public OutputStream open(String contentType) {
+    this.contentType = contentType;
+    return buffered;
+  }
+
+  void finish() throws IOException {
+    buffered.flush();
+    if (!contentType.isEmpty()) {
+      send(ByteString.EMPTY); // An empty answer still has a type.
+    }
+  }
+
+  private void send(ByteString data) throws IOException {
+    while (!call.isReady()) {
+      if (call.isCancelled()) {
+        throw new IOException("the caller has gone");
+      }
+      try {
+        wake.acquire();
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new InterruptedIOException();
+      }
+    }
+    call.onNext(HttpBody.newBuilder().setContentType(contentType).setData(data).build());
+    contentType = "";
+  }
+
+  private final class Chunks extends OutputStream {
+    @Override
+    public void write(int value) throws IOException {
+      write(new byte[] {(byte) value});
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      for (int done = 0; done < length; done += CHUNK_BYTES) {
+        send(ByteString.copyFrom(bytes, offset + done, Math.min(CHUNK_BYTES, length - done)));
+      }
+    }
+  }
+}

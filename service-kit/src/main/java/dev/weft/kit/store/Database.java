@@ -1,0 +1,102 @@
+package dev.weft.kit.store;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import dev.weft.kit.error.ApiException;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Properties;
+import org.flywaydb.core.Flyway;
+
+/** One service's schema. Changes go through the {@link Journal}; this reads and migrates. */
+public final class Database implements AutoCloseable {
+  private final String jdbcUrl;
+  private final Properties properties = new Properties();
+  private final HikariDataSource pool;
+
+  /** Takes one row of a result. */
+  @FunctionalInterface
+  public interface RowReader {
+    void read(ResultSet row) throws SQLException;
+  }
+
+  private Database(String jdbcUrl, String schema) {
+    this.jdbcUrl = jdbcUrl;
+    properties.setProperty("currentSchema", schema);
+    properties.setProperty("ApplicationName", "weft-" + schema);
+    properties.setProperty("socketTimeout", "120");
+    var config = new HikariConfig();
+    config.setPoolName(schema);
+    config.setJdbcUrl(jdbcUrl);
+    config.setDataSourceProperties(properties);
+    config.setMinimumIdle(1);
+    config.setMaximumPoolSize(4);
+    config.setConnectionTimeout(5_000);
+    pool = new HikariDataSource(config);
+  }
+
+  /** Opens a schema and runs the migrations in {@code db/kit} and {@code db/<schema>}. */
+  public static Database open(String jdbcUrl, String schema) {
+    var database = new Database(jdbcUrl, schema);
+    try {
+      Flyway.configure()
+          .dataSource(database.pool)
+          .schemas(schema)
+          .locations("classpath:db/kit", "classpath:db/" + schema)
+          .ignoreMigrationPatterns(new String[0]) // Refuses a schema from a later version.
+          .load()
+          .migrate();
+    } catch (RuntimeException e) {
+      database.close();
+      throw e;
+    }
+    return database;
+  }
+
+  /** Runs a query and passes on each row, holding only a few in memory at a time. */
+  public void query(String sql, RowReader reader, Object... parameters) {
+    try (Connection connection = pool.getConnection();
+        PreparedStatement statement = connection.prepareStatement(sql)) {
+      connection.setAutoCommit(false); // The driver fetches by cursor only in a transaction.
+      statement.setFetchSize(2_000);
+      for (int i = 0; i < parameters.length; i++) {
+        statement.setObject(i + 1, parameters[i]);
+      }
+      try (ResultSet rows = statement.executeQuery()) {
+        while (rows.next()) {
+          reader.read(rows);
+        }
+      }
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Runs housekeeping that no caller waits for, outside the journal's order. */
+  public void execute(String sql) {
+    try (Connection connection = pool.getConnection();
+        PreparedStatement statement = connection.prepareStatement(sql)) {
+      statement.execute();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Opens a connection outside the pool, so that readers never hold up the journal. */
+  Connection connect() throws SQLException {
+    return DriverManager.getConnection(jdbcUrl, properties);
+  }
+
+  @Override
+  public void close() {
+    pool.close();
+  }
+
+  private static ApiException failure(SQLException e) {
+    return ApiException.unavailable(
+        "DATABASE_UNAVAILABLE", "PostgreSQL did not answer: " + e.getMessage());
+  }
+}

@@ -1,0 +1,168 @@
+package dev.weft.kit.store;
+
+import dev.weft.kit.error.ApiException;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A service's one ordered way into PostgreSQL. One thread commits all that is queued in a single
+ * transaction, so many callers share each fsync.
+ */
+public final class Journal implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
+  private static final int MAX_ENTRIES_PER_BATCH = 4_096;
+  private static final int MAX_QUEUED_ENTRIES = 100_000;
+  private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
+  private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
+  private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
+
+  private record Entry(List<Row> rows, Commit commit) {}
+
+  private final Database database;
+  private final BlockingQueue<Entry> queue = new LinkedBlockingQueue<>();
+  private final Timer commits;
+  private final Counter rowsWritten;
+  private final Counter failures;
+  private final Thread writer;
+  private volatile boolean away;
+  private volatile boolean closing;
+  private volatile long lastAnswerNanos = System.nanoTime();
+  private @Nullable Connection connection; // Owned by the writer.
+
+  public Journal(Database database, MeterRegistry meters) {
+    this.database = database;
+    commits =
+        Timer.builder("weft.journal.commit")
+            .description("Time to commit one batch")
+            .register(meters);
+    rowsWritten =
+        Counter.builder("weft.journal.rows").description("Rows committed").register(meters);
+    failures =
+        Counter.builder("weft.journal.failures")
+            .description("Attempts on PostgreSQL that failed")
+            .register(meters);
+    Gauge.builder("weft.journal.queued", queue, BlockingQueue::size)
+        .description("Changes that wait for a batch")
+        .register(meters);
+    writer = Thread.ofPlatform().name("journal").daemon().start(this::run);
+  }
+
+  /** Refuses a new change, before it is applied, if it could not be committed now. */
+  public void admit() {
+    if (closing || !isWriting() || queue.size() > MAX_QUEUED_ENTRIES) {
+      throw ApiException.unavailable(
+          "DATABASE_UNAVAILABLE",
+          "PostgreSQL is not taking writes, so nothing was changed. Try again when it is back.");
+    }
+  }
+
+  /**
+   * Queues rows that are committed together, after all rows queued before. Call it on the thread or
+   * under the lock that applied the change, so that both happen in the same order. With no rows, it
+   * is a barrier.
+   */
+  public Commit append(List<Row> rows) {
+    var commit = new Commit(this);
+    queue.add(new Entry(rows, commit));
+    return commit;
+  }
+
+  boolean isWriting() {
+    return !away && System.nanoTime() - lastAnswerNanos < STALL_LIMIT.toNanos();
+  }
+
+  /** Commits what is queued, unless PostgreSQL is away. */
+  @Override
+  public void close() {
+    closing = true;
+    append(List.of()); // Wakes the writer.
+    try {
+      if (!writer.join(STALL_LIMIT)) {
+        LOG.warn("PostgreSQL is silent; {} unacknowledged changes are dropped", queue.size());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    try {
+      while (!closing || !queue.isEmpty()) {
+        List<Entry> entries = new ArrayList<>();
+        Entry first = queue.poll(PROBE_INTERVAL.toNanos(), TimeUnit.NANOSECONDS);
+        if (first != null) {
+          entries.add(first);
+          queue.drainTo(entries, MAX_ENTRIES_PER_BATCH - 1);
+        }
+        while (!tryCommit(entries)) {
+          if (closing) {
+            return;
+          }
+          Thread.sleep(RETRY_INTERVAL);
+        }
+        entries.forEach(entry -> entry.commit.durable.complete(null));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      away = true;
+      disconnect();
+    }
+  }
+
+  /** With no entries it probes the connection, so that an outage is known before a change comes. */
+  private boolean tryCommit(List<Entry> entries) {
+    long start = System.nanoTime();
+    try {
+      if (connection == null) {
+        connection = database.connect();
+      }
+      var batch = new Batch();
+      entries.forEach(entry -> entry.rows.forEach(batch::add));
+      batch.commit(connection);
+      if (entries.isEmpty() && !connection.isValid(10)) {
+        throw new SQLException("the connection is lost");
+      }
+    } catch (SQLException e) {
+      if (!away) {
+        LOG.error("PostgreSQL is not taking writes; retrying: {}", e.getMessage());
+      }
+      away = true;
+      failures.increment();
+      disconnect();
+      return false;
+    }
+    lastAnswerNanos = System.nanoTime();
+    if (away) {
+      LOG.warn("PostgreSQL is taking writes again");
+      away = false;
+    }
+    int rows = entries.stream().mapToInt(entry -> entry.rows.size()).sum();
+    if (rows > 0) {
+      commits.record(lastAnswerNanos - start, TimeUnit.NANOSECONDS);
+      rowsWritten.increment(rows);
+    }
+    return true;
+  }
+
+  private void disconnect() {
+    try (var _ = connection) {
+      connection = null;
+    } catch (SQLException e) {
+      LOG.debug("Closing a broken connection failed", e);
+    }
+  }
+}
