@@ -8,6 +8,7 @@ import dev.weft.kit.rpc.IdempotencyKeys;
 import dev.weft.kit.rpc.Rpcs;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Journal;
+import dev.weft.kit.store.SchemaClaim;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -29,6 +30,7 @@ public final class ServiceKit implements AutoCloseable {
   private final ScheduledExecutorService chores =
       Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().name("chores").factory());
   private final Database database;
+  private final SchemaClaim claim;
   private final Journal journal;
   private final IdempotencyKeys keys;
 
@@ -39,9 +41,16 @@ public final class ServiceKit implements AutoCloseable {
    */
   public ServiceKit(String service, String jdbcUrl) {
     database = Database.open(jdbcUrl, service);
+    claim = new SchemaClaim(database, service);
     journal = new Journal(database, meters);
     keys = new IdempotencyKeys(database, journal);
     every(Duration.ofHours(1), keys::deleteExpired);
+  }
+
+  /** Becomes the schema's only user, or fails. Call it before the service reads its rows. */
+  public void claimSchema() {
+    claim.take();
+    every(Duration.ofSeconds(1), claim::renew);
   }
 
   public Database database() {
@@ -100,6 +109,7 @@ public final class ServiceKit implements AutoCloseable {
   public void close() {
     chores.shutdownNow();
     journal.close();
+    claim.close();
     database.close();
     meters.close();
   }

@@ -10,6 +10,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Properties;
 import org.flywaydb.core.Flyway;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** One service's schema. Changes go through the {@link Journal}; this reads and migrates. */
 public final class Database implements AutoCloseable {
@@ -85,9 +87,27 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** Tells this schema from every other, so that files on disk can say which one they belong to. */
+  public String identity() {
+    var id = new StringBuilder();
+    query("select id from schema_identity", row -> id.append(row.getString(1)));
+    return id.toString();
+  }
+
   /** Opens a connection outside the pool, so that readers never hold up the journal. */
   Connection connect() throws SQLException {
     return DriverManager.getConnection(jdbcUrl, properties);
+  }
+
+  /** Closes such a connection, which may be broken. */
+  static void discard(@Nullable Connection connection) {
+    try {
+      if (connection != null) {
+        connection.close();
+      }
+    } catch (SQLException e) {
+      LoggerFactory.getLogger(Database.class).debug("Closing a broken connection failed", e);
+    }
   }
 
   @Override

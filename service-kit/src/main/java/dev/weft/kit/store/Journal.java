@@ -159,10 +159,7 @@ public final class Journal implements AutoCloseable {
   }
 
   private void disconnect() {
-    try (var _ = connection) {
-      connection = null;
-    } catch (SQLException e) {
-      LOG.debug("Closing a broken connection failed", e);
-    }
+    Database.discard(connection);
+    connection = null;
   }
 }

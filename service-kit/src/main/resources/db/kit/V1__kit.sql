@@ -5,3 +5,5 @@ create table idempotency_keys (
   answer      bytea not null, -- the response message
   create_time timestamptz not null
 );
+
+create table schema_identity as select gen_random_uuid() as id;
