@@ -1,0 +1,98 @@
+package dev.weft.gateway;
+
+import dev.weft.gateway.api.Api;
+import dev.weft.gateway.rest.RestServlet;
+import dev.weft.gateway.routing.GrpcProxy;
+import dev.weft.gateway.routing.Router;
+import dev.weft.gateway.system.HealthService;
+import dev.weft.gateway.system.Readiness;
+import dev.weft.gateway.system.SystemService;
+import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Token;
+import io.grpc.Server;
+import io.grpc.ServerInterceptors;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import jakarta.servlet.http.HttpServlet;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A running gateway. Whoever starts it serves its servlet and its gRPC services. */
+public final class Gateway implements AutoCloseable {
+  private final PrometheusMeterRegistry meters =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final DirectoryCache directory = new DirectoryCache();
+  private final Readiness readiness;
+  private final Server local;
+  private final HttpServlet servlet;
+  private final List<ServerServiceDefinition> grpcServices;
+
+  /** Where the services are, and the token that callers must show. */
+  public record Settings(String fabricTarget, String cmTarget, Token token) {}
+
+  private Gateway(Channels channels, Settings settings) {
+    Api api = Api.load();
+    // The gateway's own RPCs sit behind a channel too, so that every call takes the same path.
+    String localTarget = Channels.IN_PROCESS + "gateway-" + UUID.randomUUID();
+    var router =
+        new Router(channels, directory, settings.fabricTarget(), settings.cmTarget(), localTarget);
+    readiness = new Readiness(router, directory);
+    servlet = new RestServlet(api, router, settings.token(), readiness::check, meters);
+    grpcServices =
+        Stream.of(
+                api.services().stream().map(service -> GrpcProxy.of(service, router)),
+                reflection(),
+                Stream.of(new HealthService(api, readiness).bindService()))
+            .flatMap(services -> services)
+            .map(service -> ServerInterceptors.intercept(service, settings.token()))
+            .toList();
+    local =
+        Channels.serveInProcess(
+            localTarget, List.of(new SystemService(api, router, directory, meters).definition()));
+    directory.watch(channels.to(settings.fabricTarget()), _ -> {});
+  }
+
+  /** Starts a gateway, without waiting for the services. */
+  public static Gateway start(Channels channels, Settings settings) {
+    return new Gateway(channels, settings);
+  }
+
+  /** The REST API and the dashboard. Mount it at {@code /*}, behind {@link TomcatSetup}. */
+  public HttpServlet servlet() {
+    return servlet;
+  }
+
+  /** Every public service, reflection and health. Their handlers block, briefly. */
+  public List<ServerServiceDefinition> grpcServices() {
+    return grpcServices;
+  }
+
+  /** The gateway's own meters, which {@code /metrics} shows beside the services'. */
+  public MeterRegistry meters() {
+    return meters;
+  }
+
+  /** Throws UNAVAILABLE, naming who is not ready, unless every service can take calls. */
+  public void checkReady() {
+    readiness.check();
+  }
+
+  @Override
+  public void close() {
+    directory.close();
+    local.shutdownNow();
+    meters.close();
+  }
+
+  @SuppressWarnings("deprecation") // Many clients still ask only for v1alpha.
+  private static Stream<ServerServiceDefinition> reflection() {
+    return Stream.of(
+        ProtoReflectionServiceV1.newInstance().bindService(),
+        io.grpc.protobuf.services.ProtoReflectionService.newInstance().bindService());
+  }
+}
