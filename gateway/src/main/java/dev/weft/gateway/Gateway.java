@@ -15,6 +15,7 @@ import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import jakarta.servlet.http.HttpServlet;
@@ -36,6 +37,11 @@ public final class Gateway implements AutoCloseable {
   public record Settings(String fabricTarget, String cmTarget, Token token) {}
 
   private Gateway(Channels channels, Settings settings) {
+    // Micrometer's names for these two break Prometheus' rules, so promtool would refuse them.
+    meters
+        .config()
+        .meterFilter(MeterFilter.denyNameStartsWith("system.cpu.count"))
+        .meterFilter(MeterFilter.denyNameStartsWith("process.cpu.time"));
     Api api = Api.load();
     // The gateway's own RPCs sit behind a channel too, so that every call takes the same path.
     String localTarget = Channels.IN_PROCESS + "gateway-" + UUID.randomUUID();

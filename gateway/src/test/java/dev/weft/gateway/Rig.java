@@ -31,6 +31,7 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
@@ -81,7 +82,11 @@ final class Rig implements AfterEachCallback {
   }
 
   Rig(Token token) {
-    List.of(worker, cm, fabric).forEach(service -> service.start(token));
+    this(token, service -> service.start(token));
+  }
+
+  Rig(Token token, Consumer<StandIn> start) {
+    List.of(worker, cm, fabric).forEach(start);
     inner = new Channels(token);
     gateway = Gateway.start(inner, new Gateway.Settings(fabric.target(), cm.target(), token));
     var factory = new TomcatServletWebServerFactory(0);
@@ -139,7 +144,9 @@ final class Rig implements AfterEachCallback {
     String head =
         "%s HTTP/1.1\r\n%s\r\nConnection: close\r\n\r\n".formatted(methodAndPath, headers);
     try (Socket socket = open(head + body)) {
-      socket.shutdownOutput();
+      if (!body.isEmpty()) {
+        socket.shutdownOutput(); // The body may be shorter than its headers say.
+      }
       String[] parts =
           new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2);
       return new Answer(Integer.parseInt(parts[0].substring(9, 12)), parts[0], parts[1]);

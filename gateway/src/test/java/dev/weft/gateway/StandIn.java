@@ -28,10 +28,11 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
-/** Stands in for a service on a real socket: records its calls, and answers as a test says. */
+/** Stands in for a service: records its calls, and answers as a test says. */
 final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
   static final Api API = Api.load();
 
@@ -67,6 +68,7 @@ final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
   private final List<ServerServiceDefinition> services = new ArrayList<>();
   private Server server;
   private int port;
+  private String target;
 
   StandIn(Owner.Kind kind, ServerServiceDefinition... others) {
     services.addAll(List.of(others));
@@ -110,6 +112,12 @@ final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
   void start(Token token) {
     server = serve(port, services, token);
     port = server.getPort();
+    target = "127.0.0.1:" + port;
+  }
+
+  void startInProcess() {
+    target = Channels.IN_PROCESS + UUID.randomUUID();
+    server = Channels.serveInProcess(target, services);
   }
 
   void stop() throws InterruptedException {
@@ -117,7 +125,7 @@ final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
   }
 
   String target() {
-    return "127.0.0.1:" + port;
+    return target;
   }
 
   @Override

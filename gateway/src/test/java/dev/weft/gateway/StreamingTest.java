@@ -9,6 +9,7 @@ import dev.weft.api.v1.FabricServiceGrpc;
 import dev.weft.api.v1.GetFabricMetricsRequest;
 import dev.weft.api.v1.ImportFabricRequest;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.rpc.Token;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import java.io.IOException;
@@ -27,7 +28,11 @@ import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 
+@ParameterizedClass(name = "in process: {0}")
+@ValueSource(booleans = {false, true})
 class StreamingTest {
   private static final String DOWNLOAD = "/v1/fabrics/lab/metrics";
   private static final String UPLOAD = "/v1/fabrics:import?id=dgx";
@@ -35,8 +40,12 @@ class StreamingTest {
   // 64 MiB: several times what the sockets and windows on the way can hold.
   private static final int MANY = 1_024;
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final Rig rig;
   private final AtomicInteger sent = new AtomicInteger();
+
+  StreamingTest(boolean inProcess) {
+    rig = inProcess ? new Rig(Token.NONE, StandIn::startInProcess) : new Rig();
+  }
 
   @Test
   void anUploadArrivesWholeInChunks() throws Exception {

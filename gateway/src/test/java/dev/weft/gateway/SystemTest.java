@@ -17,6 +17,7 @@ import io.grpc.reflection.v1.ServerReflectionRequest;
 import io.grpc.reflection.v1.ServiceResponse;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
@@ -72,6 +73,7 @@ class SystemTest {
   void promtoolAcceptsTheMetrics() throws Exception {
     List.of(rig.fabric, rig.cm, rig.worker).forEach(service -> service.metrics = SERIES);
     new JvmMemoryMetrics().bindTo(rig.gateway.meters());
+    new ProcessorMetrics().bindTo(rig.gateway.meters());
     new JvmThreadMetrics().bindTo(rig.gateway.meters());
     rig.get("/v1/fabrics");
 

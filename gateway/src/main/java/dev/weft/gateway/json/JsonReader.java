@@ -12,6 +12,7 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.TokenStreamLocation;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 
 /**
@@ -22,11 +23,12 @@ import tools.jackson.core.json.JsonFactory;
 public final class JsonReader {
   // A few bytes of JSON make a far larger message, so the body's limit alone would not bound them.
   private static final int MAX_ENTRIES = 1_000_000;
+  private static final int MAX_DEPTH = 64;
   private static final JsonFactory JSON =
       JsonFactory.builder()
           .streamReadConstraints(
               StreamReadConstraints.builder()
-                  .maxNestingDepth(64)
+                  .maxNestingDepth(MAX_DEPTH)
                   .maxStringLength(Integer.MAX_VALUE)
                   .build())
           .build();
@@ -55,6 +57,10 @@ public final class JsonReader {
       }
       expect(JsonToken.START_OBJECT, "The body", "an object");
       readFields(into, "");
+    } catch (StreamConstraintsException e) {
+      throw malformed(
+          "The body nests more than %d levels deep, or has a name or a number that is far too long."
+              .formatted(MAX_DEPTH));
     } catch (JacksonException e) {
       TokenStreamLocation at = e.getLocation() == null ? in.currentLocation() : e.getLocation();
       throw malformed(
