@@ -1,0 +1,70 @@
+package dev.weft.wire.mad;
+
+/**
+ * The path in a REQ, as its sender sees it. Its traffic class and service level are 0.
+ *
+ * @param rate the code that {@link #rateCode} gives
+ * @param ackTimeout the code for the QPs' ACK timeout
+ */
+public record CmPath(
+    int localLid,
+    int remoteLid,
+    Gid localGid,
+    Gid remoteGid,
+    int flowLabel,
+    int rate,
+    int hopLimit,
+    boolean subnetLocal,
+    int ackTimeout) {
+  private static final int FIRST_RATE_CODE = 2;
+  private static final int[] MBPS_BY_CODE = {
+    2_500, 10_000, 30_000, 5_000, 20_000, 40_000, 60_000, 80_000, 120_000, 14_000, 56_000, 112_000,
+    168_000, 25_000, 100_000, 200_000, 300_000, 28_000, 50_000, 400_000, 600_000, 800_000, 1_200_000
+  };
+
+  /** A port's global address. */
+  public record Gid(long prefix, long guid) {
+    /** The GID of a port in a subnet that has the default prefix. */
+    public static Gid linkLocal(long portGuid) {
+      return new Gid(0xFE80_0000_0000_0000L, portGuid);
+    }
+  }
+
+  /** Returns the code of the nearest rate that has one. */
+  public static int rateCode(int mbps) {
+    int nearest = 0;
+    for (int i = 1; i < MBPS_BY_CODE.length; i++) {
+      if (Math.abs(MBPS_BY_CODE[i] - mbps) < Math.abs(MBPS_BY_CODE[nearest] - mbps)) {
+        nearest = i;
+      }
+    }
+    return FIRST_RATE_CODE + nearest;
+  }
+
+  static CmPath read(Fields in) {
+    return new CmPath(
+        in.get(0, 0, 16),
+        in.get(2, 0, 16),
+        new Gid(in.getLong(4), in.getLong(12)),
+        new Gid(in.getLong(20), in.getLong(28)),
+        in.get(36, 0, 20),
+        in.get(39, 2, 6),
+        in.get(41, 0, 8),
+        in.get(42, 4, 1) == 1,
+        in.get(43, 0, 5));
+  }
+
+  void write(Fields out) {
+    out.put(0, 0, 16, localLid)
+        .put(2, 0, 16, remoteLid)
+        .putLong(4, localGid.prefix)
+        .putLong(12, localGid.guid)
+        .putLong(20, remoteGid.prefix)
+        .putLong(28, remoteGid.guid)
+        .put(36, 0, 20, flowLabel)
+        .put(39, 2, 6, rate)
+        .put(41, 0, 8, hopLimit)
+        .put(42, 4, 1, subnetLocal ? 1 : 0)
+        .put(43, 0, 5, ackTimeout);
+  }
+}

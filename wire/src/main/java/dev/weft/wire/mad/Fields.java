@@ -1,0 +1,54 @@
+package dev.weft.wire.mad;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** The big-endian bit fields of part of a MAD, addressed as its specification's tables do. */
+final class Fields {
+  private final ByteBuffer mad;
+  private final int start;
+
+  Fields(byte[] mad, int start) {
+    this.mad = ByteBuffer.wrap(mad);
+    this.start = start;
+  }
+
+  Fields from(int offset) {
+    return new Fields(mad.array(), start + offset);
+  }
+
+  /** Reads a field of up to 32 bits, which starts {@code bit} bits below a byte's high end. */
+  int get(int offset, int bit, int width) {
+    return (int) (getLong(offset) << bit >>> (Long.SIZE - width));
+  }
+
+  /** Fills a field that is still zero. */
+  Fields put(int offset, int bit, int width, int value) {
+    long field = Integer.toUnsignedLong(value);
+    if (field >>> width != 0) {
+      throw new IllegalArgumentException(value + " does not fit in " + width + " bits");
+    }
+    return putLong(offset, getLong(offset) | field << (Long.SIZE - width - bit));
+  }
+
+  long getLong(int offset) {
+    return mad.getLong(start + offset);
+  }
+
+  Fields putLong(int offset, long value) {
+    mad.putLong(start + offset, value);
+    return this;
+  }
+
+  /** Reads the private data, which always runs to the end of the datagram. */
+  byte[] getTail(int length) {
+    return Arrays.copyOfRange(mad.array(), mad.capacity() - length, mad.capacity());
+  }
+
+  void putTail(int length, byte[] data) {
+    if (data.length > length) {
+      throw new IllegalArgumentException(data.length + " bytes do not fit in " + length);
+    }
+    mad.put(mad.capacity() - length, data);
+  }
+}
