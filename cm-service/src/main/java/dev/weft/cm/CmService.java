@@ -1,0 +1,107 @@
+package dev.weft.cm;
+
+import dev.weft.api.internal.v1.DirectoryUpdate;
+import dev.weft.api.v1.ConnectionServiceGrpc;
+import dev.weft.cm.connection.Timers;
+import dev.weft.cm.manager.ConnectionManager;
+import dev.weft.cm.store.ConnectionRows;
+import dev.weft.cm.store.ListenerRows;
+import dev.weft.kit.Service;
+import dev.weft.kit.ServiceKit;
+import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.store.Journal;
+import io.grpc.ManagedChannel;
+import io.grpc.ServerServiceDefinition;
+import java.time.Instant;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** The connection manager, wired to PostgreSQL, the directory and the workers. */
+public final class CmService implements Service {
+  private final DirectoryCache directory = new DirectoryCache();
+  private final Journal journal;
+  private final Loop loop;
+  private final ConnectionManager manager;
+  private final CmMeters meters;
+  private final Workers workers;
+  private final Answers answers;
+  private final List<ServerServiceDefinition> definitions;
+
+  private CmService(ServiceKit kit, Channels channels) {
+    var timers = new Timers(Instant.now());
+    journal = kit.journal();
+    loop = new Loop(timers);
+    manager = new ConnectionManager(timers, new SplittableRandom());
+    meters = new CmMeters(kit.meters());
+    workers = new Workers(loop, manager, directory, channels, meters);
+    answers = new Answers(manager, journal, meters);
+    ListenerRows.load(kit.database(), manager.listeners()::restore);
+    manager.registry().restore(ConnectionRows.load(kit.database()));
+    definitions = List.of(api(kit), kit.telemetry(this::checkReady));
+  }
+
+  /** Loads the saved state and starts. It does not wait for the other services. */
+  public static Service start(ServiceKit kit, ManagedChannel fabricService, Channels channels) {
+    var service = new CmService(kit, channels);
+    service.loop.start(service::endTurn);
+    service.directory.watch(fabricService, update -> service.loop.run(() -> service.apply(update)));
+    return service;
+  }
+
+  @Override
+  public List<ServerServiceDefinition> definitions() {
+    return definitions;
+  }
+
+  @Override
+  public void close() {
+    directory.close();
+    loop.stop(
+        () -> {
+          workers.close();
+          manager.stop();
+        });
+  }
+
+  private ServerServiceDefinition api(ServiceKit kit) {
+    var context = new Context(loop, manager, directory, workers);
+    var listeners = new ListenerCalls(context);
+    var queries = new ConnectionQueries(context);
+    var changes = new ConnectionChanges(context, queries, answers);
+    return kit.rpcs(ConnectionServiceGrpc.getServiceDescriptor())
+        .change(ConnectionServiceGrpc.getCreateListenerMethod(), listeners::create)
+        .query(ConnectionServiceGrpc.getGetListenerMethod(), listeners::get)
+        .query(ConnectionServiceGrpc.getListListenersMethod(), listeners::list)
+        .change(ConnectionServiceGrpc.getDeleteListenerMethod(), listeners::delete)
+        .change(ConnectionServiceGrpc.getCreateConnectionMethod(), changes::create)
+        .query(ConnectionServiceGrpc.getGetConnectionMethod(), queries::get)
+        .query(ConnectionServiceGrpc.getListConnectionsMethod(), queries::list)
+        .change(ConnectionServiceGrpc.getDeleteConnectionMethod(), changes::delete)
+        .change(ConnectionServiceGrpc.getAcceptConnectionMethod(), changes::accept)
+        .change(ConnectionServiceGrpc.getRejectConnectionMethod(), changes::reject)
+        .change(ConnectionServiceGrpc.getDisconnectConnectionMethod(), changes::disconnect)
+        .change(ConnectionServiceGrpc.getAbortConnectionMethod(), changes::abort)
+        .query(ConnectionServiceGrpc.getGetTidTablesMethod(), queries::tidTables)
+        .build();
+  }
+
+  /** Nobody waits for the commit: after a crash, the next snapshot removes the same rows. */
+  private void apply(DirectoryUpdate update) {
+    var dropped = manager.apply(update).stream().map(ListenerRows::delete).toList();
+    update.getWorkersList().forEach(workers::follow);
+    journal.append(dropped);
+  }
+
+  private void endTurn() {
+    answers.settle();
+    workers.flush();
+    meters.sample(manager);
+  }
+
+  private void checkReady() {
+    loop.refuseIfStopped();
+    directory.awaitCurrent();
+    workers.checkAttached();
+  }
+}

@@ -1,0 +1,86 @@
+package dev.weft.cm;
+
+import com.google.protobuf.Empty;
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.v1.CreateListenerRequest;
+import dev.weft.api.v1.DeleteListenerRequest;
+import dev.weft.api.v1.GetListenerRequest;
+import dev.weft.api.v1.ListListenersRequest;
+import dev.weft.api.v1.ListListenersResponse;
+import dev.weft.api.v1.Listener;
+import dev.weft.cm.connection.ListenEndpoint;
+import dev.weft.cm.manager.Listeners;
+import dev.weft.cm.store.ListenerRows;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Page;
+import dev.weft.kit.rpc.Change;
+import java.util.List;
+import java.util.function.Function;
+
+/** The API's calls on listeners. */
+final class ListenerCalls {
+  private final Context context;
+  private final Loop loop;
+  private final Listeners listeners;
+
+  ListenerCalls(Context context) {
+    this.context = context;
+    loop = context.loop();
+    listeners = context.manager().listeners();
+  }
+
+  Listener create(CreateListenerRequest request, Change<Listener> change) {
+    AdapterEntry adapter = context.reach(request.getAdapter());
+    Function<ListenEndpoint, Listener> commit =
+        listener -> {
+          change.commit(listener.view(), List.of(ListenerRows.put(listener)));
+          return listener.view();
+        };
+    return loop.await(
+        loop.call(() -> context.manager().listen(adapter, request).thenApply(commit)));
+  }
+
+  Listener get(GetListenerRequest request) {
+    return loop.call(() -> require(request.getName()).view());
+  }
+
+  ListListenersResponse list(ListListenersRequest request) {
+    var scope = context.scope(listeners.index(), request.getAdapter());
+    return loop.call(
+        () -> {
+          Page<ListenEndpoint> page =
+              Page.ofIds(
+                  scope.get(),
+                  ListenEndpoint::isOpen,
+                  "listeners " + request.getAdapter(),
+                  request.getPageSize(),
+                  request.getPageToken());
+          return ListListenersResponse.newBuilder()
+              .addAllListeners(page.map(ListenEndpoint::view))
+              .setNextPageToken(page.nextPageToken())
+              .build();
+        });
+  }
+
+  Empty delete(DeleteListenerRequest request, Change<Empty> change) {
+    Context.awaitCleanup(
+        loop.call(
+            () -> {
+              ListenEndpoint listener = require(request.getName());
+              change.commit(Empty.getDefaultInstance(), List.of(ListenerRows.delete(listener)));
+              return listeners.delete(listener);
+            }));
+    return Empty.getDefaultInstance();
+  }
+
+  private ListenEndpoint require(String nameOrId) {
+    String name = Names.qualify("listeners", nameOrId);
+    ListenEndpoint listener = listeners.index().get(name);
+    if (listener == null || !listener.isOpen()) {
+      throw ApiException.notFound(
+          "LISTENER_NOT_FOUND", name + " does not exist. GET /v1/listeners lists those that do.");
+    }
+    return listener;
+  }
+}

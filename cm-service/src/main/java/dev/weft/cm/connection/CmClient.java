@@ -1,0 +1,92 @@
+package dev.weft.cm.connection;
+
+import dev.weft.api.internal.v1.DeviceMessage;
+import dev.weft.api.internal.v1.DeviceMessage.CplCase;
+import dev.weft.api.v1.Connection;
+import dev.weft.cm.tid.Client;
+import dev.weft.cm.tid.Device;
+import dev.weft.kit.resource.Names;
+import java.util.function.BiConsumer;
+
+/** A transport's client of the demultiplexer. This part handles listening and opening. */
+public abstract class CmClient extends Client {
+  /** The most private data that each step of a handshake can carry. */
+  public record DataLimits(int connect, int accept, int reject) {}
+
+  final Registry registry;
+
+  protected CmClient(Registry registry) {
+    this.registry = registry;
+    on(
+        CplCase.PASS_OPEN_RPL,
+        ListenEndpoint.class,
+        (listener, message) -> listener.onOpenReply(message.getPassOpenRpl()));
+    on(CplCase.CLOSE_LISTSRV_RPL, ListenEndpoint.class, (listener, _) -> listener.onCloseReply());
+    on(
+        CplCase.PASS_ACCEPT_REQ,
+        ListenEndpoint.class,
+        (listener, message) -> incoming(listener.device(), listener, message));
+    traced(
+        CplCase.ACT_OPEN_RPL,
+        Endpoint.class,
+        (endpoint, message) -> endpoint.onOpenFailed(message.getActOpenRpl()));
+    traced(CplCase.ACT_ESTABLISH, Endpoint.class, Endpoint::onOpened);
+    traced(
+        CplCase.QP_EVENT,
+        Endpoint.class,
+        (endpoint, message) -> endpoint.onQpEvent(message.getQpEvent().getKind()));
+  }
+
+  public abstract DataLimits dataLimits();
+
+  /** Makes the state machine for a record, in no state yet. */
+  public abstract Endpoint newEndpoint(Device device, ConnectionRecord record);
+
+  /** Takes or refuses the TID of a PASS_ACCEPT_REQ. */
+  protected abstract void incoming(Device device, ListenEndpoint listener, DeviceMessage message);
+
+  /** Makes the record of a new end. */
+  public final ConnectionRecord newRecord(
+      Device device, String id, Connection.Side side, int peerAddress, int peerPort) {
+    var fields =
+        Connection.newBuilder()
+            .setName("connections/" + Names.chosenOrNewId(id, "c"))
+            .setState(Connection.State.CONNECTING)
+            .setSide(side)
+            .setAdapter(device.adapter().getName())
+            .setLocalAddress(Protos.address(device.adapter().getIpAddress()))
+            .setPeerAddress(Protos.address(peerAddress))
+            .setPeerPort(peerPort)
+            .setCreateTime(Protos.timestamp(registry.timers().wallTime()));
+    return new ConnectionRecord(fields, device.adapter().getUid(), device.link().incarnation());
+  }
+
+  @Override
+  protected void remove(Device device) {
+    device.contexts(this, Endpoint.class).forEach(Endpoint::detach);
+    device.contexts(this, ListenEndpoint.class).forEach(ListenEndpoint::detach);
+  }
+
+  /** Handles an opcode for an endpoint, after adding the message to its trace. */
+  protected final <E extends Endpoint> void traced(
+      CplCase opcode, Class<E> type, BiConsumer<E, DeviceMessage> handler) {
+    on(
+        opcode,
+        type,
+        (endpoint, message) -> {
+          endpoint.traceIn(opcode, detail(message));
+          handler.accept(endpoint, message);
+        });
+  }
+
+  private static String detail(DeviceMessage message) {
+    return switch (message.getCplCase()) {
+      case ACT_OPEN_RPL -> message.getActOpenRpl().name();
+      case ABORT_REQ_RSS -> message.getAbortReqRss().name();
+      case QP_EVENT -> message.getQpEvent().getKind().name();
+      case PEER_CLOSE -> "FIN";
+      case RDMA_TERMINATE -> message.getRdmaTerminate().getDescription();
+      default -> "";
+    };
+  }
+}

@@ -1,0 +1,143 @@
+package dev.weft.cm.connection;
+
+import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.Connection.State;
+import dev.weft.api.v1.TraceEntry;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of one end of a connection. It outlives the {@link Endpoint} that drives it. */
+public final class ConnectionRecord {
+  /** What an InfiniBand end needs, after a restart, to know its peer's messages and send a DREQ. */
+  public record IbIds(int localId, int remoteId, int remoteQpn, int peerLid) {}
+
+  private final Connection.Builder fields;
+  private final long adapterUid;
+  private final long incarnation;
+  private final Trace trace = new Trace();
+  private boolean ownsQp;
+  private @Nullable IbIds ibIds;
+
+  // These do not survive a restart.
+  @Nullable Endpoint endpoint;
+  @Nullable ConnectionRecord peer;
+  @Nullable Ending ending;
+  boolean deleted;
+
+  /**
+   * Makes a record.
+   *
+   * @param incarnation the run of the worker on which the connection was made
+   */
+  public ConnectionRecord(Connection.Builder fields, long adapterUid, long incarnation) {
+    this.fields = fields;
+    this.adapterUid = adapterUid;
+    this.incarnation = incarnation;
+  }
+
+  /** All that the API shows, but for the trace. */
+  public Connection.Builder fields() {
+    return fields;
+  }
+
+  public String name() {
+    return fields.getName();
+  }
+
+  public State state() {
+    return fields.getState();
+  }
+
+  public long adapterUid() {
+    return adapterUid;
+  }
+
+  public long incarnation() {
+    return incarnation;
+  }
+
+  public Trace trace() {
+    return trace;
+  }
+
+  /** Its QP was made for it, and goes with it. */
+  public boolean ownsQp() {
+    return ownsQp;
+  }
+
+  public void setOwnsQp(boolean ownsQp) {
+    this.ownsQp = ownsQp;
+  }
+
+  public @Nullable IbIds ibIds() {
+    return ibIds;
+  }
+
+  public void setIbIds(IbIds ibIds) {
+    this.ibIds = ibIds;
+  }
+
+  /** Null once the connection is over, and while its worker cannot be reached. */
+  public @Nullable Endpoint endpoint() {
+    return endpoint;
+  }
+
+  public @Nullable ConnectionRecord peer() {
+    return peer;
+  }
+
+  /** Set once the cause of its end is known, which may be before the end. */
+  public @Nullable Ending ending() {
+    return ending;
+  }
+
+  public boolean isDeleted() {
+    return deleted;
+  }
+
+  public boolean isOver() {
+    return state() == State.CLOSED || state() == State.REJECTED || state() == State.FAILED;
+  }
+
+  /** It is established, or once was. */
+  public boolean cameUp() {
+    return state() == State.ESTABLISHED
+        || state() == State.DISCONNECTING
+        || state() == State.CLOSED;
+  }
+
+  public Connection view() {
+    Connection.Builder view = fields.clone();
+    for (Trace.Entry entry : trace.entries()) {
+      view.addTrace(
+          TraceEntry.newBuilder()
+              .setTime(Protos.timestamp(entry.time()))
+              .setDirection(entry.direction())
+              .setOpcode(entry.opcode())
+              .setDetail(entry.detail()));
+    }
+    return view.build();
+  }
+
+  /** The first cause of an end is the one that is kept. */
+  Ending blame(Ending cause) {
+    if (ending == null) {
+      ending = cause;
+    }
+    return ending;
+  }
+
+  void close(Ending cause, Instant now) {
+    Ending first = blame(cause);
+    if (!cameUp() && ownsQp) {
+      ownsQp = false;
+      fields.clearQp();
+    }
+    State failure = first.reason().isRefusal() ? State.REJECTED : State.FAILED;
+    fields
+        .setState(cameUp() ? State.CLOSED : failure)
+        .setCloseReason(first.reason().name())
+        .setCloseMessage(first.error().getMessage())
+        .setCloseTime(Protos.timestamp(now));
+  }
+}

@@ -1,0 +1,26 @@
+package dev.weft.cm.connection;
+
+import dev.weft.kit.error.ApiException;
+
+/**
+ * How a connection ended.
+ *
+ * @param error what a call that waited for the connection is told
+ * @param badInput the request itself could not be served, so it should leave no record
+ */
+public record Ending(Reason reason, ApiException error, boolean badInput) {
+  /** The service stopped, or lost its stream to the worker, while messages were under way. */
+  public static final Ending INTERRUPTED =
+      Reason.INTERRUPTED.because(
+          "The connection manager was out of touch with the adapter while this connection opened"
+              + " or closed. Connect again.");
+
+  /** The other end is known to be gone, although no message from it said so. */
+  public static final Ending PEER_LOST =
+      Reason.PEER_LOST.because("The other end is gone; its record says why. Connect again.");
+
+  /** Adds a fact to the error's metadata. */
+  public Ending with(String key, String value) {
+    return new Ending(reason, error.with(key, value), badInput);
+  }
+}

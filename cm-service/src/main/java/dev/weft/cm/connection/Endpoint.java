@@ -1,0 +1,495 @@
+package dev.weft.cm.connection;
+
+import com.google.protobuf.ByteString;
+import dev.weft.api.internal.v1.ActEstablish;
+import dev.weft.api.internal.v1.ActOpenReq;
+import dev.weft.api.internal.v1.BindQp;
+import dev.weft.api.internal.v1.Cpl;
+import dev.weft.api.internal.v1.DeviceMessage;
+import dev.weft.api.internal.v1.DeviceMessage.CplCase;
+import dev.weft.api.internal.v1.HostMessage;
+import dev.weft.api.internal.v1.PassAcceptRpl;
+import dev.weft.api.internal.v1.QpEvent;
+import dev.weft.api.internal.v1.QpRpl;
+import dev.weft.api.internal.v1.UnbindQp;
+import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.Connection.State;
+import dev.weft.api.v1.TraceEntry.Direction;
+import dev.weft.cm.tid.Device;
+import dev.weft.cm.tid.Owner;
+import dev.weft.cm.tid.StackTable;
+import dev.weft.kit.error.ApiException;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state machine of one end of a connection. This part takes and gives back its ATID, its TID
+ * and its QP; a subclass speaks the transport's handshakes in between.
+ */
+public abstract class Endpoint {
+  protected static final byte[] NO_DATA = {};
+
+  /** How long an adapter may take over a message that involves no peer. */
+  protected static final Duration ADAPTER_TIMEOUT = Duration.ofSeconds(10);
+
+  /** Longer than any connect may wait, in case the news that it gave up is lost. */
+  private static final Duration REQUEST_LIFETIME = Duration.ofMinutes(61);
+
+  private static final Ending DISCONNECTED =
+      Reason.DISCONNECTED.because("It was closed in an orderly way.");
+  private static final int NONE = StackTable.NONE;
+
+  protected final Device device;
+  protected final ConnectionRecord record;
+
+  /** For the step of the protocol that is under way. */
+  protected final Timers.Timer timer;
+
+  private final Registry registry;
+  private final Owner owner;
+  private final Timers.Timer handshakeTimer;
+  private @Nullable ListenEndpoint listener;
+  private Registry.@Nullable Flow flow;
+  private Consumer<ActEstablish> whenOpened = _ -> {};
+  private int atid = NONE;
+  private int tid = NONE;
+  private boolean openSent;
+  private boolean binding;
+  private boolean holdsQp;
+  private boolean released;
+
+  protected Endpoint(CmClient client, Device device, ConnectionRecord record) {
+    this.device = device;
+    this.record = record;
+    registry = client.registry;
+    owner = new Owner(client, this);
+    timer = registry.timers().newTimer();
+    handshakeTimer = registry.timers().newTimer();
+    record.endpoint = this;
+  }
+
+  /** Starts the handshake of an active end, which has its TID and its QP. */
+  protected abstract void sendRequest(ActEstablish route, int peerAddress, int qpn, byte[] data);
+
+  /** Answers the peer's request with a yes. The end has its QP. */
+  protected abstract void sendAccept(int qpn, byte[] data);
+
+  /** Answers the peer's request with a no, and goes on to {@link #release}. */
+  protected abstract void sendReject(Reason reason, byte[] data);
+
+  /** Starts the orderly close of an established end, which leads to {@link #release}. */
+  protected abstract void sendClose();
+
+  /** Tells the peer that it is over, in any state with a TID, and goes on to {@link #release}. */
+  protected abstract void sendAbort(Reason reason);
+
+  /** Takes up an established connection from an earlier stream. */
+  protected abstract void resume();
+
+  /** The request will wait for the user. */
+  protected void onWaiting() {}
+
+  /** The QP has received its first request. */
+  protected void onFirstPacket() {}
+
+  /** The end will take no more messages. It may be called twice. */
+  protected void onReleased() {}
+
+  /** A number that both ends know, where addresses alone do not tell two handshakes apart. */
+  protected int handshakeId() {
+    return 0;
+  }
+
+  /** Starts an active end, or throws if the tables have no room for it. */
+  public final void connect(int peerAddress, String qp, byte[] data, Duration timeout) {
+    if (device.atids().inUse() + device.tids().inUse() >= device.tids().size()) {
+      throw tableFull("TID", device.tids().size());
+    }
+    atid = device.atids().allocate(owner);
+    if (atid == NONE) {
+      throw tableFull("ATID", device.atids().size());
+    }
+    record.fields().setAtid(atid);
+    registry.add(record);
+    handshakeTimer.start(
+        timeout,
+        () ->
+            abort(
+                Reason.TIMED_OUT.because(
+                    "%s did not accept within %d ms. Accept the request there, or listen with autoAccept."
+                        .formatted(peer(), timeout.toMillis()))));
+    bindQp(
+        qp,
+        qpn -> {
+          whenOpened = route -> sendRequest(route, peerAddress, qpn, data);
+          openSent = true;
+          var open =
+              ActOpenReq.newBuilder()
+                  .setConnection(record.name())
+                  .setPeerAddress(peerAddress)
+                  .setPeerPort(record.fields().getPeerPort());
+          send(atid, HostMessage.newBuilder().setActOpenReq(open), "");
+        },
+        error -> abort(new Ending(Reason.ADAPTER_ERROR, error, true)));
+  }
+
+  /** An active end has its QP, so nothing in its request can be at fault any more. */
+  public final boolean isUnderWay() {
+    return openSent;
+  }
+
+  /** It is REQUESTED, and no accept has begun. */
+  public final boolean awaitsUser() {
+    return record.state() == State.REQUESTED && !binding;
+  }
+
+  /** Accepts a request. If the QP cannot be used, the request stays as it was. */
+  public final void accept(String qp, byte[] data, Consumer<ApiException> onBadQp) {
+    bindQp(
+        qp,
+        qpn -> {
+          leaveBacklog();
+          sendAccept(qpn, data);
+        },
+        onBadQp);
+  }
+
+  /** Refuses a request. */
+  public final void reject(Ending ending, byte[] data) {
+    blame(ending);
+    sendReject(ending.reason(), data);
+  }
+
+  /** Starts an orderly close, if the end is established. */
+  public void disconnect() {
+    if (record.state() == State.ESTABLISHED) {
+      setState(State.DISCONNECTING);
+      sendClose();
+    }
+  }
+
+  /** Takes up the TID and the QP that the adapter still holds for an established record. */
+  public final void adopt() {
+    takeTid(record.fields().getTid());
+    holdsQp = true;
+    device.ownQp(record.name(), owner);
+    resume();
+  }
+
+  protected final void abort(Ending ending) {
+    if (released) {
+      return;
+    }
+    blame(ending);
+    if (tid == NONE) {
+      release();
+    } else {
+      sendAbort(ending.reason());
+    }
+  }
+
+  /** Starts a passive end on the TID of a PASS_ACCEPT_REQ. */
+  protected final void acceptTid(ListenEndpoint listener, int newTid, String detail) {
+    this.listener = listener;
+    record
+        .fields()
+        .setListener(listener.view().getName())
+        .setStid(listener.view().getStid())
+        .setLocalPort(listener.view().getPort());
+    traceIn(CplCase.PASS_ACCEPT_REQ, detail);
+    takeTid(newTid);
+    var reply = PassAcceptRpl.newBuilder().setConnection(record.name());
+    send(HostMessage.newBuilder().setPassAcceptRpl(reply), "");
+  }
+
+  /** Puts the peer's request before the listener. */
+  protected final void requested(byte[] peerData) {
+    if (listener == null || !listener.isOpen()) {
+      refuseForWantOfListener();
+      return;
+    }
+    if (listener.waiting.size() >= listener.view().getBacklog()) {
+      reject(Reason.NO_RESOURCES.because("The listener's backlog is full."), NO_DATA);
+      return;
+    }
+    setPeerData(peerData);
+    registry.add(record);
+    registry.pair(flow(peer(), local()), record);
+    if (listener.view().getAutoAccept()) {
+      accept(
+          "", NO_DATA, error -> reject(Reason.NO_RESOURCES.because(error.getMessage()), NO_DATA));
+    } else {
+      listener.waiting.add(this);
+      setState(State.REQUESTED);
+      handshakeTimer.start(
+          REQUEST_LIFETIME,
+          () -> reject(Reason.TIMED_OUT.because("Nobody answered the request."), NO_DATA));
+      onWaiting();
+    }
+  }
+
+  protected final void established() {
+    endHandshake();
+    timer.stop();
+    setState(State.ESTABLISHED);
+  }
+
+  /** Notes why the connection is ending, unless an earlier cause is known. */
+  protected final void blame(Ending ending) {
+    record.blame(ending);
+    endHandshake();
+    leaveBacklog();
+    if (record.state() == State.ESTABLISHED) {
+      setState(State.DISCONNECTING);
+    }
+  }
+
+  /** Gives back the TID and the QP, and closes the record once the adapter has confirmed it. */
+  protected final void release() {
+    blame(DISCONNECTED);
+    released = true;
+    onReleased();
+    if (atid != NONE && !openSent) {
+      freeAtid(); // Otherwise the open's answer frees it, lest it reach the ATID's next owner.
+    }
+    if (tid != NONE) {
+      send(HostMessage.newBuilder().setTidRelease(Device.SIGNAL), "");
+      device.tids().remove(tid, this);
+      tid = NONE;
+    }
+    Runnable finish = () -> registry.end(record, DISCONNECTED);
+    if (!holdsQp) {
+      finish.run();
+      return;
+    }
+    long cookie =
+        device.expect(
+            _ -> {
+              traceIn(CplCase.QP_RPL, "");
+              finish.run();
+            });
+    var unbind =
+        UnbindQp.newBuilder()
+            .setCookie(cookie)
+            .setConnection(record.name())
+            .setDestroy(!record.cameUp());
+    send(HostMessage.newBuilder().setUnbindQp(unbind), "");
+    timer.start(ADAPTER_TIMEOUT, finish);
+  }
+
+  /** Returns the cookie for a QP message whose failure aborts the connection. */
+  protected final long expectQp(Runnable onSuccess) {
+    return expect(
+        _ -> onSuccess.run(),
+        error ->
+            abort(
+                Reason.ADAPTER_ERROR.because(
+                    "The QP could not be readied: " + error.getMessage())));
+  }
+
+  /** Returns the cookie for a QP message whose outcome changes nothing. */
+  protected final long ignoreQpReply() {
+    return expect(_ -> {}, _ -> {});
+  }
+
+  protected final void send(HostMessage.Builder message, String detail) {
+    send(Math.max(tid, 0), message, detail);
+  }
+
+  protected final void traceIn(CplCase opcode, String detail) {
+    trace(Direction.IN, opcode.name(), detail);
+  }
+
+  protected final void setPeerData(byte[] data) {
+    record.fields().setPeerPrivateData(ByteString.copyFrom(data));
+  }
+
+  protected final boolean isActive() {
+    return record.fields().getSide() == Connection.Side.ACTIVE;
+  }
+
+  /** The peer's address and port, for messages. */
+  protected final String peer() {
+    return record.fields().getPeerAddress() + ":" + record.fields().getPeerPort();
+  }
+
+  protected final Ending noListener() {
+    return Reason.NO_LISTENER.because(
+        "Nothing listens on " + peer() + ". Create a listener there with POST /v1/listeners.");
+  }
+
+  final void refuseForWantOfListener() {
+    reject(Reason.NO_LISTENER.because("Its listener was deleted."), NO_DATA);
+  }
+
+  final void onOpened(DeviceMessage message) {
+    if (released) {
+      freeAtid();
+      device.releaseTid(message.getTid());
+      return;
+    }
+    takeTid(message.getTid());
+    freeAtid();
+    record.fields().setLocalPort(message.getActEstablish().getLocalPort());
+    whenOpened.accept(message.getActEstablish());
+    flow = flow(local(), peer());
+    registry.beginHandshake(flow, record);
+  }
+
+  final void onOpenFailed(Cpl.Status status) {
+    freeAtid();
+    abort(
+        switch (status) {
+          case CONN_RESET -> noListener().with("errno", "ECONNRESET");
+          case ARP_MISS ->
+              Reason.UNREACHABLE.because(
+                  "No route leads to %s. Check the address, and the fabric with :trace."
+                      .formatted(record.fields().getPeerAddress()));
+          case CONN_TIMEDOUT -> noAnswer();
+          case TCAM_FULL ->
+              new Ending(Reason.NO_RESOURCES, tableFull("TID", device.tids().size()), true);
+          case CONN_EXIST ->
+              Reason.NO_RESOURCES
+                  .because("The adapter has no free port. Close a connection first.")
+                  .with("errno", "EADDRINUSE");
+          default -> Reason.ADAPTER_ERROR.because("The adapter could not open: " + status + ".");
+        });
+  }
+
+  protected final Ending noAnswer() {
+    return Reason.TIMED_OUT.because(peer() + " did not answer. Check the route with :trace.");
+  }
+
+  final void onQpEvent(QpEvent.Kind kind) {
+    switch (kind) {
+      case COMM_EST -> onFirstPacket();
+      case CLOSE_REQUESTED -> disconnect();
+      case WITHDRAWN ->
+          abort(Reason.QP_WITHDRAWN.because("Its QP was deleted, reset or moved to ERR."));
+      case KIND_UNSPECIFIED, UNRECOGNIZED -> {}
+    }
+  }
+
+  /** Its adapter can no longer be reached. An established connection goes on carrying data. */
+  final void detach() {
+    if (record.state() == State.ESTABLISHED) {
+      stop();
+    } else {
+      registry.end(record, Ending.INTERRUPTED);
+    }
+  }
+
+  /** Lets go of the record. */
+  final void stop() {
+    released = true;
+    onReleased();
+    endHandshake();
+    leaveBacklog();
+    timer.stop();
+    if (holdsQp) {
+      device.disownQp(record.name());
+    }
+    record.endpoint = null;
+  }
+
+  private void bindQp(String qp, Consumer<Integer> onBound, Consumer<ApiException> onError) {
+    binding = true;
+    holdsQp = true;
+    device.ownQp(record.name(), owner);
+    long cookie =
+        expect(
+            reply -> {
+              binding = false;
+              record.fields().setQp(reply.getQp());
+              record.setOwnsQp(qp.isEmpty());
+              if (isActive()) {
+                registry.changed(record);
+              }
+              onBound.accept(reply.getQpn());
+            },
+            error -> {
+              binding = false;
+              holdsQp = false;
+              device.disownQp(record.name());
+              onError.accept(error);
+            });
+    var bind = BindQp.newBuilder().setCookie(cookie).setConnection(record.name()).setQp(qp);
+    send(HostMessage.newBuilder().setBindQp(bind), "");
+  }
+
+  /** A reply that comes once the connection is ending is only traced. */
+  private long expect(Consumer<QpRpl> onSuccess, Consumer<ApiException> onError) {
+    return device.expect(
+        reply -> {
+          ApiException error = reply.hasError() ? ApiException.from(reply.getError()) : null;
+          traceIn(CplCase.QP_RPL, error == null ? "" : error.reason());
+          if (record.ending != null) {
+            return;
+          }
+          if (error == null) {
+            onSuccess.accept(reply);
+          } else {
+            onError.accept(error);
+          }
+        });
+  }
+
+  private void send(int headerTid, HostMessage.Builder message, String detail) {
+    trace(Direction.OUT, message.getCplCase().name(), detail);
+    device.send(headerTid, message);
+  }
+
+  private void trace(Direction direction, String opcode, String detail) {
+    if (!record.isOver()) {
+      record.trace().add(new Trace.Entry(registry.timers().wallTime(), direction, opcode, detail));
+    }
+  }
+
+  private void setState(State state) {
+    record.fields().setState(state);
+    registry.changed(record);
+  }
+
+  private void takeTid(int newTid) {
+    tid = newTid;
+    device.tids().insert(tid, owner);
+    record.fields().setTid(tid);
+  }
+
+  private void freeAtid() {
+    device.atids().free(atid);
+    atid = NONE;
+  }
+
+  private void endHandshake() {
+    handshakeTimer.stop();
+    if (flow != null) {
+      registry.endHandshake(flow, record);
+      flow = null;
+    }
+  }
+
+  private void leaveBacklog() {
+    if (listener != null && listener.waiting.remove(this)) {
+      handshakeTimer.stop();
+      setState(State.CONNECTING);
+    }
+  }
+
+  private Registry.Flow flow(String active, String passive) {
+    return new Registry.Flow(device.adapter().getFabricUid(), active, passive, handshakeId());
+  }
+
+  private String local() {
+    return record.fields().getLocalAddress() + ":" + record.fields().getLocalPort();
+  }
+
+  private ApiException tableFull(String table, int size) {
+    return ApiException.resourceExhausted(
+            table + "_TABLE_FULL",
+            "All %d entries of the %s table of %s are taken. Close a connection first."
+                .formatted(size, table, device.adapter().getName()))
+        .withErrno("ENOMEM");
+  }
+}

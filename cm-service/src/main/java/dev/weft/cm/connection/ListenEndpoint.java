@@ -1,0 +1,152 @@
+package dev.weft.cm.connection;
+
+import dev.weft.api.internal.v1.Cpl;
+import dev.weft.api.internal.v1.HostMessage;
+import dev.weft.api.internal.v1.PassOpenReq;
+import dev.weft.api.v1.Listener;
+import dev.weft.cm.tid.Device;
+import dev.weft.cm.tid.Owner;
+import dev.weft.cm.tid.StackTable;
+import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.error.ApiException;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A listener: its STID, and the requests that wait for its user. */
+public final class ListenEndpoint {
+  private static final Duration RELISTEN_INTERVAL = Duration.ofSeconds(1);
+
+  final Set<Endpoint> waiting = new LinkedHashSet<>();
+
+  private final long adapterUid;
+  private final Timers.Timer retry;
+  private final CompletableFuture<Void> opened = new CompletableFuture<>();
+  private final CompletableFuture<Void> closed = new CompletableFuture<>();
+  private Listener view;
+  private @Nullable Device device;
+  private boolean closing;
+
+  public ListenEndpoint(Listener view, long adapterUid, Timers timers) {
+    this.view = view;
+    this.adapterUid = adapterUid;
+    retry = timers.newTimer();
+  }
+
+  /** Makes a listener of an earlier run, which listens again once its adapter can be reached. */
+  public static ListenEndpoint restored(Listener view, long adapterUid, Timers timers) {
+    var listener = new ListenEndpoint(view, adapterUid, timers);
+    listener.opened.complete(null);
+    return listener;
+  }
+
+  public static ApiException portInUse(String adapter, int port) {
+    return ApiException.alreadyExists(
+            "PORT_IN_USE",
+            "Port %d of %s is in use. Choose another, or 0 for a free one."
+                .formatted(port, adapter))
+        .withErrno("EADDRINUSE");
+  }
+
+  public Listener view() {
+    return view;
+  }
+
+  public long adapterUid() {
+    return adapterUid;
+  }
+
+  /** Its adapter has agreed to listen, and it has not been told to stop. */
+  public boolean isOpen() {
+    return opened.state() == CompletableFuture.State.SUCCESS && !closing;
+  }
+
+  /** Takes an STID and asks the adapter to listen. The future gives the adapter's answer. */
+  public CompletableFuture<Void> open(Device device, CmClient client) {
+    int stid = device.stids().allocate(new Owner(client, this));
+    if (stid == StackTable.NONE) {
+      throw ApiException.resourceExhausted(
+              "STID_TABLE_FULL",
+              "%s has all of its %d listeners. Delete one first."
+                  .formatted(view.getAdapter(), device.stids().size()))
+          .withErrno("ENOMEM");
+    }
+    view = view.toBuilder().setStid(stid).build();
+    this.device = device;
+    askToListen(device);
+    return opened;
+  }
+
+  /** Takes its old STID in an adapter's new tables. */
+  public void reopen(Device device, CmClient client, boolean stillListening) {
+    device.stids().claim(view.getStid(), new Owner(client, this));
+    this.device = device;
+    if (!stillListening) {
+      askToListen(device);
+    }
+  }
+
+  /** Rejects the requests that wait, and stops. The future is done once the STID is free. */
+  public CompletableFuture<Void> close() {
+    closing = true;
+    retry.stop();
+    List.copyOf(waiting).forEach(Endpoint::refuseForWantOfListener);
+    if (device == null) {
+      closed.complete(null);
+    } else {
+      device.send(view.getStid(), HostMessage.newBuilder().setCloseListsrvReq(Device.SIGNAL));
+    }
+    return closed;
+  }
+
+  Device device() {
+    if (device == null) {
+      throw new IllegalStateException(view.getName() + " has no device");
+    }
+    return device;
+  }
+
+  void onOpenReply(Cpl.Status status) {
+    Device current = device();
+    if (status == Cpl.Status.NONE) {
+      opened.complete(null);
+    } else if (!opened.isDone()) {
+      current.stids().free(view.getStid());
+      opened.completeExceptionally(
+          status == Cpl.Status.CONN_EXIST
+              ? portInUse(view.getAdapter(), view.getPort())
+              : Reason.ADAPTER_ERROR
+                  .because("%s could not listen: %s.".formatted(view.getAdapter(), status))
+                  .error());
+    } else if (!closing) {
+      // It was acknowledged in an earlier life, so there is no caller to refuse.
+      retry.start(RELISTEN_INTERVAL, () -> askToListen(current));
+    }
+  }
+
+  void onCloseReply() {
+    // Otherwise it answers for a forgotten listener that had this STID.
+    if (closing) {
+      device().stids().free(view.getStid());
+      closed.complete(null);
+    }
+  }
+
+  /** Its adapter can no longer be reached. */
+  void detach() {
+    opened.completeExceptionally(DirectoryCache.workerAbsent(device().adapter()));
+    retry.stop();
+    device = null;
+    if (closing) {
+      closed.complete(null);
+    }
+  }
+
+  private void askToListen(Device device) {
+    var request = PassOpenReq.newBuilder().setPort(view.getPort());
+    device.send(view.getStid(), HostMessage.newBuilder().setPassOpenReq(request));
+  }
+}

@@ -1,0 +1,172 @@
+package dev.weft.cm.connection;
+
+import dev.weft.api.v1.Connection.State;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedSet;
+import org.jspecify.annotations.Nullable;
+
+/** Every connection record: which two are a pair, which have changed, and which are due to go. */
+public final class Registry {
+  public static final Duration CLOSED_LIFETIME = Duration.ofHours(1);
+  public static final int MAX_CLOSED = 10_000;
+
+  /** Tells one handshake from all others, in terms that both of its ends know. */
+  record Flow(long fabricUid, String active, String passive, int handshakeId) {}
+
+  private final Timers timers;
+  private final Index<ConnectionRecord> records = new Index<>();
+  private final Map<Flow, ConnectionRecord> connecting = new HashMap<>();
+  private final SequencedSet<ConnectionRecord> closed = new LinkedHashSet<>();
+  private final SequencedSet<ConnectionRecord> changed = new LinkedHashSet<>();
+
+  public Registry(Timers timers) {
+    this.timers = timers;
+  }
+
+  public Timers timers() {
+    return timers;
+  }
+
+  public Index<ConnectionRecord> records() {
+    return records;
+  }
+
+  public int closedCount() {
+    return closed.size();
+  }
+
+  /** Takes the records of an earlier run, and ends those that cannot go on. */
+  public void restore(List<ConnectionRecord> saved) {
+    saved.forEach(record -> records.put(record.adapterUid(), record.name(), record));
+    saved.stream()
+        .filter(ConnectionRecord::isOver)
+        .sorted(Comparator.comparing(record -> Protos.instant(record.fields().getCloseTime())))
+        .forEach(closed::add);
+    for (ConnectionRecord record : saved) {
+      ConnectionRecord peer = records.get(record.fields().getPeerConnection());
+      if (peer != null && peer.fields().getPeerConnection().equals(record.name())) {
+        record.peer = peer;
+      }
+      if (record.state() != State.ESTABLISHED) {
+        end(record, Ending.INTERRUPTED);
+      }
+    }
+    for (ConnectionRecord record : saved) {
+      boolean paired = !record.fields().getPeerConnection().isEmpty();
+      if (paired && (record.peer == null || record.peer.isOver())) {
+        end(record, Ending.PEER_LOST);
+      }
+    }
+  }
+
+  /** Ends a connection through its adapter, or on paper alone if that cannot be reached. */
+  public void abort(ConnectionRecord record, Ending ending) {
+    if (record.endpoint != null) {
+      record.endpoint.abort(ending);
+    } else {
+      end(record, ending);
+    }
+  }
+
+  /** Closes a record with no word to its adapter. */
+  public void end(ConnectionRecord record, Ending ending) {
+    if (record.isOver()) {
+      return;
+    }
+    if (record.endpoint != null) {
+      record.endpoint.stop();
+    }
+    record.close(ending, timers.wallTime());
+    if (isListed(record)) {
+      closed.add(record);
+      changed.add(record);
+    }
+  }
+
+  /** Forgets a record that is over. */
+  public void remove(ConnectionRecord record) {
+    if (!record.deleted) {
+      record.deleted = true;
+      records.remove(record.adapterUid(), record.name());
+      closed.remove(record);
+      changed.add(record);
+    }
+  }
+
+  /** Returns the oldest closed record, if it is too old or one too many. */
+  public @Nullable ConnectionRecord nextExpired() {
+    if (closed.isEmpty()) {
+      return null;
+    }
+    ConnectionRecord oldest = closed.getFirst();
+    var expiry = Protos.instant(oldest.fields().getCloseTime()).plus(CLOSED_LIFETIME);
+    return closed.size() > MAX_CLOSED || !timers.wallTime().isBefore(expiry) ? oldest : null;
+  }
+
+  /** Ends the connections that have lost their peers, and returns all that have changed. */
+  public SequencedSet<ConnectionRecord> takeChanged() {
+    SequencedSet<ConnectionRecord> taken = new LinkedHashSet<>();
+    while (!changed.isEmpty()) {
+      ConnectionRecord record = changed.removeFirst();
+      taken.add(record);
+      ConnectionRecord peer = record.peer;
+      if (peer != null) {
+        abortIfStranded(record, peer);
+        abortIfStranded(peer, record);
+      }
+    }
+    return taken;
+  }
+
+  void add(ConnectionRecord record) {
+    records.put(record.adapterUid(), record.name(), record);
+  }
+
+  void changed(ConnectionRecord record) {
+    if (isListed(record)) {
+      changed.add(record);
+    }
+  }
+
+  void beginHandshake(Flow flow, ConnectionRecord active) {
+    connecting.put(flow, active);
+  }
+
+  void endHandshake(Flow flow, ConnectionRecord active) {
+    connecting.remove(flow, active);
+  }
+
+  /** A REQ that is repeated after a lost REJ makes a second passive end, which takes over. */
+  void pair(Flow flow, ConnectionRecord passive) {
+    ConnectionRecord active = connecting.get(flow);
+    if (active != null) {
+      if (active.peer != null) {
+        active.peer.peer = null;
+      }
+      active.peer = passive;
+      passive.peer = active;
+      active.fields().setPeerConnection(passive.name());
+      passive.fields().setPeerConnection(active.name());
+      changed(active);
+    }
+  }
+
+  private void abortIfStranded(ConnectionRecord record, ConnectionRecord peer) {
+    if (peer.isOver() && !record.isOver()) {
+      boolean silent = peer.ending != null && peer.ending.reason().isSilent();
+      if (silent || (record.state() == State.ESTABLISHED && !peer.cameUp())) {
+        abort(record, Ending.PEER_LOST);
+      }
+    }
+  }
+
+  /** A passive end is not listed until its listener has admitted its request. */
+  private boolean isListed(ConnectionRecord record) {
+    return record.equals(records.get(record.name()));
+  }
+}

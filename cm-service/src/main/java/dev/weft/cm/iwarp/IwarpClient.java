@@ -1,0 +1,60 @@
+package dev.weft.cm.iwarp;
+
+import dev.weft.api.internal.v1.DeviceMessage;
+import dev.weft.api.internal.v1.DeviceMessage.CplCase;
+import dev.weft.api.internal.v1.PassAcceptReq;
+import dev.weft.api.v1.Connection;
+import dev.weft.cm.connection.CmClient;
+import dev.weft.cm.connection.ConnectionRecord;
+import dev.weft.cm.connection.Endpoint;
+import dev.weft.cm.connection.ListenEndpoint;
+import dev.weft.cm.connection.Registry;
+import dev.weft.cm.tid.Device;
+import dev.weft.wire.mpa.MpaFrame;
+
+/** Connects iWARP adapters. */
+public final class IwarpClient extends CmClient {
+  private static final DataLimits LIMITS =
+      new DataLimits(MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA);
+
+  public IwarpClient(Registry registry) {
+    super(registry);
+    Class<IwarpEndpoint> type = IwarpEndpoint.class;
+    on(CplCase.RX_DATA, type, (endpoint, message) -> endpoint.onData(message.getRxData()));
+    traced(CplCase.PASS_ESTABLISH, type, (_, _) -> {});
+    traced(CplCase.TX_DMA_ACK, type, (_, _) -> {});
+    traced(CplCase.PEER_CLOSE, type, (endpoint, _) -> endpoint.onPeerClose());
+    traced(CplCase.CLOSE_CON_RPL, type, (endpoint, _) -> endpoint.onCloseReply());
+    traced(CplCase.ABORT_RPL_RSS, type, (endpoint, _) -> endpoint.onAbortReply());
+    traced(
+        CplCase.ABORT_REQ_RSS,
+        type,
+        (endpoint, message) -> endpoint.onPeerAbort(message.getAbortReqRss()));
+    traced(
+        CplCase.RDMA_TERMINATE,
+        type,
+        (endpoint, message) -> endpoint.onTerminate(message.getRdmaTerminate()));
+  }
+
+  @Override
+  public DataLimits dataLimits() {
+    return LIMITS;
+  }
+
+  @Override
+  public Endpoint newEndpoint(Device device, ConnectionRecord record) {
+    return new IwarpEndpoint(this, device, record);
+  }
+
+  @Override
+  protected void incoming(Device device, ListenEndpoint listener, DeviceMessage message) {
+    if (!listener.isOpen()) {
+      device.refuseTid(message.getTid());
+      return;
+    }
+    PassAcceptReq syn = message.getPassAcceptReq();
+    ConnectionRecord record =
+        newRecord(device, "", Connection.Side.PASSIVE, syn.getPeerAddress(), syn.getPeerPort());
+    new IwarpEndpoint(this, device, record).onSyn(listener, message.getTid());
+  }
+}

@@ -1,0 +1,225 @@
+package dev.weft.cm.manager;
+
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.internal.v1.DeviceMessage;
+import dev.weft.api.internal.v1.DirectoryUpdate;
+import dev.weft.api.internal.v1.HostMessage;
+import dev.weft.api.internal.v1.UnbindQp;
+import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.CreateConnectionRequest;
+import dev.weft.api.v1.CreateListenerRequest;
+import dev.weft.api.v1.Model;
+import dev.weft.cm.connection.CmClient;
+import dev.weft.cm.connection.ConnectionRecord;
+import dev.weft.cm.connection.Ending;
+import dev.weft.cm.connection.ListenEndpoint;
+import dev.weft.cm.connection.Reason;
+import dev.weft.cm.connection.Registry;
+import dev.weft.cm.connection.Timers;
+import dev.weft.cm.ib.IbClient;
+import dev.weft.cm.iwarp.IwarpClient;
+import dev.weft.cm.tid.Demultiplexer;
+import dev.weft.cm.tid.Device;
+import dev.weft.cm.tid.Link;
+import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.error.ApiException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+
+/**
+ * The host driver of every adapter. It does no I/O, and one thread owns it. An adapter has a {@link
+ * Device} only while its worker is attached, so a lost stream and a restart recover in one way.
+ */
+public final class ConnectionManager {
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(60);
+  private static final Ending ADAPTER_DELETED =
+      Reason.ADAPTER_DELETED.because("Its adapter was deleted.");
+
+  private final RandomGenerator random;
+  private final Registry registry;
+  private final Listeners listeners;
+  private final Demultiplexer demultiplexer = new Demultiplexer();
+  private final CmClient iwarp;
+  private final CmClient infiniband;
+  private final Map<Long, AdapterEntry> adapters = new HashMap<>();
+  private final Map<String, Link> links = new HashMap<>();
+
+  public ConnectionManager(Timers timers, RandomGenerator random) {
+    this.random = random;
+    registry = new Registry(timers);
+    listeners = new Listeners(timers);
+    iwarp = new IwarpClient(registry);
+    infiniband = new IbClient(registry, random);
+    demultiplexer.register(iwarp);
+    demultiplexer.register(infiniband);
+  }
+
+  public Registry registry() {
+    return registry;
+  }
+
+  public Listeners listeners() {
+    return listeners;
+  }
+
+  /** Follows the directory, and returns the listeners that went with their adapters. */
+  public List<ListenEndpoint> apply(DirectoryUpdate update) {
+    for (AdapterEntry adapter : update.getAdaptersList()) {
+      adapters.put(adapter.getUid(), adapter);
+      Device device = demultiplexer.device(adapter.getUid());
+      Link link = links.get(adapter.getWorker());
+      if (device != null) {
+        device.update(adapter);
+      } else if (link != null) {
+        addDevice(adapter, link);
+      }
+    }
+    Set<Long> gone = new HashSet<>(update.getRemovedAdaptersList());
+    gone.forEach(adapters::remove);
+    if (update.getSnapshot()) {
+      gone.addAll(registry.records().adapterUids());
+      gone.addAll(listeners.index().adapterUids());
+      gone.removeAll(adapters.keySet());
+    }
+    List<ListenEndpoint> dropped = new ArrayList<>();
+    gone.forEach(uid -> dropped.addAll(removeAdapter(uid)));
+    return dropped;
+  }
+
+  /** Takes up a worker whose stream has opened. */
+  public void attach(String worker, WorkerState state, Consumer<HostMessage> outbox) {
+    detach(worker);
+    var link = new Link(state.getIncarnation(), outbox);
+    links.put(worker, link);
+    var recovery = new Recovery(registry, listeners, state);
+    for (AdapterEntry adapter : adapters.values()) {
+      if (adapter.getWorker().equals(worker)) {
+        recovery.recover(addDevice(adapter, link), clientOf(adapter));
+      }
+    }
+  }
+
+  /** Lets go of a worker whose stream has closed. */
+  public void detach(String worker) {
+    Link link = links.remove(worker);
+    demultiplexer.devices().stream()
+        .filter(device -> device.link().equals(link))
+        .forEach(demultiplexer::remove);
+  }
+
+  /** Ends the handshakes that are under way. Established connections are left to the next run. */
+  public void stop() {
+    demultiplexer.unregister(iwarp);
+    demultiplexer.unregister(infiniband);
+  }
+
+  public Demultiplexer.Result dispatch(DeviceMessage message) {
+    return demultiplexer.dispatch(message);
+  }
+
+  /** Deletes the records that are due, and returns all that have changed since the last call. */
+  public SequencedSet<ConnectionRecord> takeChanged() {
+    for (ConnectionRecord due; (due = registry.nextExpired()) != null; ) {
+      var _ = delete(due);
+    }
+    return registry.takeChanged();
+  }
+
+  /** Returns an adapter's tables, or throws if it is gone or its worker is absent. */
+  public Device requireDevice(AdapterEntry adapter) {
+    Device device = demultiplexer.device(adapter.getUid());
+    if (device != null) {
+      return device;
+    }
+    throw adapters.containsKey(adapter.getUid())
+        ? DirectoryCache.workerAbsent(adapter)
+        : DirectoryCache.noSuchAdapter(adapter.getName());
+  }
+
+  public CmClient clientOf(AdapterEntry adapter) {
+    return adapter.getModel().getTransport() == Model.Transport.IWARP ? iwarp : infiniband;
+  }
+
+  /** Starts a listener. The future is done once its adapter listens. */
+  public CompletableFuture<ListenEndpoint> listen(
+      AdapterEntry adapter, CreateListenerRequest request) {
+    return listeners.create(requireDevice(adapter), clientOf(adapter), request);
+  }
+
+  /** Starts a connect. The request's QP is a whole name, and its private data fits. */
+  public ConnectionRecord connect(
+      AdapterEntry adapter, int peerAddress, CreateConnectionRequest request) {
+    Device device = requireDevice(adapter);
+    CmClient client = clientOf(adapter);
+    ConnectionRecord record =
+        client.newRecord(
+            device, request.getId(), Connection.Side.ACTIVE, peerAddress, request.getPort());
+    if (registry.records().get(record.name()) != null) {
+      throw ApiException.alreadyExists(
+          "CONNECTION_EXISTS",
+          record.name() + " already exists. Choose another id, or delete it first.");
+    }
+    var timeout = request.getTimeout();
+    client
+        .newEndpoint(device, record)
+        .connect(
+            peerAddress,
+            request.getQp(),
+            request.getPrivateData().toByteArray(),
+            request.hasTimeout()
+                ? Duration.ofSeconds(timeout.getSeconds(), timeout.getNanos())
+                : DEFAULT_TIMEOUT);
+    return record;
+  }
+
+  /**
+   * Deletes a record that is over. The future is done once the QP made for it is gone, or is left
+   * for its worker's return.
+   */
+  public CompletableFuture<Void> delete(ConnectionRecord record) {
+    var destroyed = new CompletableFuture<Void>();
+    Device device = demultiplexer.device(record.adapterUid());
+    if (device == null || !record.ownsQp() || record.isDeleted()) {
+      destroyed.complete(null);
+    } else {
+      var unbind =
+          UnbindQp.newBuilder()
+              .setCookie(device.expect(_ -> destroyed.complete(null)))
+              .setConnection(record.name())
+              .setDestroy(true);
+      device.send(0, HostMessage.newBuilder().setUnbindQp(unbind));
+    }
+    registry.remove(record);
+    return destroyed;
+  }
+
+  private Device addDevice(AdapterEntry adapter, Link link) {
+    var device = new Device(adapter, link, random.nextLong());
+    demultiplexer.add(device);
+    return device;
+  }
+
+  private List<ListenEndpoint> removeAdapter(long uid) {
+    for (ConnectionRecord record : List.copyOf(registry.records().of(uid).values())) {
+      registry.end(record, ADAPTER_DELETED);
+      registry.remove(record);
+    }
+    Device device = demultiplexer.device(uid);
+    if (device != null) {
+      demultiplexer.remove(device);
+    }
+    List<ListenEndpoint> dropped = List.copyOf(listeners.index().of(uid).values());
+    dropped.forEach(listeners::remove);
+    return dropped;
+  }
+}

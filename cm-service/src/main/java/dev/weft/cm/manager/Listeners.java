@@ -1,0 +1,130 @@
+package dev.weft.cm.manager;
+
+import dev.weft.api.internal.v1.HostMessage;
+import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.api.v1.CreateListenerRequest;
+import dev.weft.api.v1.Listener;
+import dev.weft.cm.connection.CmClient;
+import dev.weft.cm.connection.Index;
+import dev.weft.cm.connection.ListenEndpoint;
+import dev.weft.cm.connection.Protos;
+import dev.weft.cm.connection.Timers;
+import dev.weft.cm.tid.Device;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** Every listener, and the ports that they hold. */
+public final class Listeners {
+  private static final int DEFAULT_BACKLOG = 1_024;
+  // Below the range from which connects take their own ports.
+  private static final int FIRST_FREE_PORT = 20_000;
+
+  private record Port(long adapterUid, int number) {}
+
+  private final Timers timers;
+  private final Index<ListenEndpoint> index = new Index<>();
+  private final Set<Port> ports = new HashSet<>();
+
+  Listeners(Timers timers) {
+    this.timers = timers;
+  }
+
+  /** Holds those that are still opening, too. */
+  public Index<ListenEndpoint> index() {
+    return index;
+  }
+
+  /** Takes a listener of an earlier run. */
+  public void restore(Listener listener, long adapterUid) {
+    add(ListenEndpoint.restored(listener, adapterUid, timers));
+  }
+
+  /** Forgets a listener. The future is done once its adapter has stopped listening. */
+  public CompletableFuture<Void> delete(ListenEndpoint listener) {
+    remove(listener);
+    return listener.close();
+  }
+
+  CompletableFuture<ListenEndpoint> create(
+      Device device, CmClient client, CreateListenerRequest request) {
+    String name = "listeners/" + Names.chosenOrNewId(request.getId(), "l");
+    if (index.get(name) != null) {
+      throw ApiException.alreadyExists(
+          "LISTENER_EXISTS", name + " already exists. Choose another id, or delete it first.");
+    }
+    long adapterUid = device.adapter().getUid();
+    int port = request.getPort() == 0 ? freePort(adapterUid) : request.getPort();
+    if (ports.contains(new Port(adapterUid, port))) {
+      throw ListenEndpoint.portInUse(device.adapter().getName(), port);
+    }
+    Listener view =
+        Listener.newBuilder()
+            .setName(name)
+            .setAdapter(device.adapter().getName())
+            .setPort(port)
+            .setAutoAccept(request.getAutoAccept())
+            .setBacklog(request.getBacklog() == 0 ? DEFAULT_BACKLOG : request.getBacklog())
+            .setCreateTime(Protos.timestamp(timers.wallTime()))
+            .build();
+    var listener = new ListenEndpoint(view, adapterUid, timers);
+    CompletableFuture<Void> opened = listener.open(device, client);
+    add(listener);
+    return opened
+        .whenComplete(
+            (_, refusal) -> {
+              if (refusal != null) {
+                remove(listener);
+              }
+            })
+        .thenApply(_ -> listener);
+  }
+
+  /** Makes an adapter listen on just the ports that it should, with the STIDs that they had. */
+  void reconcile(Device device, CmClient client, List<WorkerState.Listener> held) {
+    long adapterUid = device.adapter().getUid();
+    List<ListenEndpoint> wanted = List.copyOf(index.of(adapterUid).values());
+    Set<WorkerState.Listener> stale = new HashSet<>(held);
+    Set<ListenEndpoint> kept = new HashSet<>();
+    for (ListenEndpoint listener : wanted) {
+      var entry =
+          WorkerState.Listener.newBuilder()
+              .setAdapterUid(adapterUid)
+              .setStid(listener.view().getStid())
+              .setPort(listener.view().getPort());
+      if (stale.remove(entry.build())) {
+        kept.add(listener);
+      }
+    }
+    for (WorkerState.Listener entry : stale) {
+      device.send(entry.getStid(), HostMessage.newBuilder().setCloseListsrvReq(Device.SIGNAL));
+    }
+    wanted.forEach(listener -> listener.reopen(device, client, kept.contains(listener)));
+  }
+
+  void remove(ListenEndpoint listener) {
+    index.remove(listener.adapterUid(), listener.view().getName());
+    ports.remove(portOf(listener));
+  }
+
+  private void add(ListenEndpoint listener) {
+    index.put(listener.adapterUid(), listener.view().getName(), listener);
+    ports.add(portOf(listener));
+  }
+
+  /** The STID table fills long before the ports run out. */
+  private int freePort(long adapterUid) {
+    int port = FIRST_FREE_PORT;
+    while (ports.contains(new Port(adapterUid, port))) {
+      port++;
+    }
+    return port;
+  }
+
+  private static Port portOf(ListenEndpoint listener) {
+    return new Port(listener.adapterUid(), listener.view().getPort());
+  }
+}

@@ -1,0 +1,157 @@
+package dev.weft.cm.store;
+
+import static dev.weft.kit.store.Table.Type.BIGINT;
+import static dev.weft.kit.store.Table.Type.BOOLEAN;
+import static dev.weft.kit.store.Table.Type.BYTEA;
+import static dev.weft.kit.store.Table.Type.INT;
+import static dev.weft.kit.store.Table.Type.TEXT;
+import static dev.weft.kit.store.Table.Type.TIMESTAMP;
+
+import com.google.protobuf.ByteString;
+import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.TraceEntry.Direction;
+import dev.weft.cm.connection.ConnectionRecord;
+import dev.weft.cm.connection.ConnectionRecord.IbIds;
+import dev.weft.cm.connection.Protos;
+import dev.weft.cm.connection.Trace;
+import dev.weft.kit.store.Database;
+import dev.weft.kit.store.Row;
+import dev.weft.kit.store.Table;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The {@code connections} table. */
+public final class ConnectionRows {
+  private static final Table TABLE =
+      Table.named("connections")
+          .key("name", TEXT)
+          .column("adapter_uid", BIGINT)
+          .column("adapter", TEXT)
+          .column("worker_incarnation", BIGINT)
+          .column("state", TEXT)
+          .column("side", TEXT)
+          .column("qp", TEXT)
+          .column("owns_qp", BOOLEAN)
+          .column("tid", INT)
+          .column("atid", INT)
+          .column("stid", INT)
+          .column("listener", TEXT)
+          .column("peer_connection", TEXT)
+          .column("local_address", TEXT)
+          .column("local_port", INT)
+          .column("peer_address", TEXT)
+          .column("peer_port", INT)
+          .column("peer_private_data", BYTEA)
+          .column("local_comm_id", BIGINT)
+          .column("remote_comm_id", BIGINT)
+          .column("remote_qpn", INT)
+          .column("peer_lid", INT)
+          .column("close_reason", TEXT)
+          .column("close_message", TEXT)
+          .column("trace", TEXT)
+          .column("create_time", TIMESTAMP)
+          .column("close_time", TIMESTAMP);
+
+  private ConnectionRows() {}
+
+  /** Returns the put or the delete that brings the table up to date with a record. */
+  public static Row of(ConnectionRecord record) {
+    if (record.isDeleted()) {
+      return TABLE.delete(record.name());
+    }
+    Connection.Builder fields = record.fields();
+    IbIds ib = record.ibIds();
+    return TABLE.put(
+        record.name(),
+        record.adapterUid(),
+        fields.getAdapter(),
+        record.incarnation(),
+        fields.getState().name(),
+        fields.getSide().name(),
+        fields.getQp(),
+        record.ownsQp(),
+        fields.hasTid() ? fields.getTid() : null,
+        fields.hasAtid() ? fields.getAtid() : null,
+        fields.hasStid() ? fields.getStid() : null,
+        fields.getListener(),
+        fields.getPeerConnection(),
+        fields.getLocalAddress(),
+        fields.getLocalPort(),
+        fields.getPeerAddress(),
+        fields.getPeerPort(),
+        fields.getPeerPrivateData().toByteArray(),
+        ib == null ? null : Integer.toUnsignedLong(ib.localId()),
+        ib == null ? null : Integer.toUnsignedLong(ib.remoteId()),
+        ib == null ? null : ib.remoteQpn(),
+        ib == null ? null : ib.peerLid(),
+        fields.getCloseReason(),
+        fields.getCloseMessage(),
+        format(record.trace()),
+        Protos.instant(fields.getCreateTime()),
+        fields.hasCloseTime() ? Protos.instant(fields.getCloseTime()) : null);
+  }
+
+  public static List<ConnectionRecord> load(Database database) {
+    List<ConnectionRecord> records = new ArrayList<>();
+    database.query("select * from connections", row -> records.add(read(row)));
+    return records;
+  }
+
+  private static ConnectionRecord read(ResultSet row) throws SQLException {
+    var fields =
+        Connection.newBuilder()
+            .setName(row.getString("name"))
+            .setAdapter(row.getString("adapter"))
+            .setState(Connection.State.valueOf(row.getString("state")))
+            .setSide(Connection.Side.valueOf(row.getString("side")))
+            .setQp(row.getString("qp"))
+            .setListener(row.getString("listener"))
+            .setPeerConnection(row.getString("peer_connection"))
+            .setLocalAddress(row.getString("local_address"))
+            .setLocalPort(row.getInt("local_port"))
+            .setPeerAddress(row.getString("peer_address"))
+            .setPeerPort(row.getInt("peer_port"))
+            .setPeerPrivateData(ByteString.copyFrom(row.getBytes("peer_private_data")))
+            .setCloseReason(row.getString("close_reason"))
+            .setCloseMessage(row.getString("close_message"))
+            .setCreateTime(Protos.timestamp(row.getTimestamp("create_time").toInstant()));
+    Optional.ofNullable(row.getObject("tid", Integer.class)).ifPresent(fields::setTid);
+    Optional.ofNullable(row.getObject("atid", Integer.class)).ifPresent(fields::setAtid);
+    Optional.ofNullable(row.getObject("stid", Integer.class)).ifPresent(fields::setStid);
+    Optional.ofNullable(row.getTimestamp("close_time"))
+        .ifPresent(time -> fields.setCloseTime(Protos.timestamp(time.toInstant())));
+    var record =
+        new ConnectionRecord(fields, row.getLong("adapter_uid"), row.getLong("worker_incarnation"));
+    record.setOwnsQp(row.getBoolean("owns_qp"));
+    if (row.getObject("local_comm_id") != null) {
+      record.setIbIds(
+          new IbIds(
+              (int) row.getLong("local_comm_id"),
+              (int) row.getLong("remote_comm_id"),
+              row.getInt("remote_qpn"),
+              row.getInt("peer_lid")));
+    }
+    row.getString("trace").lines().map(ConnectionRows::parse).forEach(record.trace()::add);
+    return record;
+  }
+
+  private static String format(Trace trace) {
+    var text = new StringBuilder();
+    for (Trace.Entry entry : trace.entries()) {
+      String detail = entry.detail().replace('\n', ' ').replace('\r', ' ');
+      text.append(entry.time()).append(' ').append(entry.direction()).append(' ');
+      text.append(entry.opcode()).append(' ').append(detail).append('\n');
+    }
+    return text.toString();
+  }
+
+  private static Trace.Entry parse(String line) {
+    String[] words = line.split(" ", 4);
+    return new Trace.Entry(
+        Instant.parse(words[0]), Direction.valueOf(words[1]), words[2].intern(), words[3]);
+  }
+}

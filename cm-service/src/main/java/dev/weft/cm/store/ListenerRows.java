@@ -1,0 +1,66 @@
+package dev.weft.cm.store;
+
+import static dev.weft.kit.store.Table.Type.BIGINT;
+import static dev.weft.kit.store.Table.Type.BOOLEAN;
+import static dev.weft.kit.store.Table.Type.INT;
+import static dev.weft.kit.store.Table.Type.TEXT;
+import static dev.weft.kit.store.Table.Type.TIMESTAMP;
+
+import dev.weft.api.v1.Listener;
+import dev.weft.cm.connection.ListenEndpoint;
+import dev.weft.cm.connection.Protos;
+import dev.weft.kit.store.Database;
+import dev.weft.kit.store.Row;
+import dev.weft.kit.store.Table;
+import java.util.function.ObjLongConsumer;
+
+/** The {@code listeners} table. */
+public final class ListenerRows {
+  private static final Table TABLE =
+      Table.named("listeners")
+          .key("name", TEXT)
+          .column("adapter_uid", BIGINT)
+          .column("adapter", TEXT)
+          .column("port", INT)
+          .column("auto_accept", BOOLEAN)
+          .column("stid", INT)
+          .column("backlog", INT)
+          .column("create_time", TIMESTAMP);
+
+  private ListenerRows() {}
+
+  public static Row put(ListenEndpoint listener) {
+    Listener view = listener.view();
+    return TABLE.put(
+        view.getName(),
+        listener.adapterUid(),
+        view.getAdapter(),
+        view.getPort(),
+        view.getAutoAccept(),
+        view.getStid(),
+        view.getBacklog(),
+        Protos.instant(view.getCreateTime()));
+  }
+
+  public static Row delete(ListenEndpoint listener) {
+    return TABLE.delete(listener.view().getName());
+  }
+
+  /** Passes on each listener with its adapter's uid. */
+  public static void load(Database database, ObjLongConsumer<Listener> reader) {
+    database.query(
+        "select * from listeners",
+        row ->
+            reader.accept(
+                Listener.newBuilder()
+                    .setName(row.getString("name"))
+                    .setAdapter(row.getString("adapter"))
+                    .setPort(row.getInt("port"))
+                    .setAutoAccept(row.getBoolean("auto_accept"))
+                    .setStid(row.getInt("stid"))
+                    .setBacklog(row.getInt("backlog"))
+                    .setCreateTime(Protos.timestamp(row.getTimestamp("create_time").toInstant()))
+                    .build(),
+                row.getLong("adapter_uid")));
+  }
+}
