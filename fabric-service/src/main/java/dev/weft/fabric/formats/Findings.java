@@ -1,0 +1,56 @@
+package dev.weft.fabric.formats;
+
+import dev.weft.kit.error.ApiException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What is odd or wrong in a file, by line. */
+final class Findings {
+  private static final int MAX_WARNINGS = 200;
+  private static final int MAX_QUOTE_LENGTH = 80;
+
+  private final List<String> warnings = new ArrayList<>();
+  private int unlisted;
+
+  static ApiException refusal(String message) {
+    return ApiException.invalidArgument("INVALID_TOPOLOGY", message);
+  }
+
+  static ApiException refusal(int line, String cause) {
+    return refusal(at(line, cause)).with("line", Integer.toString(line));
+  }
+
+  /** Refuses what a cut would explain. */
+  static ApiException cutOff(int line, String cause) {
+    return refusal(
+        line, cause + " The file is cut off or damaged; import the whole output of ibnetdiscover.");
+  }
+
+  /** Quotes the start of a line that may be long, or not text at all. */
+  static String quote(String text) {
+    String start = text.substring(0, Math.min(text.length(), MAX_QUOTE_LENGTH));
+    return '"'
+        + start.replace('\t', ' ').replaceAll("\\p{C}", "?").strip()
+        + (start.length() < text.length() ? "...\"" : "\"");
+  }
+
+  void warn(int line, String message) {
+    if (warnings.size() < MAX_WARNINGS) {
+      warnings.add(at(line, message));
+    } else {
+      unlisted++;
+    }
+  }
+
+  List<String> warnings() {
+    List<String> all = new ArrayList<>(warnings);
+    if (unlisted > 0) {
+      all.add(unlisted + " more warnings are not listed.");
+    }
+    return List.copyOf(all);
+  }
+
+  private static String at(int line, String message) {
+    return "Line " + line + ": " + message;
+  }
+}

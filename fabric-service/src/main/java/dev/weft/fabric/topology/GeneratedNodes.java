@@ -1,0 +1,33 @@
+package dev.weft.fabric.topology;
+
+import com.google.common.base.Strings;
+import dev.weft.api.v1.Node;
+
+/** The names and GUIDs of generated nodes. */
+final class GeneratedNodes {
+  private static final long FIRST_SWITCH_GUID = 0x0200_0001_0000_0000L;
+  private static final long FIRST_HOST_GUID = 0x0200_0002_0000_0000L;
+
+  private GeneratedNodes() {}
+
+  /** A host's GUID is even, which leaves the next one for its port. */
+  static NodeInfo host(int index) {
+    return NodeInfo.generated(
+        FIRST_HOST_GUID + 2L * index, Node.Type.CA, 1, "host" + padded(index, 5) + " HCA-1");
+  }
+
+  /**
+   * Makes a switch.
+   *
+   * @param index its place among all of the fabric's switches
+   * @param number its place in its tier
+   */
+  static NodeInfo switchNode(int index, String tier, int number, int ports) {
+    return NodeInfo.generated(
+        FIRST_SWITCH_GUID + index, Node.Type.SWITCH, ports, tier + padded(number, 4));
+  }
+
+  static String padded(int number, int digits) {
+    return Strings.padStart(Integer.toString(number), digits, '0');
+  }
+}

@@ -1,0 +1,122 @@
+package dev.weft.fabric.topology;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * An immutable fabric: nodes, ports, cables and LIDs.
+ *
+ * <p>A node is an index, and a port an id. Both count from 0 in the order in which the nodes were
+ * added, so a fabric that gains nodes keeps the meaning of each. A switch's port 0 has no id: its
+ * GUID, LID and LMC are shown by each of the switch's ports.
+ *
+ * <p>Ethernet fabrics are forwarded by LIDs too, which they show to nobody.
+ */
+public final class Topology {
+  /** No node, or no port. */
+  public static final int NONE = -1;
+
+  /** The highest unicast LID. */
+  public static final int MAX_LID = 0xBFFF;
+
+  /** The most ports on a node: a forwarding table's 255 means no route. */
+  public static final int MAX_NODE_PORTS = 254;
+
+  private static final Speed[] SPEEDS = Speed.values();
+
+  private final NodeTable nodes;
+  private final int[] nodeOfPort;
+  private final int[] peers;
+  private final byte[] lanes;
+  private final byte[] speeds;
+  private final long[] portGuids;
+  private final char[] lids;
+  private final byte[] lmcs;
+  private final int[] portOfLid;
+  private final int linkCount;
+
+  Topology(TopologyBuilder built, int[] portOfLid) {
+    nodes = built.nodes;
+    nodeOfPort = built.nodeOfPort;
+    peers = built.peers;
+    lanes = built.lanes;
+    speeds = built.speeds;
+    portGuids = built.portGuids;
+    lids = built.lids;
+    lmcs = built.lmcs;
+    this.portOfLid = portOfLid;
+    linkCount = (int) Arrays.stream(peers).filter(peer -> peer != NONE).count() / 2;
+  }
+
+  public NodeTable nodes() {
+    return nodes;
+  }
+
+  public int portCount() {
+    return peers.length;
+  }
+
+  public int linkCount() {
+    return linkCount;
+  }
+
+  public int nodeOf(int port) {
+    return nodeOfPort[port];
+  }
+
+  /** A port's number on its node, from 1. */
+  public int number(int port) {
+    return port - nodes.firstPort(nodeOfPort[port]) + 1;
+  }
+
+  public boolean onSwitch(int port) {
+    return nodes.isSwitch(nodeOfPort[port]);
+  }
+
+  /** The port at the cable's other end, or {@link #NONE}. */
+  public int peer(int port) {
+    return peers[port];
+  }
+
+  public boolean isCabled(int port) {
+    return peers[port] != NONE;
+  }
+
+  /** The rate of a cabled port's link. */
+  public LinkRate rate(int port) {
+    return new LinkRate(lanes[port], SPEEDS[speeds[port]]);
+  }
+
+  /** A port's GUID, or 0 if it is not known. */
+  public long portGuid(int port) {
+    return portGuids[port];
+  }
+
+  /** A port's base LID, or 0. */
+  public int lid(int port) {
+    return lids[port];
+  }
+
+  public int lmc(int port) {
+    return lmcs[port];
+  }
+
+  /** One more than the highest LID in use: the length of a forwarding table. */
+  public int lidLimit() {
+    return portOfLid.length;
+  }
+
+  /** The port that answers to a LID (for a switch, its first), or {@link #NONE}. */
+  public int portOfLid(int lid) {
+    return lid > 0 && lid < portOfLid.length ? portOfLid[lid] : NONE;
+  }
+
+  public IntStream cabledPorts(int node) {
+    return nodes.ports(node).filter(this::isCabled);
+  }
+
+  /** The port that stands for a node: its first cabled one, or else its first. */
+  public int mainPort(int node) {
+    return cabledPorts(node).findFirst().orElse(nodes.firstPort(node));
+  }
+}
