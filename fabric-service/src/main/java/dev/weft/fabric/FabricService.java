@@ -1,0 +1,91 @@
+package dev.weft.fabric;
+
+import dev.weft.api.internal.v1.DirectoryServiceGrpc;
+import dev.weft.api.internal.v1.TrafficReport;
+import dev.weft.api.internal.v1.WorkerServiceGrpc;
+import dev.weft.fabric.adapters.Adapters;
+import dev.weft.fabric.adapters.Placement;
+import dev.weft.fabric.api.AdapterApi;
+import dev.weft.fabric.api.FabricApi;
+import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.registry.DefaultFabrics;
+import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.traffic.Paths;
+import dev.weft.fabric.traffic.Tally;
+import dev.weft.fabric.workers.Models;
+import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.Service;
+import dev.weft.kit.ServiceKit;
+import dev.weft.kit.store.Row;
+import io.grpc.ServerServiceDefinition;
+import java.time.Duration;
+import java.util.List;
+
+/** The fabric service, put together. */
+public final class FabricService implements Service {
+  /** How long a worker or a watcher may leave a question unanswered. */
+  private static final Duration SILENCE_LIMIT = Duration.ofSeconds(5);
+
+  private final Directory directory;
+  private final Workers workers;
+  private final FabricApi fabricApi;
+  private final List<ServerServiceDefinition> definitions;
+
+  FabricService(ServiceKit kit, Duration silenceLimit) {
+    kit.claimSchema();
+    var ledger = new Ledger(kit);
+    directory = new Directory(silenceLimit);
+    var fabrics = new Fabrics(kit, ledger, directory);
+    var models = new Models(kit.database());
+    workers = new Workers(kit, ledger, directory, models, silenceLimit);
+    var adapters = new Adapters(kit.database(), ledger, directory, fabrics, workers, models);
+    var defaults = new DefaultFabrics(fabrics, kit.journal());
+    var placement =
+        new Placement(ledger, fabrics, defaults, workers, models, adapters, silenceLimit);
+    var effects = new WorkerEffects(fabrics, adapters);
+    fabricApi = new FabricApi(fabrics, adapters, workers, directory);
+    definitions =
+        List.of(
+            fabricApi.bind(kit),
+            new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
+            kit.rpcs(DirectoryServiceGrpc.getServiceDescriptor()).stream(
+                    DirectoryServiceGrpc.getWatchMethod(), directory::watch)
+                .build(),
+            kit.rpcs(WorkerServiceGrpc.getServiceDescriptor()).stream(
+                    WorkerServiceGrpc.getJoinMethod(), sender -> workers.join(sender, effects))
+                .query(WorkerServiceGrpc.getGetPathMethod(), new Paths(adapters)::get)
+                .build(),
+            // It is ready without workers, which wait for it before they start.
+            kit.telemetry(() -> {}));
+  }
+
+  /** Loads what the schema {@code fabric} holds, and is then ready for calls. */
+  public static Service start(ServiceKit kit) {
+    return new FabricService(kit, SILENCE_LIMIT);
+  }
+
+  @Override
+  public List<ServerServiceDefinition> definitions() {
+    return definitions;
+  }
+
+  @Override
+  public void close() {
+    fabricApi.close();
+    directory.close(); // First: the workers are not gone just because this service is.
+    workers.close();
+  }
+
+  private record WorkerEffects(Fabrics fabrics, Adapters adapters) implements Workers.Effects {
+    @Override
+    public Runnable credit(TrafficReport report, List<Row> rows) {
+      return Tally.credit(report, fabrics, adapters, rows);
+    }
+
+    @Override
+    public void modelsChanged() {
+      adapters.republish();
+    }
+  }
+}

@@ -1,0 +1,209 @@
+package dev.weft.fabric.adapters;
+
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.internal.v1.DirectoryUpdate;
+import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.workers.Models;
+import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Page;
+import dev.weft.kit.store.Commit;
+import dev.weft.kit.store.Database;
+import dev.weft.kit.store.Row;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The adapters that exist. Changes hold the ledger; lookups give only what is committed. */
+public final class Adapters {
+  /** The start of every adapter's name. */
+  public static final String COLLECTION = "adapters";
+
+  private final Ledger ledger;
+  private final Directory directory;
+  private final Fabrics fabrics;
+  private final Workers workers;
+  private final Models models;
+  private final ConcurrentNavigableMap<String, AttachedAdapter> byName =
+      new ConcurrentSkipListMap<>();
+  private final Map<Long, AttachedAdapter> byUid = new ConcurrentHashMap<>();
+  private final Map<Long, Occupancy> byFabric = new ConcurrentHashMap<>();
+
+  public Adapters(
+      Database database,
+      Ledger ledger,
+      Directory directory,
+      Fabrics fabrics,
+      Workers workers,
+      Models models) {
+    this.ledger = ledger;
+    this.directory = directory;
+    this.fabrics = fabrics;
+    this.workers = workers;
+    this.models = models;
+    database.query(
+        "select * from adapters",
+        row -> {
+          AttachedAdapter adapter = AttachedAdapter.read(row, fabrics, workers);
+          register(adapter);
+          adapter.markCommitted();
+        });
+    directory.publish(everyEntry());
+  }
+
+  /** Finds an adapter by name or id, or throws NOT_FOUND. */
+  public AttachedAdapter require(String nameOrId) {
+    String name = Names.qualify(COLLECTION, nameOrId);
+    return committed(byName.get(name)).orElseThrow(() -> DirectoryCache.noSuchAdapter(name));
+  }
+
+  public Optional<AttachedAdapter> withUid(long uid) {
+    return committed(byUid.get(uid));
+  }
+
+  public Optional<AttachedAdapter> onNode(LiveFabric fabric, int node) {
+    return committed(occupancy(fabric).onNode(node));
+  }
+
+  public Optional<AttachedAdapter> withIpAddress(LiveFabric fabric, int ipAddress) {
+    return committed(occupancy(fabric).withIpAddress(ipAddress));
+  }
+
+  /** Pages the adapters of one fabric, or with none named, all. */
+  public Page<AttachedAdapter> page(String fabricNameOrId, int size, String token) {
+    String only = fabricNameOrId.isEmpty() ? "" : fabrics.require(fabricNameOrId).name();
+    return Page.ofIds(
+        byName,
+        adapter ->
+            adapter.isCommitted()
+                && (only.isEmpty() || adapter.site().fabric().name().equals(only)),
+        COLLECTION + only,
+        size,
+        token);
+  }
+
+  /** Deletes an adapter. Without {@code force}, its worker must find it free of connections. */
+  public void delete(String nameOrId, boolean force, Function<List<Row>, Commit> commit) {
+    AttachedAdapter adapter = require(nameOrId);
+    Optional<String> connection =
+        force ? Optional.empty() : workers.connectionOf(adapter.site().worker(), adapter.uid());
+    if (connection.isPresent()) {
+      throw ApiException.failedPrecondition(
+          "ADAPTER_IN_USE",
+          "%s is in use by %s. Disconnect that, or delete with force=true."
+              .formatted(adapter.name(), connection.get()));
+    }
+    Ledger.Entry change;
+    synchronized (ledger) {
+      if (!byUid.containsKey(adapter.uid())) {
+        throw DirectoryCache.noSuchAdapter(adapter.name());
+      }
+      change = remove(List.of(adapter), DirectoryUpdate.newBuilder(), List.of(), commit);
+    }
+    directory.awaitWatchers(change);
+  }
+
+  /** Deletes a fabric, and with {@code force}, its adapters. */
+  public void deleteFabric(String nameOrId, boolean force, Function<List<Row>, Commit> commit) {
+    Ledger.Entry change;
+    synchronized (ledger) {
+      LiveFabric fabric = fabrics.require(nameOrId);
+      List<AttachedAdapter> attached = occupancy(fabric).all();
+      if (!force && !attached.isEmpty()) {
+        throw ApiException.failedPrecondition(
+            "FABRIC_IN_USE",
+            "%s has adapters, such as %s (%s in all). Delete them, or delete with force=true."
+                .formatted(fabric.name(), attached.getFirst().name(), attached.size()));
+      }
+      var update = DirectoryUpdate.newBuilder().addRemovedFabrics(fabric.uid());
+      change = remove(attached, update, fabrics.remove(fabric), commit);
+      byFabric.remove(fabric.uid());
+    }
+    directory.awaitWatchers(change);
+  }
+
+  /** Sends every adapter's entry again, since each holds its model. Hold the ledger. */
+  public void republish() {
+    if (!byUid.isEmpty()) {
+      DirectoryUpdate.Builder update = everyEntry();
+      var _ = ledger.append(List.of(), () -> directory.publish(update));
+    }
+  }
+
+  void checkUnused(String name) {
+    if (byName.containsKey(name)) {
+      throw ApiException.alreadyExists(
+          "ADAPTER_EXISTS", name + " already exists. Choose another id, or delete it first.");
+    }
+  }
+
+  Occupancy occupancy(@Nullable LiveFabric fabric) {
+    Occupancy occupancy = fabric == null ? null : byFabric.get(fabric.uid());
+    return occupancy != null ? occupancy : new Occupancy();
+  }
+
+  /** Adds an adapter. Hold the ledger. */
+  Ledger.Entry add(AttachedAdapter adapter, Function<List<Row>, Commit> commit) {
+    register(adapter);
+    AdapterEntry entry = entry(adapter);
+    return ledger.publishAfter(
+        commit.apply(List.of(adapter.row(), ledger.uidRow())),
+        () -> {
+          adapter.markCommitted();
+          directory.publish(DirectoryUpdate.newBuilder().addAdapters(entry));
+        });
+  }
+
+  private void register(AttachedAdapter adapter) {
+    byName.put(adapter.name(), adapter);
+    byUid.put(adapter.uid(), adapter);
+    byFabric.computeIfAbsent(adapter.site().fabric().uid(), _ -> new Occupancy()).add(adapter);
+    count(adapter, 1);
+  }
+
+  private Ledger.Entry remove(
+      List<AttachedAdapter> gone,
+      DirectoryUpdate.Builder update,
+      List<Row> otherRows,
+      Function<List<Row>, Commit> commit) {
+    List<Row> rows = new ArrayList<>(otherRows);
+    for (AttachedAdapter adapter : gone) {
+      byName.remove(adapter.name());
+      byUid.remove(adapter.uid());
+      occupancy(adapter.site().fabric()).remove(adapter);
+      count(adapter, -1);
+      rows.add(adapter.deleteRow());
+      update.addRemovedAdapters(adapter.uid());
+    }
+    return ledger.publishAfter(commit.apply(rows), () -> directory.publish(update));
+  }
+
+  private DirectoryUpdate.Builder everyEntry() {
+    return DirectoryUpdate.newBuilder()
+        .addAllAdapters(byUid.values().stream().map(this::entry).toList());
+  }
+
+  private AdapterEntry entry(AttachedAdapter adapter) {
+    return adapter.entry(models.require(adapter.modelId()));
+  }
+
+  private static void count(AttachedAdapter adapter, int change) {
+    adapter.site().worker().adapterCount().addAndGet(change);
+    adapter.site().fabric().meters().of(adapter.modelId()).adapters().addAndGet(change);
+  }
+
+  private static Optional<AttachedAdapter> committed(@Nullable AttachedAdapter adapter) {
+    return Optional.ofNullable(adapter).filter(AttachedAdapter::isCommitted);
+  }
+}

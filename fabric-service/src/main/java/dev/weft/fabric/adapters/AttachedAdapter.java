@@ -1,0 +1,135 @@
+package dev.weft.fabric.adapters;
+
+import static dev.weft.kit.store.Table.Type.BIGINT;
+import static dev.weft.kit.store.Table.Type.INT;
+import static dev.weft.kit.store.Table.Type.TEXT;
+import static dev.weft.kit.store.Table.Type.TIMESTAMP;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.net.InetAddresses;
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.v1.Model;
+import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.workers.KnownWorker;
+import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.store.Row;
+import dev.weft.kit.store.Table;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+
+/** One adapter: where it is, and who hosts it. */
+public final class AttachedAdapter {
+  private static final Table ADAPTERS =
+      Table.named("adapters")
+          .key("uid", BIGINT)
+          .column("name", TEXT)
+          .column("model", TEXT)
+          .column("fabric_uid", BIGINT)
+          .column("node_index", INT)
+          .column("ip_address", TEXT)
+          .column("worker", TEXT)
+          .column("create_time", TIMESTAMP);
+
+  private final long uid;
+  private final String name;
+  private final String modelId;
+  private final Site site;
+  private final Instant createTime;
+  private volatile boolean committed;
+
+  /** Where an adapter is. */
+  public record Site(LiveFabric fabric, int node, int ipAddress, KnownWorker worker) {}
+
+  AttachedAdapter(long uid, String name, String modelId, Site site, Instant createTime) {
+    this.uid = uid;
+    this.name = name;
+    this.modelId = modelId;
+    this.site = site;
+    this.createTime = createTime;
+  }
+
+  static AttachedAdapter read(ResultSet row, Fabrics fabrics, Workers workers) throws SQLException {
+    return new AttachedAdapter(
+        row.getLong("uid"),
+        row.getString("name"),
+        row.getString("model"),
+        new Site(
+            requireNonNull(fabrics.withUid(row.getLong("fabric_uid"))),
+            row.getInt("node_index"),
+            InetAddresses.coerceToInteger(InetAddresses.forString(row.getString("ip_address"))),
+            workers.get(row.getString("worker"))),
+        row.getTimestamp("create_time").toInstant());
+  }
+
+  public long uid() {
+    return uid;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public String modelId() {
+    return modelId;
+  }
+
+  public Site site() {
+    return site;
+  }
+
+  public Instant createTime() {
+    return createTime;
+  }
+
+  public String dottedIpAddress() {
+    return InetAddresses.fromInteger(site.ipAddress).getHostAddress();
+  }
+
+  boolean isCommitted() {
+    return committed;
+  }
+
+  void markCommitted() {
+    committed = true;
+  }
+
+  Row row() {
+    return ADAPTERS.put(
+        uid,
+        name,
+        modelId,
+        site.fabric.uid(),
+        site.node,
+        dottedIpAddress(),
+        site.worker.name(),
+        createTime);
+  }
+
+  Row deleteRow() {
+    return ADAPTERS.delete(uid);
+  }
+
+  AdapterEntry entry(Model model) {
+    Topology topology = site.fabric.latest().topology();
+    var entry =
+        AdapterEntry.newBuilder()
+            .setUid(uid)
+            .setName(name)
+            .setModel(model)
+            .setWorker(site.worker.name())
+            .setFabricUid(site.fabric.uid())
+            .setNodeGuid(topology.nodes().guid(site.node))
+            .setIpAddress(site.ipAddress);
+    for (int port : topology.cabledPorts(site.node).toArray()) {
+      entry
+          .addPortsBuilder()
+          .setNumber(topology.number(port))
+          .setGuid(topology.portGuid(port))
+          .setLid(site.fabric.shownLid(topology, port));
+    }
+    return entry.build();
+  }
+}

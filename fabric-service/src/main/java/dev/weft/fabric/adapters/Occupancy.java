@@ -1,0 +1,74 @@
+package dev.weft.fabric.adapters;
+
+import dev.weft.api.v1.Node;
+import dev.weft.fabric.topology.NodeTable;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.workers.KnownWorker;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes and IP addresses taken in one fabric. Only its lookups work outside the ledger. */
+final class Occupancy {
+  // 198.18.0.0/15 is reserved for benchmarks, and has more addresses than a fabric has LIDs.
+  private static final int FIRST_IP_ADDRESS = (198 << 24) | (18 << 16) | 1;
+
+  private final Map<Integer, AttachedAdapter> byNode = new ConcurrentHashMap<>();
+  private final Map<Integer, AttachedAdapter> byIpAddress = new ConcurrentHashMap<>();
+  private final BitSet nodes = new BitSet();
+  private final BitSet ipAddresses = new BitSet();
+  private @Nullable KnownWorker worker;
+
+  @Nullable AttachedAdapter onNode(int node) {
+    return byNode.get(node);
+  }
+
+  @Nullable AttachedAdapter withIpAddress(int ipAddress) {
+    return byIpAddress.get(ipAddress);
+  }
+
+  List<AttachedAdapter> all() {
+    return List.copyOf(byNode.values());
+  }
+
+  /** The worker of the fabric's adapters, if it has any. */
+  @Nullable KnownWorker worker() {
+    return byNode.isEmpty() ? null : worker;
+  }
+
+  /** The first cabled host with no adapter, or {@link Topology#NONE}. */
+  int freeHost(Topology topology) {
+    NodeTable table = topology.nodes();
+    for (int n = nodes.nextClearBit(0); n < table.count(); n = nodes.nextClearBit(n + 1)) {
+      if (table.type(n) == Node.Type.CA
+          && !table.isAggregationNode(n)
+          && topology.isCabled(topology.mainPort(n))) {
+        return n;
+      }
+    }
+    return Topology.NONE;
+  }
+
+  int freeIpAddress() {
+    return FIRST_IP_ADDRESS + ipAddresses.nextClearBit(0);
+  }
+
+  void add(AttachedAdapter adapter) {
+    AttachedAdapter.Site site = adapter.site();
+    byNode.put(site.node(), adapter);
+    byIpAddress.put(site.ipAddress(), adapter);
+    nodes.set(site.node());
+    ipAddresses.set(site.ipAddress() - FIRST_IP_ADDRESS);
+    worker = site.worker();
+  }
+
+  void remove(AttachedAdapter adapter) {
+    AttachedAdapter.Site site = adapter.site();
+    byNode.remove(site.node());
+    byIpAddress.remove(site.ipAddress());
+    nodes.clear(site.node());
+    ipAddresses.clear(site.ipAddress() - FIRST_IP_ADDRESS);
+  }
+}

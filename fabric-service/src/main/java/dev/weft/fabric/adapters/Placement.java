@@ -1,0 +1,179 @@
+package dev.weft.fabric.adapters;
+
+import dev.weft.api.v1.CreateAdapterRequest;
+import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Node;
+import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.registry.DefaultFabrics;
+import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.registry.NodeFinder;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.workers.KnownWorker;
+import dev.weft.fabric.workers.Models;
+import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.store.Commit;
+import dev.weft.kit.store.Row;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a new adapter a fabric, a node, an address and a worker. */
+public final class Placement {
+  private final Ledger ledger;
+  private final Fabrics fabrics;
+  private final DefaultFabrics defaults;
+  private final Workers workers;
+  private final Models models;
+  private final Adapters adapters;
+  private final Duration waitForWorker;
+
+  /** A new adapter, and its change. */
+  public record Placed(AttachedAdapter adapter, Ledger.Entry change) {}
+
+  public Placement(
+      Ledger ledger,
+      Fabrics fabrics,
+      DefaultFabrics defaults,
+      Workers workers,
+      Models models,
+      Adapters adapters,
+      Duration waitForWorker) {
+    this.ledger = ledger;
+    this.fabrics = fabrics;
+    this.defaults = defaults;
+    this.workers = workers;
+    this.models = models;
+    this.adapters = adapters;
+    this.waitForWorker = waitForWorker;
+  }
+
+  /** Attaches an adapter. A request that is refused changes nothing. */
+  public Placed place(
+      CreateAdapterRequest request, BiFunction<AttachedAdapter, List<Row>, Commit> commit) {
+    String name = Adapters.COLLECTION + "/" + Names.chosenOrNewId(request.getId(), "adapter");
+    long deadlineNanos = System.nanoTime() + waitForWorker.toNanos();
+    // Waiting for a worker and growing a fabric both let go of the ledger, so each starts over.
+    while (true) {
+      Model model;
+      long fullEpoch;
+      synchronized (ledger) {
+        adapters.checkUnused(name);
+        if (models.isEmpty()) {
+          awaitJoin(deadlineNanos, null);
+          continue;
+        }
+        model = models.require(request.getModel());
+        LiveFabric fabric = fabricFor(request, model);
+        Occupancy occupancy = adapters.occupancy(fabric);
+        int node = fabric == null ? Topology.NONE : nodeFor(request, fabric, occupancy);
+        KnownWorker worker = workerFor(model, occupancy);
+        if (worker == null) {
+          awaitJoin(deadlineNanos, occupancy.worker());
+          continue;
+        }
+        if (fabric != null && node != Topology.NONE) {
+          var site = new AttachedAdapter.Site(fabric, node, occupancy.freeIpAddress(), worker);
+          Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+          var adapter = new AttachedAdapter(ledger.newUid(), name, Models.id(model), site, now);
+          return new Placed(adapter, adapters.add(adapter, rows -> commit.apply(adapter, rows)));
+        }
+        fullEpoch = fabric == null ? 0 : fabric.latest().number();
+      }
+      defaults.grow(model.getLinkLayer(), fullEpoch);
+    }
+  }
+
+  /** Returns null for a default fabric that is yet to be made. */
+  private @Nullable LiveFabric fabricFor(CreateAdapterRequest request, Model model) {
+    String defaultName = DefaultFabrics.name(model.getLinkLayer());
+    String name = defaultName;
+    if (!request.getFabric().isEmpty()) {
+      name = Names.qualify(Fabrics.COLLECTION, request.getFabric());
+    } else if (NodeFinder.isName(request.getNode())) {
+      name = Names.root(request.getNode());
+    } else if (!request.getNode().isEmpty() && fabrics.named(name) == null) {
+      throw ApiException.invalidArgument(
+          "FABRIC_REQUIRED",
+          "Say which fabric the node \"%s\" is in, or give its whole name."
+              .formatted(request.getNode()));
+    }
+    if (name.equals(defaultName) && request.getNode().isEmpty()) {
+      return fabrics.named(name);
+    }
+    LiveFabric fabric = fabrics.require(name);
+    if (fabric.linkLayer() != model.getLinkLayer()) {
+      throw ApiException.invalidArgument(
+          "WRONG_LINK_LAYER",
+          "The model %s needs an %s fabric, and %s is %s. Choose another model or fabric."
+              .formatted(Models.id(model), model.getLinkLayer(), name, fabric.linkLayer()));
+    }
+    return fabric;
+  }
+
+  /** Returns no node for a default fabric that must grow. */
+  private static int nodeFor(CreateAdapterRequest request, LiveFabric fabric, Occupancy occupancy) {
+    Topology topology = fabric.latest().topology();
+    if (request.getNode().isEmpty()) {
+      int node = occupancy.freeHost(topology);
+      if (node == Topology.NONE && !DefaultFabrics.isDefault(fabric.name())) {
+        throw ApiException.resourceExhausted(
+            "NO_FREE_HOST",
+            fabric.name()
+                + " has no cabled host without an adapter. Delete one, or use a larger fabric.");
+      }
+      return node;
+    }
+    int node = NodeFinder.find(fabric, topology, request.getNode());
+    String name = fabric.nodeName(topology, node);
+    if (topology.nodes().type(node) != Node.Type.CA) {
+      throw ApiException.invalidArgument(
+          "NOT_A_CA", "%s is a %s. Choose a CA.".formatted(name, topology.nodes().type(node)));
+    }
+    if (!topology.isCabled(topology.mainPort(node))) {
+      throw ApiException.failedPrecondition(
+          "NODE_NOT_CABLED", name + " has no cable. Choose another node.");
+    }
+    AttachedAdapter present = occupancy.onNode(node);
+    if (present != null) {
+      throw ApiException.failedPrecondition(
+          "NODE_IN_USE",
+          "%s already has %s. Delete that, or choose another node."
+              .formatted(name, present.name()));
+    }
+    return node;
+  }
+
+  /** Packets pass between adapters in memory, so a fabric's adapters share one worker. */
+  private @Nullable KnownWorker workerFor(Model model, Occupancy occupancy) {
+    KnownWorker shared = occupancy.worker();
+    if (shared == null) {
+      return workers.leastLoaded(model).orElse(null);
+    }
+    return shared.canHost(model) ? shared : null;
+  }
+
+  private void awaitJoin(long deadlineNanos, @Nullable KnownWorker needed) {
+    long left = deadlineNanos - System.nanoTime();
+    if (left <= 0) {
+      throw ApiException.unavailable(
+          "NO_LIVE_WORKER",
+          needed == null
+              ? "No running worker can host this adapter. Start a device service."
+              : "This fabric's adapters are on %s, which is not running or lacks the model. Start it, or delete them."
+                  .formatted(needed.name()));
+    }
+    try {
+      TimeUnit.NANOSECONDS.timedWait(ledger, left);
+    } catch (InterruptedException e) {
+      throw Waits.interrupted();
+    }
+  }
+}

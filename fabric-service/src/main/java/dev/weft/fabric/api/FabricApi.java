@@ -1,0 +1,235 @@
+package dev.weft.fabric.api;
+
+import com.google.protobuf.Empty;
+import dev.weft.api.v1.CreateFabricRequest;
+import dev.weft.api.v1.DeleteFabricRequest;
+import dev.weft.api.v1.Fabric;
+import dev.weft.api.v1.Fabric.LinkLayer;
+import dev.weft.api.v1.FabricServiceGrpc;
+import dev.weft.api.v1.GetFabricMetricsRequest;
+import dev.weft.api.v1.GetNodeRequest;
+import dev.weft.api.v1.GetPortRequest;
+import dev.weft.api.v1.ImportFabricRequest;
+import dev.weft.api.v1.ListFabricsRequest;
+import dev.weft.api.v1.ListFabricsResponse;
+import dev.weft.api.v1.ListNodesRequest;
+import dev.weft.api.v1.ListNodesResponse;
+import dev.weft.api.v1.ListPortsRequest;
+import dev.weft.api.v1.ListPortsResponse;
+import dev.weft.api.v1.Node;
+import dev.weft.api.v1.Port;
+import dev.weft.api.v1.Route;
+import dev.weft.api.v1.TraceRouteRequest;
+import dev.weft.fabric.adapters.Adapters;
+import dev.weft.fabric.counters.ExporterSeries;
+import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.formats.TopologyFile;
+import dev.weft.fabric.registry.DefaultFabrics;
+import dev.weft.fabric.registry.Epoch;
+import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.registry.NodeFinder;
+import dev.weft.fabric.topology.FatTrees;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.ServiceKit;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Page;
+import dev.weft.kit.rpc.Change;
+import dev.weft.kit.rpc.Download;
+import io.grpc.ServerServiceDefinition;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The handlers of FabricService. */
+public final class FabricApi implements AutoCloseable {
+  private static final Pattern PORT_NAME = Pattern.compile("(fabrics/.+)/ports/(\\d{1,9})");
+
+  private final Fabrics fabrics;
+  private final Adapters adapters;
+  private final Workers workers;
+  private final Directory directory;
+
+  // Virtual threads are not preempted, so parsing and routing on them would stall other calls.
+  private final ExecutorService drafting =
+      Executors.newFixedThreadPool(2, Thread.ofPlatform().name("routing-", 0).daemon().factory());
+
+  public FabricApi(Fabrics fabrics, Adapters adapters, Workers workers, Directory directory) {
+    this.fabrics = fabrics;
+    this.adapters = adapters;
+    this.workers = workers;
+    this.directory = directory;
+  }
+
+  public ServerServiceDefinition bind(ServiceKit kit) {
+    return kit.rpcs(FabricServiceGrpc.getServiceDescriptor())
+        .change(FabricServiceGrpc.getCreateFabricMethod(), this::create)
+        .upload(FabricServiceGrpc.getImportFabricMethod(), TopologyFile.MAX_BYTES, this::importFile)
+        .query(
+            FabricServiceGrpc.getGetFabricMethod(), q -> Views.fabric(fabrics.require(q.getName())))
+        .query(FabricServiceGrpc.getListFabricsMethod(), this::list)
+        .change(FabricServiceGrpc.getDeleteFabricMethod(), this::delete)
+        .query(FabricServiceGrpc.getGetNodeMethod(), this::getNode)
+        .query(FabricServiceGrpc.getListNodesMethod(), this::listNodes)
+        .query(FabricServiceGrpc.getGetPortMethod(), this::getPort)
+        .query(FabricServiceGrpc.getListPortsMethod(), this::listPorts)
+        .query(FabricServiceGrpc.getTraceRouteMethod(), this::trace)
+        .download(FabricServiceGrpc.getGetFabricMetricsMethod(), this::metrics)
+        .build();
+  }
+
+  @Override
+  public void close() {
+    drafting.shutdown();
+  }
+
+  private Fabric create(CreateFabricRequest request, Change<Fabric> change) {
+    String name = newName(request.getId());
+    LinkLayer linkLayer =
+        request.getLinkLayer() == LinkLayer.LINK_LAYER_UNSPECIFIED
+            ? LinkLayer.INFINIBAND
+            : request.getLinkLayer();
+    Topology topology = FatTrees.generate(request.getFatTree());
+    return add(() -> fabrics.draft(name, linkLayer, topology, List.of()), change);
+  }
+
+  private Fabric importFile(ImportFabricRequest request, Change<Fabric> change) {
+    String name = newName(request.getId());
+    return add(
+        () -> {
+          TopologyFile file = TopologyFile.read(request.getFile().getData());
+          return fabrics.draft(name, LinkLayer.INFINIBAND, file.topology(), file.warnings());
+        },
+        change);
+  }
+
+  private String newName(String id) {
+    String name = Fabrics.COLLECTION + "/" + Names.chosenOrNewId(id, "fabric");
+    if (DefaultFabrics.isDefault(name)) {
+      throw ApiException.invalidArgument(
+          "RESERVED_ID", name + " is kept for adapters that name no fabric. Choose another id.");
+    }
+    fabrics.checkUnused(name);
+    return name;
+  }
+
+  private Fabric add(Supplier<Fabrics.Draft> work, Change<Fabric> change) {
+    Fabrics.Draft draft;
+    try {
+      draft = Waits.get(drafting.submit(work::get));
+    } catch (RejectedExecutionException e) {
+      throw Directory.shuttingDown();
+    }
+    Fabric answer = Views.fabric(draft.fabric());
+    directory.awaitWatchers(fabrics.add(draft, rows -> change.commit(answer, rows)));
+    return answer;
+  }
+
+  private ListFabricsResponse list(ListFabricsRequest request) {
+    Page<LiveFabric> page = fabrics.page(request.getPageSize(), request.getPageToken());
+    return ListFabricsResponse.newBuilder()
+        .addAllFabrics(page.map(Views::fabric))
+        .setNextPageToken(page.nextPageToken())
+        .build();
+  }
+
+  private Empty delete(DeleteFabricRequest request, Change<Empty> change) {
+    Empty answer = Empty.getDefaultInstance();
+    adapters.deleteFabric(
+        request.getName(), request.getForce(), rows -> change.commit(answer, rows));
+    return answer;
+  }
+
+  private Node getNode(GetNodeRequest request) {
+    LiveFabric fabric = fabrics.require(Names.root(request.getName()));
+    Topology topology = fabric.committed().topology();
+    return Views.node(
+        fabric, topology, NodeFinder.find(fabric, topology, request.getName()), adapters);
+  }
+
+  private ListNodesResponse listNodes(ListNodesRequest request) {
+    LiveFabric fabric = fabrics.require(request.getParent());
+    Topology topology = fabric.committed().topology();
+    Page<Node> page =
+        Page.ofIndexes(
+            topology.nodes().count(),
+            node -> Views.node(fabric, topology, (int) node, adapters),
+            fabric.uid() + "/nodes",
+            request.getPageSize(),
+            request.getPageToken());
+    return ListNodesResponse.newBuilder()
+        .addAllNodes(page.items())
+        .setNextPageToken(page.nextPageToken())
+        .build();
+  }
+
+  private Port getPort(GetPortRequest request) {
+    Matcher name = PORT_NAME.matcher(request.getName());
+    if (!name.matches()) {
+      throw ApiException.invalidArgument(
+          "INVALID_NAME",
+          "\"%s\" is not a name of the form fabrics/{id}/nodes/{guid}/ports/{number}."
+              .formatted(request.getName()));
+    }
+    LiveFabric fabric = fabrics.require(Names.root(request.getName()));
+    Topology topology = fabric.committed().topology();
+    int node = NodeFinder.find(fabric, topology, name.group(1));
+    int port = topology.nodes().port(node, Integer.parseInt(name.group(2)));
+    if (port == Topology.NONE) {
+      throw ApiException.notFound(
+          "PORT_NOT_FOUND",
+          "%s does not exist. That node has ports 1 to %s."
+              .formatted(request.getName(), topology.nodes().portCount(node)));
+    }
+    workers.flush();
+    return Views.port(fabric, topology, port);
+  }
+
+  private ListPortsResponse listPorts(ListPortsRequest request) {
+    LiveFabric fabric = fabrics.require(Names.root(request.getParent()));
+    Topology topology = fabric.committed().topology();
+    boolean all = request.getParent().equals(fabric.name() + "/nodes/-");
+    int node = all ? Topology.NONE : NodeFinder.find(fabric, topology, request.getParent());
+    int first = all ? 0 : topology.nodes().firstPort(node);
+    workers.flush();
+    Page<Port> page =
+        Page.ofIndexes(
+            all ? topology.portCount() : topology.nodes().portCount(node),
+            i -> Views.port(fabric, topology, first + (int) i),
+            fabric.uid() + "/ports/" + node,
+            request.getPageSize(),
+            request.getPageToken());
+    return ListPortsResponse.newBuilder()
+        .addAllPorts(page.items())
+        .setNextPageToken(page.nextPageToken())
+        .build();
+  }
+
+  private Route trace(TraceRouteRequest request) {
+    LiveFabric fabric = fabrics.require(request.getName());
+    Epoch epoch = fabric.committed();
+    Topology topology = epoch.topology();
+    int from = topology.mainPort(NodeFinder.find(fabric, topology, request.getFrom()));
+    int to = topology.mainPort(NodeFinder.find(fabric, topology, request.getTo()));
+    return Views.route(fabric, epoch, epoch.walk(from, topology.lid(to)));
+  }
+
+  private void metrics(GetFabricMetricsRequest request, Download answer) throws IOException {
+    LiveFabric fabric = fabrics.require(request.getName());
+    workers.flush();
+    Topology topology = fabric.committed().topology();
+    ExporterSeries.write(
+        topology,
+        port -> fabric.shownLid(topology, port),
+        fabric.counters(),
+        answer.open(Download.PROMETHEUS_TEXT));
+  }
+}

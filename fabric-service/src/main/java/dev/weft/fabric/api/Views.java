@@ -1,0 +1,129 @@
+package dev.weft.fabric.api;
+
+import com.google.protobuf.Timestamp;
+import dev.weft.api.v1.Adapter;
+import dev.weft.api.v1.Fabric;
+import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Node;
+import dev.weft.api.v1.Port;
+import dev.weft.api.v1.Route;
+import dev.weft.api.v1.Worker;
+import dev.weft.fabric.adapters.Adapters;
+import dev.weft.fabric.adapters.AttachedAdapter;
+import dev.weft.fabric.registry.Epoch;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.routing.Walk;
+import dev.weft.fabric.topology.LinkRate;
+import dev.weft.fabric.topology.NodeInfo;
+import dev.weft.fabric.topology.NodeTable;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.workers.KnownWorker;
+import dev.weft.kit.resource.Names;
+import java.time.Instant;
+
+/** The model as the API's messages. */
+final class Views {
+  private Views() {}
+
+  static Fabric fabric(LiveFabric fabric) {
+    Epoch epoch = fabric.committed();
+    NodeTable nodes = epoch.topology().nodes();
+    return Fabric.newBuilder()
+        .setName(fabric.name())
+        .setLinkLayer(fabric.linkLayer())
+        .setSwitchCount(nodes.count(Node.Type.SWITCH))
+        .setCaCount(nodes.count(Node.Type.CA))
+        .setRouterCount(nodes.count(Node.Type.ROUTER))
+        .setLinkCount(epoch.topology().linkCount())
+        .addAllWarnings(fabric.warnings())
+        .setEpoch(epoch.number())
+        .setCreateTime(timestamp(fabric.createTime()))
+        .build();
+  }
+
+  static Node node(LiveFabric fabric, Topology topology, int node, Adapters adapters) {
+    NodeInfo info = topology.nodes().info(node);
+    return Node.newBuilder()
+        .setName(fabric.nodeName(topology, node))
+        .setGuid(Names.guid(info.guid()))
+        .setDescription(info.description())
+        .setType(info.type())
+        .setPortCount(info.portCount())
+        .setLid(fabric.shownLid(topology, topology.mainPort(node)))
+        .setAdapter(adapters.onNode(fabric, node).map(AttachedAdapter::name).orElse(""))
+        .setSystemImageGuid(guidIfKnown(info.systemImageGuid()))
+        .setVendorId(info.vendorId())
+        .setDeviceId(info.deviceId())
+        .build();
+  }
+
+  static Port port(LiveFabric fabric, Topology topology, int port) {
+    var view =
+        Port.newBuilder()
+            .setName(fabric.portName(topology, port))
+            .setState(Port.State.DOWN)
+            .setLid(fabric.shownLid(topology, port))
+            .setLmc(topology.lmc(port))
+            .setGuid(guidIfKnown(topology.portGuid(port)))
+            .setCounters(fabric.counters().read(port));
+    if (topology.isCabled(port)) {
+      LinkRate rate = topology.rate(port);
+      view.setState(Port.State.ACTIVE)
+          .setPeer(fabric.portName(topology, topology.peer(port)))
+          .setWidth(rate.lanes() + "X")
+          .setSpeed(rate.speed().name());
+    }
+    return view.build();
+  }
+
+  static Route route(LiveFabric fabric, Epoch epoch, Walk walk) {
+    var route = Route.newBuilder().setResult(walk.result()).setEpoch(epoch.number());
+    for (int i = 0; i < walk.ports().size(); i++) {
+      String name = fabric.portName(epoch.topology(), walk.ports().get(i));
+      if (i % 2 == 0) {
+        route.addEgressPorts(name);
+      } else {
+        route.addIngressPorts(name);
+      }
+    }
+    return route.build();
+  }
+
+  static Adapter adapter(AttachedAdapter adapter, Model model) {
+    AttachedAdapter.Site site = adapter.site();
+    LiveFabric fabric = site.fabric();
+    Topology topology = fabric.latest().topology();
+    return Adapter.newBuilder()
+        .setName(adapter.name())
+        .setModel(adapter.modelId())
+        .setFabric(fabric.name())
+        .setNode(fabric.nodeName(topology, site.node()))
+        .setIpAddress(adapter.dottedIpAddress())
+        .addAllFabricPorts(
+            topology.cabledPorts(site.node()).mapToObj(p -> fabric.portName(topology, p)).toList())
+        .setWorker(site.worker().name())
+        .setLimits(model.getLimits())
+        .setState(site.worker().isLive() ? Adapter.State.READY : Adapter.State.UNAVAILABLE)
+        .setCreateTime(timestamp(adapter.createTime()))
+        .build();
+  }
+
+  static Worker worker(KnownWorker worker) {
+    return Worker.newBuilder()
+        .setName(worker.name())
+        .setLive(worker.isLive())
+        .setAdapterCount(worker.adapterCount().get())
+        .build();
+  }
+
+  private static String guidIfKnown(long guid) {
+    return guid == 0 ? "" : Names.guid(guid);
+  }
+
+  private static Timestamp timestamp(Instant time) {
+    return Timestamp.newBuilder()
+        .setSeconds(time.getEpochSecond())
+        .setNanos(time.getNano())
+        .build();
+  }
+}

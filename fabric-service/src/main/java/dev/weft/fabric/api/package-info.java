@@ -1,0 +1,5 @@
+/** The public gRPC services. */
+@NullMarked
+package dev.weft.fabric.api;
+
+import org.jspecify.annotations.NullMarked;

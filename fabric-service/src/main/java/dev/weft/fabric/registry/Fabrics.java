@@ -1,0 +1,168 @@
+package dev.weft.fabric.registry;
+
+import dev.weft.api.internal.v1.DirectoryUpdate;
+import dev.weft.api.v1.Fabric.LinkLayer;
+import dev.weft.api.v1.Node;
+import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.routing.ForwardingTables;
+import dev.weft.fabric.routing.RoutingEngine;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.ServiceKit;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Page;
+import dev.weft.kit.store.Commit;
+import dev.weft.kit.store.Row;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The fabrics that exist. Routing and the making of rows are done outside the ledger. */
+public final class Fabrics {
+  /** The start of every fabric's name. */
+  public static final String COLLECTION = "fabrics";
+
+  // Committing a fabric's tables copies them, and adapters may need the same heap.
+  private static final long MEMORY_BUDGET = Runtime.getRuntime().maxMemory() / 4;
+  private static final int BYTES_PER_PORT = 64;
+
+  private final Ledger ledger;
+  private final Directory directory;
+  private final MeterRegistry meters;
+  private final Timer routing;
+  private final ConcurrentNavigableMap<String, LiveFabric> byName = new ConcurrentSkipListMap<>();
+  private final Map<Long, LiveFabric> byUid = new ConcurrentHashMap<>();
+  private final AtomicLong bytesHeld = new AtomicLong();
+
+  /** A routed epoch with its rows, which nobody can see yet. */
+  public record Draft(LiveFabric fabric, Epoch epoch, List<Row> rows) {}
+
+  public Fabrics(ServiceKit kit, Ledger ledger, Directory directory) {
+    this.ledger = ledger;
+    this.directory = directory;
+    meters = kit.meters();
+    routing =
+        Timer.builder("weft.fabric.routing").description("Time to route a fabric").register(meters);
+    for (LiveFabric fabric : FabricStore.load(kit.database(), meters)) {
+      register(fabric);
+      publish(fabric, fabric.latest());
+    }
+  }
+
+  /** Finds a committed fabric by name or id, or throws NOT_FOUND. */
+  public LiveFabric require(String nameOrId) {
+    String name = Names.qualify(COLLECTION, nameOrId);
+    LiveFabric fabric = byName.get(name);
+    if (fabric == null || !fabric.isPublished()) {
+      throw ApiException.notFound(
+          "FABRIC_NOT_FOUND", name + " does not exist. GET /v1/fabrics lists those that do.");
+    }
+    return fabric;
+  }
+
+  /** Finds a fabric, committed or not. */
+  public @Nullable LiveFabric named(String name) {
+    return byName.get(name);
+  }
+
+  public @Nullable LiveFabric withUid(long uid) {
+    return byUid.get(uid);
+  }
+
+  public Page<LiveFabric> page(int size, String token) {
+    return Page.ofIds(byName, LiveFabric::isPublished, COLLECTION, size, token);
+  }
+
+  public void checkUnused(String name) {
+    if (byName.containsKey(name)) {
+      throw ApiException.alreadyExists(
+          "FABRIC_EXISTS", name + " already exists. Choose another id, or delete it first.");
+    }
+  }
+
+  /** Routes a new fabric. This is slow, and changes nothing. */
+  public Draft draft(String name, LinkLayer linkLayer, Topology topology, List<String> warnings) {
+    Epoch epoch = route(1, linkLayer, topology);
+    Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    var fabric = new LiveFabric(ledger.newUid(), name, linkLayer, now, warnings, epoch, meters);
+    return new Draft(fabric, epoch, FabricStore.rows(fabric, epoch));
+  }
+
+  /** Routes the next epoch of a fabric, on a topology that extends its present one. */
+  Draft draftGrowth(LiveFabric fabric, Topology topology) {
+    Epoch epoch = route(fabric.latest().number() + 1, fabric.linkLayer(), topology);
+    return new Draft(fabric, epoch, FabricStore.rows(fabric, epoch));
+  }
+
+  /** Makes a draft a fabric. */
+  public Ledger.Entry add(Draft draft, Function<List<Row>, Commit> commit) {
+    synchronized (ledger) {
+      checkUnused(draft.fabric.name());
+      register(draft.fabric);
+      draft.rows.add(ledger.uidRow());
+      return ledger.publishAfter(
+          commit.apply(draft.rows), () -> publish(draft.fabric, draft.epoch));
+    }
+  }
+
+  /** Installs a fabric's next epoch, unless the fabric has been deleted meanwhile. */
+  void grow(Draft draft) {
+    synchronized (ledger) {
+      if (byUid.containsKey(draft.fabric.uid())) {
+        bytesHeld.addAndGet(
+            bytes(draft.epoch.topology()) - bytes(draft.fabric.latest().topology()));
+        draft.fabric.advance(draft.epoch);
+        var _ = ledger.append(draft.rows, () -> publish(draft.fabric, draft.epoch));
+      }
+    }
+  }
+
+  /** Forgets a fabric, and returns the rows that delete it. Call it while holding the ledger. */
+  public List<Row> remove(LiveFabric fabric) {
+    byName.remove(fabric.name());
+    byUid.remove(fabric.uid());
+    bytesHeld.addAndGet(-bytes(fabric.latest().topology()));
+    fabric.meters().remove();
+    return FabricStore.deleteRows(fabric);
+  }
+
+  private Epoch route(long number, LinkLayer linkLayer, Topology topology) {
+    if (bytesHeld.get() + bytes(topology) > MEMORY_BUDGET) {
+      throw ApiException.resourceExhausted(
+          "FABRIC_MEMORY_EXHAUSTED",
+          ("This fabric needs %s MiB, and others hold %s of the %s MiB that fabrics may use."
+                  + " Delete one, or give the fabric service a larger heap.")
+              .formatted(bytes(topology) >> 20, bytesHeld.get() >> 20, MEMORY_BUDGET >> 20));
+    }
+    Timer.Sample sample = Timer.start();
+    ForwardingTables tables = RoutingEngine.of(linkLayer).route(topology);
+    sample.stop(routing);
+    return new Epoch(number, topology, tables);
+  }
+
+  private void register(LiveFabric fabric) {
+    byName.put(fabric.name(), fabric);
+    byUid.put(fabric.uid(), fabric);
+    bytesHeld.addAndGet(bytes(fabric.latest().topology()));
+    fabric.meters().register(fabric::committed);
+  }
+
+  private void publish(LiveFabric fabric, Epoch epoch) {
+    directory.publish(DirectoryUpdate.newBuilder().addFabrics(fabric.publish(epoch)));
+  }
+
+  private static long bytes(Topology topology) {
+    return (long) topology.nodes().count(Node.Type.SWITCH) * topology.lidLimit()
+        + (long) topology.portCount() * BYTES_PER_PORT;
+  }
+}

@@ -1,0 +1,79 @@
+package dev.weft.fabric.traffic;
+
+import dev.weft.api.internal.v1.GetPathRequest;
+import dev.weft.api.internal.v1.Path;
+import dev.weft.api.v1.Fabric.LinkLayer;
+import dev.weft.api.v1.Route;
+import dev.weft.fabric.adapters.Adapters;
+import dev.weft.fabric.adapters.AttachedAdapter;
+import dev.weft.fabric.registry.Epoch;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.routing.Walk;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.error.ApiException;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Answers workers' questions for paths, from the committed epoch. */
+public final class Paths {
+  private static final int INFINIBAND_MTU = 4096;
+  private static final int ETHERNET_MTU = 9000;
+
+  private final Adapters adapters;
+
+  public Paths(Adapters adapters) {
+    this.adapters = adapters;
+  }
+
+  public Path get(GetPathRequest request) {
+    AttachedAdapter sender =
+        adapters
+            .withUid(request.getAdapterUid())
+            .orElseThrow(() -> DirectoryCache.noSuchAdapter("Adapter " + request.getAdapterUid()));
+    LiveFabric fabric = sender.site().fabric();
+    boolean ethernet = fabric.linkLayer() == LinkLayer.ETHERNET;
+    // Before the epoch is read: an adapter is committed after the epoch that has its node.
+    Optional<AttachedAdapter> addressed =
+        request.hasIpAddress()
+            ? adapters.withIpAddress(fabric, request.getIpAddress())
+            : Optional.empty();
+    Epoch epoch = fabric.committed();
+    Topology topology = epoch.topology();
+    int source = topology.nodes().port(sender.site().node(), request.getPort());
+    if (source == Topology.NONE) {
+      throw ApiException.invalidArgument(
+          "PORT_NOT_FOUND", sender.name() + " has no port " + request.getPort() + ".");
+    }
+    int lid =
+        addressed
+            .map(peer -> topology.lid(topology.mainPort(peer.site().node())))
+            .orElse(ethernet ? 0 : request.getLid());
+
+    Walk walk = epoch.walk(source, lid);
+    var path =
+        Path.newBuilder()
+            .setEpoch(epoch.number())
+            .setResult(walk.result())
+            .addAllPortIds(walk.ports())
+            .setDlid(ethernet ? 0 : lid)
+            .setMtu(ethernet ? ETHERNET_MTU : INFINIBAND_MTU)
+            .setRateMbps(slowestMbps(topology, source, walk));
+    if (walk.result() == Route.Result.DELIVERED) {
+      int port = topology.portOfLid(lid);
+      path.setPeerPort(topology.onSwitch(port) ? 0 : topology.number(port));
+      adapters
+          .onNode(fabric, topology.nodeOf(port))
+          .ifPresent(peer -> path.setPeerAdapterUid(peer.uid()));
+    }
+    return path.build();
+  }
+
+  private static int slowestMbps(Topology topology, int source, Walk walk) {
+    return Stream.concat(Stream.of(source), walk.ports().stream())
+        .filter(topology::isCabled)
+        .mapToInt(port -> (int) (topology.rate(port).dataKbps() / 1000))
+        .min()
+        .orElse(0);
+  }
+}

@@ -1,0 +1,260 @@
+package dev.weft.fabric.workers;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.rpc.Code;
+import dev.weft.api.internal.v1.DirectoryUpdate;
+import dev.weft.api.internal.v1.FabricMessage;
+import dev.weft.api.internal.v1.TrafficReport;
+import dev.weft.api.internal.v1.WorkerHello;
+import dev.weft.api.internal.v1.WorkerMessage;
+import dev.weft.api.v1.Model;
+import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.ledger.Ledger;
+import dev.weft.kit.ServiceKit;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Page;
+import dev.weft.kit.rpc.Receiver;
+import dev.weft.kit.rpc.Sender;
+import dev.weft.kit.store.Row;
+import io.micrometer.core.instrument.Gauge;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The workers, live or absent. */
+public final class Workers implements AutoCloseable {
+  private static final String COLLECTION = "workers";
+
+  /** How long after a start the workers of the previous run are waited for. */
+  private static final Duration REJOIN_GRACE = Duration.ofSeconds(2);
+
+  private final Ledger ledger;
+  private final Directory directory;
+  private final Models models;
+  private final Duration silenceLimit;
+  private final long graceEndNanos;
+  private final ConcurrentNavigableMap<String, KnownWorker> byName = new ConcurrentSkipListMap<>();
+  private volatile Ledger.@Nullable Entry lastReport;
+  private boolean closed;
+
+  /** What a worker's messages change outside this package. Called while holding the ledger. */
+  public interface Effects {
+    /** Credits a report, adding its rows. Returns what shows it once those are committed. */
+    Runnable credit(TrafficReport report, List<Row> rows);
+
+    /** Says that a model is new or has changed. */
+    void modelsChanged();
+  }
+
+  public Workers(
+      ServiceKit kit, Ledger ledger, Directory directory, Models models, Duration silenceLimit) {
+    this.ledger = ledger;
+    this.directory = directory;
+    this.models = models;
+    this.silenceLimit = silenceLimit;
+    kit.database()
+        .query(
+            "select * from workers",
+            row -> {
+              KnownWorker worker = KnownWorker.read(row);
+              byName.put(worker.name(), worker);
+              publish(worker);
+            });
+    graceEndNanos = System.nanoTime() + REJOIN_GRACE.toNanos();
+    Gauge.builder(
+            "weft.fabric.workers.live",
+            () -> byName.values().stream().filter(KnownWorker::isLive).count())
+        .description("Workers whose session is open")
+        .register(kit.meters());
+  }
+
+  /** Returns a worker that is known to have joined. */
+  public KnownWorker get(String name) {
+    return requireNonNull(byName.get(name), name);
+  }
+
+  public Page<KnownWorker> page(int size, String token) {
+    return Page.ofIds(byName, _ -> true, COLLECTION, size, token);
+  }
+
+  /** The live worker with the fewest adapters that can host a model. Hold the ledger. */
+  public Optional<KnownWorker> leastLoaded(Model model) {
+    return byName.values().stream()
+        .filter(worker -> worker.canHost(model))
+        .min(Comparator.comparingInt(worker -> worker.adapterCount().get()));
+  }
+
+  /**
+   * Waits until the live workers' traffic so far is committed and shown. While PostgreSQL is away
+   * it returns without that, and readers see what was committed before.
+   */
+  public void flush() {
+    byName.values().forEach(this::awaitRejoin);
+    List<Session.Question> flushes =
+        byName.values().stream()
+            .flatMap(worker -> Stream.ofNullable(worker.session))
+            .map(Session::flush)
+            .toList();
+    flushes.forEach(Session.Question::await);
+    Ledger.Entry report = lastReport;
+    if (report != null) {
+      report.awaitAtMost(silenceLimit);
+    }
+  }
+
+  /** Names a live connection of an adapter. It has none if its worker is absent. */
+  public Optional<String> connectionOf(KnownWorker worker, long adapterUid) {
+    awaitRejoin(worker);
+    Session session = worker.session;
+    if (session == null) {
+      return Optional.empty();
+    }
+    Optional<String> answer = session.queryUse(adapterUid).await();
+    if (answer.isEmpty() && worker.isLive()) {
+      throw ApiException.unavailable(
+          "WORKER_REJOINED", worker.name() + " rejoined before it could answer. Try again.");
+    }
+    return answer.filter(connection -> !connection.isEmpty());
+  }
+
+  /** Serves one Join stream. Each hello wakes those who wait on the ledger's monitor. */
+  public Receiver<WorkerMessage> join(Sender<FabricMessage> sender, Effects effects) {
+    return new Join(sender, effects);
+  }
+
+  @Override
+  public void close() {
+    synchronized (ledger) {
+      closed = true;
+      byName.values().forEach(worker -> endSession(worker, Directory.shuttingDown()));
+    }
+  }
+
+  /** Just after a restart, a worker that is about to rejoin must not be taken for absent. */
+  private void awaitRejoin(KnownWorker worker) {
+    long left = graceEndNanos - System.nanoTime();
+    if (left > 0) {
+      var _ = Waits.within(worker.joined, Duration.ofNanos(left));
+    }
+  }
+
+  private static void endSession(KnownWorker worker, ApiException why) {
+    Session session = worker.session;
+    if (session != null) {
+      session.end(why);
+    }
+  }
+
+  /** Being live is not stored, so this waits for no commit. */
+  private void publish(KnownWorker worker) {
+    directory.publish(DirectoryUpdate.newBuilder().addWorkers(worker.entry()));
+  }
+
+  private final class Join implements Receiver<WorkerMessage> {
+    private final Session session;
+    private final Effects effects;
+    private boolean greeted;
+    private @Nullable KnownWorker worker; // Guarded by the ledger. Null unless this session is its.
+
+    Join(Sender<FabricMessage> sender, Effects effects) {
+      this.session = new Session(sender, silenceLimit, this::leave);
+      this.effects = effects;
+    }
+
+    @Override
+    public void onMessage(WorkerMessage message) {
+      switch (message.getKindCase()) {
+        case HELLO -> hello(message.getHello());
+        case REPORT -> report(message.getReport());
+        case FLUSHED -> session.answered(message.getFlushed(), "");
+        case USE_ANSWER ->
+            session.answered(
+                message.getUseAnswer().getNumber(), message.getUseAnswer().getConnection());
+        case KIND_NOT_SET -> throw outOfOrder();
+      }
+    }
+
+    @Override
+    public void onClose() {
+      session.end(ApiException.unavailable("STREAM_CLOSED", "The stream has closed."));
+    }
+
+    private void hello(WorkerHello hello) {
+      String name = Names.qualify(COLLECTION, hello.getName());
+      synchronized (ledger) {
+        if (closed) {
+          throw Directory.shuttingDown();
+        }
+        if (greeted) {
+          throw outOfOrder();
+        }
+        greeted = true;
+        KnownWorker joining = byName.computeIfAbsent(name, KnownWorker::new);
+        Session replaced = joining.session;
+        worker = joining;
+        joining.session = session;
+        if (replaced != null) {
+          replaced.end(
+              ApiException.of(Code.ABORTED, "SESSION_REPLACED", name + " has joined again."));
+        }
+        joining.greet(hello);
+        List<Row> rows = models.announce(hello.getModelsList());
+        boolean modelsChanged = !rows.isEmpty();
+        rows.add(joining.row());
+        var _ = ledger.append(rows, () -> {});
+        if (modelsChanged) {
+          effects.modelsChanged();
+        }
+        publish(joining);
+        joining.joined.complete(null);
+        ledger.notifyAll();
+      }
+      session.startProbing();
+    }
+
+    /** The report's number is committed with its counters, so a repeat is known after any crash. */
+    private void report(TrafficReport report) {
+      synchronized (ledger) {
+        if (worker == null) {
+          throw outOfOrder();
+        }
+        List<Row> rows = new ArrayList<>();
+        Runnable show =
+            worker.takeReport(report.getNumber()) ? effects.credit(report, rows) : () -> {};
+        rows.add(worker.row());
+        long number = report.getNumber();
+        lastReport =
+            ledger.append(
+                rows,
+                () -> {
+                  show.run();
+                  session.acknowledge(number);
+                });
+      }
+    }
+
+    private void leave(Session ended) {
+      synchronized (ledger) {
+        if (worker != null && ended.equals(worker.session)) {
+          worker.session = null;
+          publish(worker);
+        }
+        worker = null;
+      }
+    }
+
+    private static ApiException outOfOrder() {
+      return ApiException.invalidArgument(
+          "INVALID_SESSION", "A session is one hello, and then reports and answers.");
+    }
+  }
+}
