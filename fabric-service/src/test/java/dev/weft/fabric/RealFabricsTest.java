@@ -26,6 +26,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -88,6 +89,17 @@ class RealFabricsTest {
 
     assertThat(Samples.lines(FatTrees.generate(shape)))
         .isEqualTo(Samples.lines(Samples.read(printed).topology()));
+  }
+
+  @Test
+  void aFullThreeLevelTreeCarriesTheLeastPossibleLoad() throws Exception {
+    Path tree = Files.writeString(folder.resolve("tree.topo"), run("fat-tree", "24", "3456"));
+
+    assertThat(run("route-check", tree.toString(), dump(read(tree).topology()).toString()))
+        .contains(
+            "\"unreachable_pairs\": 0,",
+            "\"max_routes_per_link\": 3444,",
+            "\"credit_loop\": false");
   }
 
   private static TopologyFile read(Path sample) throws IOException {

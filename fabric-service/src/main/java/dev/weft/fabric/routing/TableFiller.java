@@ -6,9 +6,8 @@ import java.util.Arrays;
 /**
  * Chooses among the links that an engine allows, so that routes between hosts spread evenly.
  *
- * <p>A switch deals the hosts of a target out to its links in turn, starting at the least loaded.
- * Only a host whose routes really cross the switch uses up a turn. Otherwise a spine, which sees
- * every n-th host, would send all that it sees to one core.
+ * <p>A switch sends each host to its least loaded link. Only routes that really cross the switch
+ * are load. Otherwise a spine, which sees every n-th host, would send all that it sees to one core.
  */
 final class TableFiller {
   private final Topology topology;
@@ -41,7 +40,7 @@ final class TableFiller {
             .toArray();
     Arrays.fill(arriving, 0, graph.size * hosts.length, 0);
     for (int i = hops.count - 1; i > 0; i--) {
-      deal(hops, i, own, hosts);
+      spread(hops, i, own, hosts);
     }
     setAll(tables[target], own, 0);
     for (int host : hosts) {
@@ -53,7 +52,7 @@ final class TableFiller {
     return new ForwardingTables(tables);
   }
 
-  private void deal(NextHops hops, int position, int targetPort, int[] hosts) {
+  private void spread(NextHops hops, int position, int targetPort, int[] hosts) {
     int s = hops.order[position];
     int first = hops.firstLink[position];
     int end = hops.firstLink[position + 1];
@@ -62,21 +61,21 @@ final class TableFiller {
     if (hosts.length == 0) {
       return;
     }
-    int turn = leastLoaded(hops.links, first, end);
+    int choice = leastLoaded(hops.links, first, end);
     for (int h = 0; h < hosts.length; h++) {
-      int link = hops.links[turn];
+      int link = hops.links[choice];
       int lid = topology.lid(hosts[h]);
       table[lid] = graph.linkPortNumber[link];
       // A port's further LIDs exist to offer other paths.
       for (int offset = 1; offset < 1 << topology.lmc(hosts[h]); offset++) {
-        int other = first + (turn - first + offset) % (end - first);
+        int other = first + (choice - first + offset) % (end - first);
         table[lid + offset] = graph.linkPortNumber[hops.links[other]];
       }
       int routes = graph.hostPorts[s] + arriving[s * hosts.length + h];
       if (routes > 0) {
         routesOnLink[link] += routes;
         arriving[graph.linkTarget[link] * hosts.length + h] += routes;
-        turn = turn + 1 < end ? turn + 1 : first;
+        choice = leastLoaded(hops.links, first, end);
       }
     }
   }
