@@ -17,6 +17,7 @@ import dev.weft.kit.error.Waits;
 import dev.weft.testkit.TestDatabase;
 import java.io.Writer;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -114,6 +115,23 @@ class TrafficTest {
             "infiniband_switch_info{guid=\"0x0200000400000030\",lid=\"14\",switch=\"le\\\"af\\\\ é\"} 1")
         .filteredOn(line -> line.contains("_uplink_info{"))
         .hasSize(20);
+  }
+
+  @Test
+  void countersPassThirtyTwoBitsAndOutliveTheGrowthOfADefaultFabric() {
+    String port = rig.attach("x", "ib", "", "").getFabricPorts(0);
+    AdapterEntry x = rig.entry("x");
+    Path toSpine = path(from(x, 1).setLid(1));
+    worker.hold(
+        1,
+        traffic(toSpine, 1, 4 * 4_294_967_290L).toBuilder().setFabricUid(x.getFabricUid()).build());
+    assertThat(rig.port(port).getCounters().getPortXmitData()).isEqualTo(4_294_967_290L);
+
+    IntStream.range(0, 8).forEach(_ -> rig.attach("", "ib", "", ""));
+    worker.hold(2, traffic(toSpine, 1, 40).toBuilder().setFabricUid(x.getFabricUid()).build());
+
+    assertThat(path(from(x, 1).setLid(1))).isEqualTo(toSpine.toBuilder().setEpoch(2).build());
+    assertThat(rig.port(port).getCounters().getPortXmitData()).isEqualTo(4_294_967_300L);
   }
 
   @Test

@@ -7,6 +7,8 @@ import dev.weft.fabric.formats.Listing.NodeLine;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeInfo;
 import dev.weft.fabric.topology.Speed;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.topology.TopologyBuilder;
 import dev.weft.kit.error.ApiException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -140,6 +142,7 @@ final class IbnetdiscoverReader {
             attributes.getOrDefault("vendid", 0L).intValue(),
             attributes.getOrDefault("devid", 0L).intValue());
     nodes.add(new NodeLine(line, info));
+    TopologyBuilder.checkLimit(nodes.size(), Topology.MAX_LID, "unicast LIDs");
     attributes.clear();
   }
 
@@ -168,6 +171,7 @@ final class IbnetdiscoverReader {
           line, Findings.quote(text) + " is not a whole port line, with a peer, a LID and a rate.");
     }
     full = starts(FULL_DETAILS, tail.group(3));
+    TopologyBuilder.checkLimit(ends.size() + 1L, TopologyBuilder.MAX_PORTS, "ports");
     int node = nodes.size() - 1;
     int number = number(head.group("number"));
     NodeInfo info = nodes.getLast().info();

@@ -10,7 +10,9 @@ import java.util.Locale;
 public final class TopologyBuilder {
   // A forwarding table takes up to 48 KiB, and routing time grows with switches times cables.
   private static final int MAX_SWITCHES = 5_000;
-  private static final int MAX_PORTS = 1_000_000;
+
+  /** The most ports in a fabric, cabled or not. */
+  public static final int MAX_PORTS = 1_000_000;
 
   final NodeTable nodes;
   final int[] nodeOfPort;

@@ -17,6 +17,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Random;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -154,6 +156,16 @@ class TopologyFileTest {
     assertThat(refusal("\n{\"id\": \"lab\"}"))
         .startsWith("Line 2: ")
         .contains("is not part of a topology");
+  }
+
+  @Test
+  void aFilePastALimitIsRefusedWithThatLimit() {
+    assertThat(refusal("Ca 1 \"H-1\" # \"\"\n".repeat(50_000))).contains("49,152 unicast LIDs");
+    String switches =
+        IntStream.rangeClosed(0x100, 0x100 + 5_000)
+            .mapToObj("Switch 8 \"S-%x\" # \"\"\n"::formatted)
+            .collect(Collectors.joining());
+    assertThat(refusal(switches + BACK_TO_BACK)).contains("5,001 switches");
   }
 
   @Test
