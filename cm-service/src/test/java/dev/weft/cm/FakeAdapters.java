@@ -107,6 +107,11 @@ final class FakeAdapters {
     incarnations.merge(worker, 1L, Long::sum);
     for (Adapter adapter : on(worker)) {
       adapter.listeners.clear();
+      for (Stream stream : adapter.streams.values()) {
+        if (stream.peer != null && stream.connection.isEmpty()) {
+          stream.abort(); // The peer repeats its SYN, and is refused.
+        }
+      }
       adapter.streams.clear();
       for (FakeQp qp : adapter.qps.values()) {
         qp.state = qp.connection.isEmpty() ? qp.state : Qp.State.ERR;
@@ -133,6 +138,7 @@ final class FakeAdapters {
     boolean finSent;
     boolean finReceived;
     boolean reset;
+    boolean reported; // A WorkerState listed it, so only TID_RELEASE frees it.
 
     Stream(Adapter adapter, int tid) {
       this.adapter = adapter;
@@ -175,6 +181,10 @@ final class FakeAdapters {
       if (!(finSent && finReceived)) {
         toPeer(
             to -> {
+              if (to.adapter.opening.containsKey(to)) {
+                to.adapter.refuse(to);
+                return;
+              }
               to.reset = true;
               to.moveQp(Qp.State.ERR);
               to.up(cpl().setAbortReqRss(Cpl.Status.CONN_RESET));
@@ -202,6 +212,7 @@ final class FakeAdapters {
     final Map<Integer, Stream> streams = new TreeMap<>();
     final Map<String, FakeQp> qps = new TreeMap<>();
     boolean outOfQps;
+    private final Map<Stream, ActEstablish.Builder> opening = new HashMap<>();
     private int lastQpn = 16;
     private int lastPort = 40_000;
 
@@ -336,8 +347,6 @@ final class FakeAdapters {
           });
     }
 
-    private final Map<Stream, ActEstablish.Builder> opening = new HashMap<>();
-
     private void answerSyn(Stream passive, HostMessage message) {
       Stream active = passive.peer;
       if (message.getPassAcceptRpl().getReject()) {
@@ -354,7 +363,11 @@ final class FakeAdapters {
     }
 
     private void refuse(Stream active) {
-      if (streams.remove(active.tid, active)) {
+      if (active.equals(streams.get(active.tid))) {
+        active.reset = true;
+        if (!active.reported) {
+          streams.remove(active.tid);
+        }
         up(active.atid, cpl().setActOpenRpl(Cpl.Status.CONN_RESET));
       }
     }
@@ -438,6 +451,7 @@ final class FakeAdapters {
               state.addListenersBuilder().setAdapterUid(uid).setPort(port).setStid(stid));
       for (Stream stream : streams.values()) {
         FakeQp qp = bound(stream.connection);
+        stream.reported = true;
         state
             .addTidsBuilder()
             .setAdapterUid(uid)

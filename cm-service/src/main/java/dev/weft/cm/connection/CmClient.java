@@ -6,17 +6,23 @@ import dev.weft.api.v1.Connection;
 import dev.weft.cm.tid.Client;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.resource.Names;
+import java.util.HexFormat;
 import java.util.function.BiConsumer;
+import java.util.random.RandomGenerator;
 
 /** A transport's client of the demultiplexer. This part handles listening and opening. */
 public abstract class CmClient extends Client {
   /** The most private data that each step of a handshake can carry. */
   public record DataLimits(int connect, int accept, int reject) {}
 
+  /** The only source of chance, so that a seed replays a whole run. */
+  protected final RandomGenerator random;
+
   final Registry registry;
 
-  protected CmClient(Registry registry) {
+  protected CmClient(Registry registry, RandomGenerator random) {
     this.registry = registry;
+    this.random = random;
     on(
         CplCase.PASS_OPEN_RPL,
         ListenEndpoint.class,
@@ -50,7 +56,7 @@ public abstract class CmClient extends Client {
       Device device, String id, Connection.Side side, int peerAddress, int peerPort) {
     var fields =
         Connection.newBuilder()
-            .setName("connections/" + Names.chosenOrNewId(id, "c"))
+            .setName("connections/" + (id.isEmpty() ? newId() : Names.checkId(id)))
             .setState(Connection.State.CONNECTING)
             .setSide(side)
             .setAdapter(device.adapter().getName())
@@ -77,6 +83,10 @@ public abstract class CmClient extends Client {
           endpoint.traceIn(opcode, detail(message));
           handler.accept(endpoint, message);
         });
+  }
+
+  private String newId() {
+    return "c-" + HexFormat.of().toHexDigits(random.nextLong());
   }
 
   private static String detail(DeviceMessage message) {

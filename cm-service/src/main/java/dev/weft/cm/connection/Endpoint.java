@@ -3,18 +3,14 @@ package dev.weft.cm.connection;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
-import dev.weft.api.internal.v1.BindQp;
 import dev.weft.api.internal.v1.Cpl;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.PassAcceptRpl;
 import dev.weft.api.internal.v1.QpEvent;
-import dev.weft.api.internal.v1.QpRpl;
-import dev.weft.api.internal.v1.UnbindQp;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Connection.State;
-import dev.weft.api.v1.TraceEntry.Direction;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
 import dev.weft.cm.tid.StackTable;
@@ -48,6 +44,8 @@ public abstract class Endpoint {
 
   private final Registry registry;
   private final Owner owner;
+  private final Messenger messenger;
+  private final QpBinding binding;
   private final Timers.Timer handshakeTimer;
   private @Nullable ListenEndpoint listener;
   private Registry.@Nullable Flow flow;
@@ -55,8 +53,6 @@ public abstract class Endpoint {
   private int atid = NONE;
   private int tid = NONE;
   private boolean openSent;
-  private boolean binding;
-  private boolean holdsQp;
   private boolean released;
 
   protected Endpoint(CmClient client, Device device, ConnectionRecord record) {
@@ -64,6 +60,8 @@ public abstract class Endpoint {
     this.record = record;
     registry = client.registry;
     owner = new Owner(client, this);
+    messenger = new Messenger(device, record, registry.timers());
+    binding = new QpBinding(messenger, owner);
     timer = registry.timers().newTimer();
     handshakeTimer = registry.timers().newTimer();
     record.endpoint = this;
@@ -104,32 +102,27 @@ public abstract class Endpoint {
   /** Starts an active end, or throws if the tables have no room for it. */
   public final void connect(int peerAddress, String qp, byte[] data, Duration timeout) {
     if (device.atids().inUse() + device.tids().inUse() >= device.tids().size()) {
-      throw tableFull("TID", device.tids().size());
+      throw Failures.tableFull(device, "TID", device.tids());
     }
     atid = device.atids().allocate(owner);
     if (atid == NONE) {
-      throw tableFull("ATID", device.atids().size());
+      throw Failures.tableFull(device, "ATID", device.atids());
     }
     record.fields().setAtid(atid);
     registry.add(record);
-    handshakeTimer.start(
-        timeout,
-        () ->
-            abort(
-                Reason.TIMED_OUT.because(
-                    "%s did not accept within %d ms. Accept the request there, or listen with autoAccept."
-                        .formatted(peer(), timeout.toMillis()))));
-    bindQp(
+    handshakeTimer.start(timeout, () -> abort(Failures.notAccepted(peer(), timeout)));
+    binding.bind(
         qp,
         qpn -> {
           whenOpened = route -> sendRequest(route, peerAddress, qpn, data);
           openSent = true;
+          registry.changed(record);
           var open =
               ActOpenReq.newBuilder()
                   .setConnection(record.name())
                   .setPeerAddress(peerAddress)
                   .setPeerPort(record.fields().getPeerPort());
-          send(atid, HostMessage.newBuilder().setActOpenReq(open), "");
+          messenger.send(atid, HostMessage.newBuilder().setActOpenReq(open), "");
         },
         error -> abort(new Ending(Reason.ADAPTER_ERROR, error, true)));
   }
@@ -141,12 +134,12 @@ public abstract class Endpoint {
 
   /** It is REQUESTED, and no accept has begun. */
   public final boolean awaitsUser() {
-    return record.state() == State.REQUESTED && !binding;
+    return record.state() == State.REQUESTED && !binding.isHeld();
   }
 
   /** Accepts a request. If the QP cannot be used, the request stays as it was. */
   public final void accept(String qp, byte[] data, Consumer<ApiException> onBadQp) {
-    bindQp(
+    binding.bind(
         qp,
         qpn -> {
           leaveBacklog();
@@ -172,8 +165,7 @@ public abstract class Endpoint {
   /** Takes up the TID and the QP that the adapter still holds for an established record. */
   public final void adopt() {
     takeTid(record.fields().getTid());
-    holdsQp = true;
-    device.ownQp(record.name(), owner);
+    binding.hold();
     resume();
   }
 
@@ -259,28 +251,17 @@ public abstract class Endpoint {
       tid = NONE;
     }
     Runnable finish = () -> registry.end(record, DISCONNECTED);
-    if (!holdsQp) {
+    if (binding.isHeld()) {
+      binding.unbind(finish);
+      timer.start(ADAPTER_TIMEOUT, finish);
+    } else {
       finish.run();
-      return;
     }
-    long cookie =
-        device.expect(
-            _ -> {
-              traceIn(CplCase.QP_RPL, "");
-              finish.run();
-            });
-    var unbind =
-        UnbindQp.newBuilder()
-            .setCookie(cookie)
-            .setConnection(record.name())
-            .setDestroy(!record.cameUp());
-    send(HostMessage.newBuilder().setUnbindQp(unbind), "");
-    timer.start(ADAPTER_TIMEOUT, finish);
   }
 
   /** Returns the cookie for a QP message whose failure aborts the connection. */
   protected final long expectQp(Runnable onSuccess) {
-    return expect(
+    return binding.expect(
         _ -> onSuccess.run(),
         error ->
             abort(
@@ -290,15 +271,15 @@ public abstract class Endpoint {
 
   /** Returns the cookie for a QP message whose outcome changes nothing. */
   protected final long ignoreQpReply() {
-    return expect(_ -> {}, _ -> {});
+    return binding.expect(_ -> {}, _ -> {});
   }
 
   protected final void send(HostMessage.Builder message, String detail) {
-    send(Math.max(tid, 0), message, detail);
+    messenger.send(Math.max(tid, 0), message, detail);
   }
 
   protected final void traceIn(CplCase opcode, String detail) {
-    trace(Direction.IN, opcode.name(), detail);
+    messenger.received(opcode, detail);
   }
 
   protected final void setPeerData(byte[] data) {
@@ -314,19 +295,17 @@ public abstract class Endpoint {
     return record.fields().getPeerAddress() + ":" + record.fields().getPeerPort();
   }
 
-  protected final Ending noListener() {
-    return Reason.NO_LISTENER.because(
-        "Nothing listens on " + peer() + ". Create a listener there with POST /v1/listeners.");
-  }
-
   final void refuseForWantOfListener() {
     reject(Reason.NO_LISTENER.because("Its listener was deleted."), NO_DATA);
   }
 
   final void onOpened(DeviceMessage message) {
-    if (released) {
-      freeAtid();
+    // Before this end's own open, the answer is to one that an earlier stream made with its ATID.
+    if (!openSent || released) {
       device.releaseTid(message.getTid());
+      if (openSent) {
+        freeAtid();
+      }
       return;
     }
     takeTid(message.getTid());
@@ -338,27 +317,10 @@ public abstract class Endpoint {
   }
 
   final void onOpenFailed(Cpl.Status status) {
-    freeAtid();
-    abort(
-        switch (status) {
-          case CONN_RESET -> noListener().with("errno", "ECONNRESET");
-          case ARP_MISS ->
-              Reason.UNREACHABLE.because(
-                  "No route leads to %s. Check the address, and the fabric with :trace."
-                      .formatted(record.fields().getPeerAddress()));
-          case CONN_TIMEDOUT -> noAnswer();
-          case TCAM_FULL ->
-              new Ending(Reason.NO_RESOURCES, tableFull("TID", device.tids().size()), true);
-          case CONN_EXIST ->
-              Reason.NO_RESOURCES
-                  .because("The adapter has no free port. Close a connection first.")
-                  .with("errno", "EADDRINUSE");
-          default -> Reason.ADAPTER_ERROR.because("The adapter could not open: " + status + ".");
-        });
-  }
-
-  protected final Ending noAnswer() {
-    return Reason.TIMED_OUT.because(peer() + " did not answer. Check the route with :trace.");
+    if (openSent) {
+      freeAtid();
+      abort(Failures.ofOpen(status, device, peer()));
+    }
   }
 
   final void onQpEvent(QpEvent.Kind kind) {
@@ -387,63 +349,8 @@ public abstract class Endpoint {
     endHandshake();
     leaveBacklog();
     timer.stop();
-    if (holdsQp) {
-      device.disownQp(record.name());
-    }
+    binding.drop();
     record.endpoint = null;
-  }
-
-  private void bindQp(String qp, Consumer<Integer> onBound, Consumer<ApiException> onError) {
-    binding = true;
-    holdsQp = true;
-    device.ownQp(record.name(), owner);
-    long cookie =
-        expect(
-            reply -> {
-              binding = false;
-              record.fields().setQp(reply.getQp());
-              record.setOwnsQp(qp.isEmpty());
-              if (isActive()) {
-                registry.changed(record);
-              }
-              onBound.accept(reply.getQpn());
-            },
-            error -> {
-              binding = false;
-              holdsQp = false;
-              device.disownQp(record.name());
-              onError.accept(error);
-            });
-    var bind = BindQp.newBuilder().setCookie(cookie).setConnection(record.name()).setQp(qp);
-    send(HostMessage.newBuilder().setBindQp(bind), "");
-  }
-
-  /** A reply that comes once the connection is ending is only traced. */
-  private long expect(Consumer<QpRpl> onSuccess, Consumer<ApiException> onError) {
-    return device.expect(
-        reply -> {
-          ApiException error = reply.hasError() ? ApiException.from(reply.getError()) : null;
-          traceIn(CplCase.QP_RPL, error == null ? "" : error.reason());
-          if (record.ending != null) {
-            return;
-          }
-          if (error == null) {
-            onSuccess.accept(reply);
-          } else {
-            onError.accept(error);
-          }
-        });
-  }
-
-  private void send(int headerTid, HostMessage.Builder message, String detail) {
-    trace(Direction.OUT, message.getCplCase().name(), detail);
-    device.send(headerTid, message);
-  }
-
-  private void trace(Direction direction, String opcode, String detail) {
-    if (!record.isOver()) {
-      record.trace().add(new Trace.Entry(registry.timers().wallTime(), direction, opcode, detail));
-    }
   }
 
   private void setState(State state) {
@@ -483,13 +390,5 @@ public abstract class Endpoint {
 
   private String local() {
     return record.fields().getLocalAddress() + ":" + record.fields().getLocalPort();
-  }
-
-  private ApiException tableFull(String table, int size) {
-    return ApiException.resourceExhausted(
-            table + "_TABLE_FULL",
-            "All %d entries of the %s table of %s are taken. Close a connection first."
-                .formatted(size, table, device.adapter().getName()))
-        .withErrno("ENOMEM");
   }
 }

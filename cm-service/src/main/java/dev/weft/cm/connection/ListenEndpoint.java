@@ -68,11 +68,7 @@ public final class ListenEndpoint {
   public CompletableFuture<Void> open(Device device, CmClient client) {
     int stid = device.stids().allocate(new Owner(client, this));
     if (stid == StackTable.NONE) {
-      throw ApiException.resourceExhausted(
-              "STID_TABLE_FULL",
-              "%s has all of its %d listeners. Delete one first."
-                  .formatted(view.getAdapter(), device.stids().size()))
-          .withErrno("ENOMEM");
+      throw Failures.tableFull(device, "STID", device.stids());
     }
     view = view.toBuilder().setStid(stid).build();
     this.device = device;

@@ -30,7 +30,6 @@ public final class IbClient extends CmClient {
       new DataLimits(IpCmHeader.MAX_USER_DATA, Rep.PRIVATE_LENGTH, Rej.PRIVATE_LENGTH);
 
   private final Map<Device, Agent> agents = new HashMap<>();
-  private final RandomGenerator random;
 
   /** The context that an RX_MAD is routed to. */
   interface MadReceiver {
@@ -38,8 +37,7 @@ public final class IbClient extends CmClient {
   }
 
   public IbClient(Registry registry, RandomGenerator random) {
-    super(registry);
-    this.random = random;
+    super(registry, random);
     on(
         CplCase.RX_MAD,
         MadReceiver.class,

@@ -14,6 +14,7 @@ import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.ConnectionRecord.IbIds;
 import dev.weft.cm.connection.Ending;
 import dev.weft.cm.connection.Endpoint;
+import dev.weft.cm.connection.Failures;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.tid.Device;
@@ -274,7 +275,7 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
       return Reason.RESET.because(peer() + " gave up the handshake" + code);
     }
     return switch (rej.reason()) {
-      case Rej.INVALID_SERVICE_ID -> noListener();
+      case Rej.INVALID_SERVICE_ID -> Failures.noListener(peer());
       case Rej.CONSUMER_DEFINED ->
           Reason.REJECTED.because(peer() + " rejected the request: its user said no" + code);
       case Rej.NO_RESOURCES ->
@@ -328,7 +329,9 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
     sendMad(message);
     timer.start(
         duration(RESPONSE_TIMEOUT),
-        retriesLeft == 0 ? () -> abort(noAnswer()) : () -> repeat(message, retriesLeft - 1));
+        retriesLeft == 0
+            ? () -> abort(Failures.noAnswer(peer()))
+            : () -> repeat(message, retriesLeft - 1));
   }
 
   private void sendRtu() {

@@ -11,14 +11,15 @@ import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Registry;
 import dev.weft.cm.tid.Device;
 import dev.weft.wire.mpa.MpaFrame;
+import java.util.random.RandomGenerator;
 
 /** Connects iWARP adapters. */
 public final class IwarpClient extends CmClient {
   private static final DataLimits LIMITS =
       new DataLimits(MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA);
 
-  public IwarpClient(Registry registry) {
-    super(registry);
+  public IwarpClient(Registry registry, RandomGenerator random) {
+    super(registry, random);
     Class<IwarpEndpoint> type = IwarpEndpoint.class;
     on(CplCase.RX_DATA, type, (endpoint, message) -> endpoint.onData(message.getRxData()));
     traced(CplCase.PASS_ESTABLISH, type, (_, _) -> {});

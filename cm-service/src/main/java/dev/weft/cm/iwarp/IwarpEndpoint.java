@@ -11,6 +11,7 @@ import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.internal.v1.RdmaTerminate;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Endpoint;
+import dev.weft.cm.connection.Failures;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.tid.Device;
@@ -124,14 +125,14 @@ final class IwarpEndpoint extends Endpoint {
   }
 
   void onData(ByteString bytes) {
-    MpaFrame frame = null;
+    traceIn(CplCase.RX_DATA, nameOf(isActive() ? Kind.REPLY : Kind.REQUEST));
+    send(HostMessage.newBuilder().setRxDataAck(bytes.size()), "");
+    if (phase != Phase.MPA_REQ_WAIT && phase != Phase.MPA_REQ_SENT) {
+      return;
+    }
+    received = received.concat(bytes);
     try {
-      try {
-        frame = gather(bytes);
-      } finally {
-        traceIn(CplCase.RX_DATA, frame == null ? bytes.size() + " bytes" : nameOf(frame.kind()));
-        send(HostMessage.newBuilder().setRxDataAck(bytes.size()), "");
-      }
+      MpaFrame frame = MpaFrame.decode(received.toByteArray());
       if (frame != null) {
         onFrame(frame);
       }
@@ -167,7 +168,7 @@ final class IwarpEndpoint extends Endpoint {
     if (phase != Phase.ABORTING) {
       blame(
           status == Cpl.Status.CONN_TIMEDOUT
-              ? noAnswer()
+              ? Failures.noAnswer(peer())
               : Reason.RESET.because(peer() + " reset the connection."));
       release();
     }
@@ -187,15 +188,6 @@ final class IwarpEndpoint extends Endpoint {
       disconnect();
       blame(Reason.TERMINATED.because(sender + " sent a Terminate: " + terminate.getDescription()));
     }
-  }
-
-  /** Returns the peer's frame when these bytes complete it. */
-  private @Nullable MpaFrame gather(ByteString bytes) throws ProtocolException {
-    if (phase != Phase.MPA_REQ_WAIT && phase != Phase.MPA_REQ_SENT) {
-      return null;
-    }
-    received = received.concat(bytes);
-    return MpaFrame.decode(received.toByteArray());
   }
 
   private void onFrame(MpaFrame frame) throws ProtocolException {

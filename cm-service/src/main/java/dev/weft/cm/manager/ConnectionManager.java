@@ -58,7 +58,7 @@ public final class ConnectionManager {
     this.random = random;
     registry = new Registry(timers);
     listeners = new Listeners(timers);
-    iwarp = new IwarpClient(registry);
+    iwarp = new IwarpClient(registry, random);
     infiniband = new IbClient(registry, random);
     demultiplexer.register(iwarp);
     demultiplexer.register(infiniband);
@@ -135,15 +135,13 @@ public final class ConnectionManager {
     return registry.takeChanged();
   }
 
-  /** Returns an adapter's tables, or throws if it is gone or its worker is absent. */
+  /** Returns an adapter's tables, or throws if its worker is absent. */
   public Device requireDevice(AdapterEntry adapter) {
     Device device = demultiplexer.device(adapter.getUid());
-    if (device != null) {
-      return device;
+    if (device == null) {
+      throw DirectoryCache.workerAbsent(adapter);
     }
-    throw adapters.containsKey(adapter.getUid())
-        ? DirectoryCache.workerAbsent(adapter)
-        : DirectoryCache.noSuchAdapter(adapter.getName());
+    return device;
   }
 
   public CmClient clientOf(AdapterEntry adapter) {

@@ -51,7 +51,7 @@ final class Recovery {
           && held.getEstablished()) {
         client.newEndpoint(device, record).adopt();
       } else {
-        device.releaseTid(held.getTid());
+        device.releaseOrphan(held.getTid());
       }
     }
     for (ConnectionRecord record : records.values()) {

@@ -60,6 +60,9 @@ public final class Demultiplexer {
     if ((message.hasActEstablish() || message.hasPassAcceptReq()) && !device.tids().covers(tid)) {
       return Result.BAD_COMMAND;
     }
+    if (message.hasActEstablish() && device.orphans.remove(tid)) {
+      return Result.CLIENTLESS;
+    }
     return switch (message.getCplCase()) {
       case PASS_OPEN_RPL, CLOSE_LISTSRV_RPL -> deliver(device, device.stids().owner(tid), message);
       case PASS_ACCEPT_REQ ->
@@ -87,6 +90,7 @@ public final class Demultiplexer {
         if (onReply == null) {
           yield Result.CLIENTLESS;
         }
+        device.orphans.clear(); // This answers a later message, so the adapter has released them.
         onReply.accept(message.getQpRpl());
         yield Result.HANDLED;
       }

@@ -8,8 +8,10 @@ import dev.weft.api.internal.v1.Signal;
 import dev.weft.api.v1.Limits;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ public final class Device {
 
   final Map<String, Owner> qpOwners = new HashMap<>();
   final Map<Long, Consumer<QpRpl>> awaited = new HashMap<>();
+  final Set<Integer> orphans = new HashSet<>();
   @Nullable Owner qp1Owner;
 
   private final Link link;
@@ -82,6 +85,12 @@ public final class Device {
   /** Lets the adapter reuse a TID. It resets a stream that is still open. */
   public void releaseTid(int tid) {
     send(tid, HostMessage.newBuilder().setTidRelease(SIGNAL));
+  }
+
+  /** Releases a TID from an earlier stream, whose ACT_ESTABLISH may still be on its way. */
+  public void releaseOrphan(int tid) {
+    orphans.add(tid);
+    releaseTid(tid);
   }
 
   /** Turns down the TID of a PASS_ACCEPT_REQ, which frees it. */
