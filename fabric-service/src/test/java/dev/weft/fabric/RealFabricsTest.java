@@ -108,7 +108,7 @@ class RealFabricsTest {
 
   /** Routes a topology, and writes the tables in the form of OpenSM's opensm-lfts.dump. */
   private Path dump(Topology topology) throws IOException {
-    ForwardingTables tables = RoutingEngine.of(LinkLayer.INFINIBAND).route(topology);
+    ForwardingTables tables = RoutingEngine.of(LinkLayer.INFINIBAND).route(topology, null);
     Path dump = folder.resolve("lfts.dump");
     boolean[] named = new boolean[topology.lidLimit()];
     try (Writer out = Files.newBufferedWriter(dump)) {

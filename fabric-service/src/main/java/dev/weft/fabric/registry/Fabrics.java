@@ -145,7 +145,7 @@ public final class Fabrics {
               .formatted(bytes(topology) >> 20, bytesHeld.get() >> 20, MEMORY_BUDGET >> 20));
     }
     Timer.Sample sample = Timer.start();
-    ForwardingTables tables = RoutingEngine.of(linkLayer).route(topology);
+    ForwardingTables tables = RoutingEngine.of(linkLayer).route(topology, null);
     sample.stop(routing);
     return new Epoch(number, topology, tables);
   }

@@ -2,6 +2,7 @@ package dev.weft.fabric.routing;
 
 import dev.weft.fabric.topology.Topology;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Each switch's linear forwarding table: the number of the port to leave by, for each LID. */
 public final class ForwardingTables {
@@ -30,5 +31,18 @@ public final class ForwardingTables {
   /** A switch's table itself, not a copy. */
   public byte[] of(int node) {
     return byNode[node];
+  }
+
+  /** The same tables, with the previous array in place of each that has not changed. */
+  ForwardingTables sharing(@Nullable ForwardingTables previous) {
+    byte[][] tables = byNode.clone();
+    for (int node = 0;
+        previous != null && node < Math.min(tables.length, previous.byNode.length);
+        node++) {
+      if (Arrays.equals(tables[node], previous.byNode[node])) {
+        tables[node] = previous.byNode[node];
+      }
+    }
+    return new ForwardingTables(tables);
   }
 }

@@ -29,10 +29,10 @@ class RoutingTest {
     for (long seed = 0; seed < 400; seed++) {
       Topology topology = randomFabric(new Random(seed));
 
-      Verdict upDown = Verdict.of(topology, UP_DOWN.route(topology));
+      Verdict upDown = Verdict.of(topology, UP_DOWN.route(topology, null));
       assertThat(upDown.faults()).as("seed %s", seed).isEmpty();
       assertThat(upDown.creditLoop()).as("a credit loop with seed %s", seed).isFalse();
-      Verdict shortest = Verdict.of(topology, SHORTEST.route(topology));
+      Verdict shortest = Verdict.of(topology, SHORTEST.route(topology, null));
       assertThat(shortest.faults()).as("seed %s", seed).isEmpty();
       assertThat(shortest.extraHops()).as("detours with seed %s", seed).isZero();
     }
@@ -44,7 +44,7 @@ class RoutingTest {
     Topology tree = FatTrees.generate(Samples.fatTree(radix, hosts));
 
     // A leaf's hosts each reach all hosts elsewhere, over as many uplinks as there are of them.
-    assertThat(Verdict.of(tree, UP_DOWN.route(tree)))
+    assertThat(Verdict.of(tree, UP_DOWN.route(tree, null)))
         .isEqualTo(new Verdict(List.of(), false, hosts - radix / 2, 0));
   }
 
@@ -56,7 +56,7 @@ class RoutingTest {
       join(builder, leaf, 3, 4, leaf);
     }
     Topology topology = builder.build();
-    ForwardingTables tables = UP_DOWN.route(topology);
+    ForwardingTables tables = UP_DOWN.route(topology, null);
 
     assertThat(Verdict.of(topology, tables).faults()).isEmpty();
     assertThat(result(topology, tables, 5, 6)).isEqualTo(Route.Result.NO_ROUTE);
@@ -73,7 +73,7 @@ class RoutingTest {
     }
 
     assertThat(Verdict.of(ring, new ForwardingTables(clockwise)).creditLoop()).isTrue();
-    assertThat(Verdict.of(ring, UP_DOWN.route(ring)).creditLoop()).isFalse();
+    assertThat(Verdict.of(ring, UP_DOWN.route(ring, null)).creditLoop()).isFalse();
   }
 
   @ParameterizedTest
@@ -91,7 +91,7 @@ class RoutingTest {
   @Test
   void aPortsSecondLidTakesAnotherPath() {
     Topology topology = Samples.read(Samples.GROUPED).topology();
-    ForwardingTables tables = UP_DOWN.route(topology);
+    ForwardingTables tables = UP_DOWN.route(topology, null);
     int gpu = topology.portOfLid(4);
 
     assertThat(Walk.follow(topology, tables, gpu, 2))
@@ -157,7 +157,7 @@ class RoutingTest {
 
   private static byte[][] tablesOf(Topology topology) {
     return IntStream.range(0, topology.nodes().count())
-        .mapToObj(UP_DOWN.route(topology)::of)
+        .mapToObj(UP_DOWN.route(topology, null)::of)
         .toArray(byte[][]::new);
   }
 
