@@ -10,6 +10,7 @@ import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.registry.DefaultFabrics;
+import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.traffic.Paths;
 import dev.weft.fabric.traffic.Tally;
@@ -28,6 +29,7 @@ public final class FabricService implements Service {
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(5);
 
   private final Directory directory;
+  private final Epochs epochs;
   private final Workers workers;
   private final FabricApi fabricApi;
   private final List<ServerServiceDefinition> definitions;
@@ -37,10 +39,11 @@ public final class FabricService implements Service {
     var ledger = new Ledger(kit);
     directory = new Directory(silenceLimit);
     var fabrics = new Fabrics(kit, ledger, directory);
+    epochs = new Epochs(ledger, kit.journal(), directory, fabrics);
     var models = new Models(kit.database());
     workers = new Workers(kit, ledger, directory, models, silenceLimit);
     var adapters = new Adapters(kit.database(), ledger, directory, fabrics, workers, models);
-    var defaults = new DefaultFabrics(fabrics, kit.journal());
+    var defaults = new DefaultFabrics(fabrics, epochs, kit.journal());
     var placement =
         new Placement(ledger, fabrics, defaults, workers, models, adapters, silenceLimit);
     var effects = new WorkerEffects(fabrics, adapters);
@@ -73,6 +76,7 @@ public final class FabricService implements Service {
   @Override
   public void close() {
     fabricApi.close();
+    epochs.close();
     directory.close(); // First: the workers are not gone just because this service is.
     workers.close();
   }

@@ -17,9 +17,11 @@ public final class DefaultFabrics {
   private static final int FIRST_HOSTS = 8;
 
   private final Fabrics fabrics;
+  private final Epochs epochs;
   private final Journal journal;
 
-  public DefaultFabrics(Fabrics fabrics, Journal journal) {
+  public DefaultFabrics(Fabrics fabrics, Epochs epochs, Journal journal) {
+    this.epochs = epochs;
     this.fabrics = fabrics;
     this.journal = journal;
   }
@@ -52,7 +54,7 @@ public final class DefaultFabrics {
                 .formatted(name, hosts));
       }
       Topology larger = GrowingTree.generate(Math.min(2 * hosts, GrowingTree.MAX_HOSTS));
-      fabrics.grow(fabrics.draftGrowth(fabric, larger));
+      epochs.change(fabric, change -> change.recable(larger));
     }
   }
 }

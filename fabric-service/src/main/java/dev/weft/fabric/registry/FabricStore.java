@@ -1,7 +1,6 @@
 package dev.weft.fabric.registry;
 
 import static dev.weft.kit.store.Table.Type.BIGINT;
-import static dev.weft.kit.store.Table.Type.BYTEA;
 import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
@@ -9,8 +8,10 @@ import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
 import dev.weft.fabric.routing.ForwardingTables;
+import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeInfo;
+import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Speed;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.topology.TopologyBuilder;
@@ -25,6 +26,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Fabrics as rows, and back. */
 final class FabricStore {
@@ -53,60 +55,48 @@ final class FabricStore {
           .column("peer_port_id", INT)
           .column("lanes", INT)
           .column("speed", TEXT);
-  private static final Table TABLES =
-      part("forwarding_tables", "node_index").column("port_by_lid", BYTEA);
+  private static final String REMOVED = "REMOVED";
 
   private FabricStore() {}
 
-  /** The rows of a fabric at an epoch. They replace those of an epoch that it has grown from. */
+  /** The rows of a new fabric. */
   static List<Row> rows(LiveFabric fabric, Epoch epoch) {
-    Long uid = fabric.uid();
-    Topology topology = epoch.topology();
-    List<Row> rows = new ArrayList<>();
-    rows.add(
-        FABRICS.put(
-            uid, fabric.name(), fabric.linkLayer().name(), epoch.number(), fabric.createTime()));
+    List<Row> rows = changedRows(fabric, null, epoch);
     for (int i = 0; i < fabric.warnings().size(); i++) {
-      rows.add(WARNINGS.put(uid, i, fabric.warnings().get(i)));
-    }
-    for (int node = 0; node < topology.nodes().count(); node++) {
-      NodeInfo info = topology.nodes().info(node);
-      rows.add(
-          NODES.put(
-              uid,
-              node,
-              Names.guid(info.guid()),
-              info.type().name(),
-              topology.nodes().firstPort(node),
-              info.portCount(),
-              info.description(),
-              Names.guid(info.systemImageGuid()),
-              info.vendorId(),
-              info.deviceId()));
-      if (topology.nodes().isSwitch(node)) {
-        rows.add(TABLES.put(uid, node, epoch.tables().of(node)));
-      }
-    }
-    for (int port = 0; port < topology.portCount(); port++) {
-      int lid = topology.lid(port);
-      if (topology.portOfLid(lid) == port) {
-        rows.add(
-            ADDRESSES.put(uid, port, Names.guid(topology.portGuid(port)), lid, topology.lmc(port)));
-      }
-      if (topology.peer(port) > port) {
-        LinkRate rate = topology.rate(port);
-        rows.add(CABLES.put(uid, port, topology.peer(port), rate.lanes(), rate.speed().name()));
-      }
+      rows.add(WARNINGS.put(fabric.uid(), i, fabric.warnings().get(i)));
     }
     return rows;
   }
 
+  /** The rows that turn one epoch, or none, into the next. */
+  static List<Row> changedRows(LiveFabric fabric, @Nullable Epoch previous, Epoch next) {
+    long uid = fabric.uid();
+    List<Row> rows = new ArrayList<>();
+    rows.add(
+        FABRICS.put(
+            uid, fabric.name(), fabric.linkLayer().name(), next.number(), fabric.createTime()));
+    Topology before = previous == null ? Topology.EMPTY : previous.topology();
+    Topology after = next.topology();
+    after.nodesChangedFrom(before).forEach(node -> rows.add(nodeRow(uid, after.nodes(), node)));
+    after.addressesChangedFrom(before).forEach(port -> rows.add(addressRow(uid, after, port)));
+    for (int port : after.linksChangedFrom(before).toArray()) {
+      if (after.peer(port) > port) {
+        LinkRate rate = after.rate(port);
+        rows.add(CABLES.put(uid, port, after.peer(port), rate.lanes(), rate.speed().name()));
+      } else if (port < before.portCount() && before.peer(port) > port) {
+        rows.add(CABLES.delete(uid, port));
+      }
+    }
+    TableStore.addRows(uid, previous, next, rows);
+    return rows;
+  }
+
   static List<Row> deleteRows(LiveFabric fabric) {
-    return Stream.concat(
-            Stream.of(FABRICS, WARNINGS, NODES, ADDRESSES, CABLES, TABLES)
-                .map(table -> table.delete(fabric.uid())),
-            Stream.of(fabric.counters().deleteAll()))
-        .toList();
+    List<Row> rows = new ArrayList<>(TableStore.deleteRows(fabric.uid()));
+    Stream.of(FABRICS, WARNINGS, NODES, ADDRESSES, CABLES)
+        .forEach(table -> rows.add(table.delete(fabric.uid())));
+    rows.add(fabric.counters().deleteAll());
+    return rows;
   }
 
   static List<LiveFabric> load(Database database, MeterRegistry meters) {
@@ -121,14 +111,16 @@ final class FabricStore {
               warning -> warnings.add(warning.getString(1)),
               uid);
           Topology topology = loadTopology(database, uid);
+          LinkLayer linkLayer = LinkLayer.valueOf(row.getString("link_layer"));
+          ForwardingTables tables = TableStore.load(database, uid, topology);
           var fabric =
               new LiveFabric(
                   uid,
                   row.getString("name"),
-                  LinkLayer.valueOf(row.getString("link_layer")),
+                  linkLayer,
                   row.getTimestamp("create_time").toInstant(),
                   List.copyOf(warnings),
-                  new Epoch(row.getLong("epoch"), topology, loadTables(database, uid, topology)),
+                  Epoch.plain(row.getLong("epoch"), topology, tables, RoutingEngine.of(linkLayer)),
                   meters);
           fabric.counters().load(database);
           fabrics.add(fabric);
@@ -144,7 +136,7 @@ final class FabricStore {
             nodes.add(
                 new NodeInfo(
                     guid(row, "guid"),
-                    Node.Type.valueOf(row.getString("type")),
+                    type(row.getString("type")),
                     row.getInt("port_count"),
                     row.getString("description"),
                     guid(row, "system_image_guid"),
@@ -169,13 +161,30 @@ final class FabricStore {
     return builder.build();
   }
 
-  private static ForwardingTables loadTables(Database database, long uid, Topology topology) {
-    byte[][] tables = ForwardingTables.blank(topology);
-    database.query(
-        "select node_index, port_by_lid from forwarding_tables where fabric_uid = ?",
-        row -> tables[row.getInt(1)] = row.getBytes(2),
-        uid);
-    return new ForwardingTables(tables);
+  private static Row nodeRow(long uid, NodeTable nodes, int node) {
+    NodeInfo info = nodes.info(node);
+    return NODES.put(
+        uid,
+        node,
+        Names.guid(info.guid()),
+        nodes.exists(node) ? info.type().name() : REMOVED,
+        nodes.firstPort(node),
+        info.portCount(),
+        info.description(),
+        Names.guid(info.systemImageGuid()),
+        info.vendorId(),
+        info.deviceId());
+  }
+
+  private static Row addressRow(long uid, Topology topology, int port) {
+    long guid = topology.portGuid(port);
+    return guid == 0 && topology.lid(port) == 0
+        ? ADDRESSES.delete(uid, port)
+        : ADDRESSES.put(uid, port, Names.guid(guid), topology.lid(port), topology.lmc(port));
+  }
+
+  private static Node.Type type(String stored) {
+    return stored.equals(REMOVED) ? Node.Type.TYPE_UNSPECIFIED : Node.Type.valueOf(stored);
   }
 
   private static long guid(ResultSet row, String column) throws SQLException {

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,7 @@ public final class Fabrics {
   private final Timer routing;
   private final ConcurrentNavigableMap<String, LiveFabric> byName = new ConcurrentSkipListMap<>();
   private final Map<Long, LiveFabric> byUid = new ConcurrentHashMap<>();
+  private final List<Feature> features = new CopyOnWriteArrayList<>();
   private final AtomicLong bytesHeld = new AtomicLong();
 
   /** A routed epoch with its rows, which nobody can see yet. */
@@ -59,13 +61,17 @@ public final class Fabrics {
     }
   }
 
+  /** Tells a feature of each later epoch and deletion, after the features that came before it. */
+  public void follow(Feature feature) {
+    features.add(feature);
+  }
+
   /** Finds a committed fabric by name or id, or throws NOT_FOUND. */
   public LiveFabric require(String nameOrId) {
     String name = Names.qualify(COLLECTION, nameOrId);
     LiveFabric fabric = byName.get(name);
     if (fabric == null || !fabric.isPublished()) {
-      throw ApiException.notFound(
-          "FABRIC_NOT_FOUND", name + " does not exist. GET /v1/fabrics lists those that do.");
+      throw noSuchFabric(name);
     }
     return fabric;
   }
@@ -92,15 +98,11 @@ public final class Fabrics {
 
   /** Routes a new fabric. This is slow, and changes nothing. */
   public Draft draft(String name, LinkLayer linkLayer, Topology topology, List<String> warnings) {
-    Epoch epoch = route(1, linkLayer, topology);
+    checkRoom(Topology.EMPTY, topology);
+    RoutingEngine engine = RoutingEngine.of(linkLayer);
+    Epoch epoch = Epoch.plain(1, topology, route(engine, topology, null), engine);
     Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
     var fabric = new LiveFabric(ledger.newUid(), name, linkLayer, now, warnings, epoch, meters);
-    return new Draft(fabric, epoch, FabricStore.rows(fabric, epoch));
-  }
-
-  /** Routes the next epoch of a fabric, on a topology that extends its present one. */
-  Draft draftGrowth(LiveFabric fabric, Topology topology) {
-    Epoch epoch = route(fabric.latest().number() + 1, fabric.linkLayer(), topology);
     return new Draft(fabric, epoch, FabricStore.rows(fabric, epoch));
   }
 
@@ -115,39 +117,49 @@ public final class Fabrics {
     }
   }
 
-  /** Installs a fabric's next epoch, unless the fabric has been deleted meanwhile. */
-  void grow(Draft draft) {
-    synchronized (ledger) {
-      if (byUid.containsKey(draft.fabric.uid())) {
-        bytesHeld.addAndGet(
-            bytes(draft.epoch.topology()) - bytes(draft.fabric.latest().topology()));
-        draft.fabric.advance(draft.epoch);
-        var _ = ledger.append(draft.rows, () -> publish(draft.fabric, draft.epoch));
-      }
-    }
-  }
-
   /** Forgets a fabric, and returns the rows that delete it. Call it while holding the ledger. */
   public List<Row> remove(LiveFabric fabric) {
     byName.remove(fabric.name());
     byUid.remove(fabric.uid());
     bytesHeld.addAndGet(-bytes(fabric.latest().topology()));
     fabric.meters().remove();
-    return FabricStore.deleteRows(fabric);
+    List<Row> rows = FabricStore.deleteRows(fabric);
+    features.forEach(feature -> feature.onDelete(fabric, rows));
+    return rows;
   }
 
-  private Epoch route(long number, LinkLayer linkLayer, Topology topology) {
-    if (bytesHeld.get() + bytes(topology) > MEMORY_BUDGET) {
+  static ApiException noSuchFabric(String name) {
+    return ApiException.notFound(
+        "FABRIC_NOT_FOUND", name + " does not exist. GET /v1/fabrics lists those that do.");
+  }
+
+  List<Feature> features() {
+    return features;
+  }
+
+  /** Refuses a fabric, or its growth, that the heap cannot hold. */
+  void checkRoom(Topology before, Topology after) {
+    long others = bytesHeld.get() - bytes(before);
+    if (bytes(after) > bytes(before) && others + bytes(after) > MEMORY_BUDGET) {
       throw ApiException.resourceExhausted(
           "FABRIC_MEMORY_EXHAUSTED",
           ("This fabric needs %s MiB, and others hold %s of the %s MiB that fabrics may use."
                   + " Delete one, or give the fabric service a larger heap.")
-              .formatted(bytes(topology) >> 20, bytesHeld.get() >> 20, MEMORY_BUDGET >> 20));
+              .formatted(bytes(after) >> 20, others >> 20, MEMORY_BUDGET >> 20));
     }
+  }
+
+  ForwardingTables route(
+      RoutingEngine engine, Topology active, @Nullable ForwardingTables previous) {
     Timer.Sample sample = Timer.start();
-    ForwardingTables tables = RoutingEngine.of(linkLayer).route(topology, null);
+    ForwardingTables tables = engine.route(active, previous);
     sample.stop(routing);
-    return new Epoch(number, topology, tables);
+    return tables;
+  }
+
+  void advance(LiveFabric fabric, Epoch next) {
+    bytesHeld.addAndGet(bytes(next.topology()) - bytes(fabric.latest().topology()));
+    fabric.advance(next);
   }
 
   private void register(LiveFabric fabric) {
@@ -157,7 +169,7 @@ public final class Fabrics {
     fabric.meters().register(fabric::committed);
   }
 
-  private void publish(LiveFabric fabric, Epoch epoch) {
+  void publish(LiveFabric fabric, Epoch epoch) {
     directory.publish(DirectoryUpdate.newBuilder().addFabrics(fabric.publish(epoch)));
   }
 

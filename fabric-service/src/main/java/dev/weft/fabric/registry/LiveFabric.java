@@ -8,9 +8,14 @@ import dev.weft.kit.resource.Names;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** One fabric. Changes are decided on its latest epoch; readers see its committed one. */
 public final class LiveFabric {
+  /** Held while its next epoch is made. It is fair, so that no stream of changes starves a call. */
+  final Lock turn = new ReentrantLock(true);
+
   private final long uid;
   private final String name;
   private final LinkLayer linkLayer;

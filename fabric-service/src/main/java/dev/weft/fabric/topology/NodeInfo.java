@@ -16,4 +16,8 @@ public record NodeInfo(
   public static NodeInfo generated(long guid, Node.Type type, int portCount, String description) {
     return new NodeInfo(guid, type, portCount, description, guid, 0, 0);
   }
+
+  boolean exists() {
+    return type != Node.Type.TYPE_UNSPECIFIED;
+  }
 }

@@ -27,25 +27,34 @@ public final class NodeTable {
     deviceIds = nodes.stream().mapToInt(NodeInfo::deviceId).toArray();
     types = new byte[guids.length];
     firstPorts = new int[guids.length + 1];
-    sortedGuids = Arrays.stream(guids).sorted().toArray();
-    nodeOfSortedGuid = new int[guids.length];
+    sortedGuids =
+        nodes.stream().filter(NodeInfo::exists).mapToLong(NodeInfo::guid).sorted().toArray();
+    nodeOfSortedGuid = new int[sortedGuids.length];
     byDescription = new long[guids.length];
     for (int node = 0; node < guids.length; node++) {
       types[node] = (byte) nodes.get(node).type().getNumber();
       countOfType[types[node]]++;
       firstPorts[node + 1] = firstPorts[node] + nodes.get(node).portCount();
-      nodeOfSortedGuid[Arrays.binarySearch(sortedGuids, guids[node])] = node;
+      if (exists(node)) {
+        nodeOfSortedGuid[Arrays.binarySearch(sortedGuids, guids[node])] = node;
+      }
       byDescription[node] = descriptionKey(descriptions[node]) | node;
     }
     Arrays.sort(byDescription);
   }
 
+  /** One more than the highest index. Removed nodes count. */
   public int count() {
     return guids.length;
   }
 
   public int count(Node.Type type) {
     return countOfType[type.getNumber()];
+  }
+
+  /** False for a removed node, which keeps its index and port ids but has no type, cable or LID. */
+  public boolean exists(int node) {
+    return types[node] != Node.Type.TYPE_UNSPECIFIED_VALUE;
   }
 
   public long guid(int node) {
@@ -111,7 +120,7 @@ public final class NodeTable {
     return Arrays.stream(byDescription, found < 0 ? ~found : found, byDescription.length)
         .takeWhile(entry -> entry >> 32 == key >> 32)
         .mapToInt(entry -> (int) entry)
-        .filter(node -> descriptions[node].strip().equals(description.strip()))
+        .filter(node -> exists(node) && descriptions[node].strip().equals(description.strip()))
         .toArray();
   }
 

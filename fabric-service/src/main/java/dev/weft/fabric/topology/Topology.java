@@ -1,6 +1,7 @@
 package dev.weft.fabric.topology;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /**
@@ -21,6 +22,9 @@ public final class Topology {
 
   /** The most ports on a node: a forwarding table's 255 means no route. */
   public static final int MAX_NODE_PORTS = 254;
+
+  /** What a new fabric differs from. */
+  public static final Topology EMPTY = new TopologyBuilder(List.of()).build();
 
   private static final Speed[] SPEEDS = Speed.values();
 
@@ -118,5 +122,41 @@ public final class Topology {
   /** The port that stands for a node: its first cabled one, or else its first. */
   public int mainPort(int node) {
     return cabledPorts(node).findFirst().orElse(nodes.firstPort(node));
+  }
+
+  /** Says whether the same routes serve both: only rates differ, if anything. */
+  public boolean isWiredLike(Topology other) {
+    return Arrays.equals(peers, other.peers)
+        && Arrays.equals(portOfLid, other.portOfLid)
+        && nodesChangedFrom(other).findAny().isEmpty();
+  }
+
+  /** The nodes added or removed since an earlier form of this fabric. */
+  public IntStream nodesChangedFrom(Topology before) {
+    return IntStream.range(0, nodes.count())
+        .filter(n -> n >= before.nodes.count() || nodes.exists(n) != before.nodes.exists(n));
+  }
+
+  /** The ports whose peer or rate is not as in an earlier form of this fabric. */
+  public IntStream linksChangedFrom(Topology before) {
+    return IntStream.range(0, portCount())
+        .filter(
+            p ->
+                p >= before.portCount()
+                    ? isCabled(p)
+                    : peers[p] != before.peers[p]
+                        || lanes[p] != before.lanes[p]
+                        || speeds[p] != before.speeds[p]);
+  }
+
+  /** The hosts' ports and switches' first ports whose GUID or LID is not as it was. */
+  public IntStream addressesChangedFrom(Topology before) {
+    return IntStream.range(0, portCount())
+        .filter(
+            p ->
+                p >= before.portCount()
+                    ? portGuids[p] != 0 || lids[p] != 0
+                    : portGuids[p] != before.portGuids[p] || lids[p] != before.lids[p])
+        .filter(p -> !onSwitch(p) || number(p) == 1);
   }
 }

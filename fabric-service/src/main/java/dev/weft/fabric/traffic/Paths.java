@@ -58,7 +58,7 @@ public final class Paths {
             .addAllPortIds(walk.ports())
             .setDlid(ethernet ? 0 : lid)
             .setMtu(ethernet ? ETHERNET_MTU : INFINIBAND_MTU)
-            .setRateMbps(slowestMbps(topology, source, walk));
+            .setRateMbps(slowestMbps(epoch.active(), source, walk));
     if (walk.result() == Route.Result.DELIVERED) {
       int port = topology.portOfLid(lid);
       path.setPeerPort(topology.onSwitch(port) ? 0 : topology.number(port));

@@ -1,0 +1,133 @@
+package dev.weft.fabric.registry;
+
+import dev.weft.fabric.routing.ForwardingTables;
+import dev.weft.fabric.routing.RoutingEngine;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.store.Row;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * A fabric's next epoch in the making. {@link #recable}, {@link #routeWith} and {@link #set} are
+ * for the edit given to {@link Epochs#change}; a {@link Feature} may use the rest.
+ */
+public final class EpochChange {
+  private final LiveFabric fabric;
+  private final Epoch previous;
+  private final List<Row> rows = new ArrayList<>();
+  private final List<Runnable> checks = new ArrayList<>();
+  private final List<Consumer<List<Row>>> steps = new ArrayList<>();
+  private final List<Runnable> publications = new ArrayList<>();
+  private Topology topology;
+  private RoutingEngine engine;
+  private Facets facets;
+  private boolean edited;
+  private boolean rerouted;
+
+  EpochChange(LiveFabric fabric) {
+    this.fabric = fabric;
+    previous = fabric.latest();
+    topology = previous.topology();
+    engine = previous.engine();
+    facets = previous.facets();
+  }
+
+  public LiveFabric fabric() {
+    return fabric;
+  }
+
+  public Epoch previous() {
+    return previous;
+  }
+
+  /** Changes the nodes and cables. Each node index and port id must keep its meaning. */
+  public void recable(Topology next) {
+    topology = next;
+    edited = true;
+  }
+
+  /** Routes this epoch, whether or not a link has changed, and later ones, with an engine. */
+  public void routeWith(RoutingEngine next) {
+    engine = next;
+    edited = true;
+    rerouted = true;
+  }
+
+  public <T> void set(Facets.Key<T> key, T value) {
+    facets = facets.with(key, value);
+    edited = true;
+  }
+
+  /** A facet's value, with what has been set so far. */
+  public <T> T get(Facets.Key<T> key) {
+    return facets.get(key);
+  }
+
+  /** Says whether the engine ran for this epoch. */
+  public boolean isRerouted() {
+    return rerouted;
+  }
+
+  /** Commits a row with the epoch. */
+  public void write(Row row) {
+    rows.add(row);
+  }
+
+  /** Runs while holding the ledger, before anything is applied. It may refuse by throwing. */
+  public void check(Runnable check) {
+    checks.add(check);
+  }
+
+  /**
+   * Runs while holding the ledger, in the order given, once the epoch is the fabric's latest. This
+   * is the place for events and counters. It adds its rows to the list, and must not refuse.
+   */
+  public void onApply(Consumer<List<Row>> step) {
+    steps.add(step);
+  }
+
+  /**
+   * Runs once the epoch is committed, just before readers see it. It must neither block nor take
+   * the ledger. A step of {@link #onApply} may call this.
+   */
+  public void onPublish(Runnable publication) {
+    publications.add(publication);
+  }
+
+  boolean isEdited() {
+    return edited;
+  }
+
+  /** The edits as an epoch that still has the previous tables. */
+  Epoch unrouted(long number) {
+    Topology active = facets.get(LinkConditions.KEY).active(topology);
+    return new Epoch(number, topology, active, previous.tables(), engine, facets);
+  }
+
+  /** The next epoch, routed if it needs that. */
+  Epoch next(Fabrics fabrics) {
+    Epoch next = unrouted(previous.number() + 1);
+    rerouted |= !next.active().isWiredLike(previous.active());
+    if (!rerouted) {
+      return next;
+    }
+    fabrics.checkRoom(previous.topology(), topology);
+    ForwardingTables tables = fabrics.route(engine, next.active(), previous.tables());
+    return new Epoch(next.number(), topology, next.active(), tables, engine, facets);
+  }
+
+  void runChecks() {
+    checks.forEach(Runnable::run);
+  }
+
+  /** Runs the steps, and returns every row. */
+  List<Row> apply() {
+    steps.forEach(step -> step.accept(rows));
+    return rows;
+  }
+
+  void publish() {
+    publications.forEach(Runnable::run);
+  }
+}
