@@ -94,8 +94,8 @@ class TrafficTest {
     }
     assertThat(
             TestDatabase.query(
-                rig.jdbcUrl, "select count(*), max(port_xmit_octets) from fabric.port_counters"))
-        .containsExactly("10|4096");
+                rig.jdbcUrl, "select count(*), max(port_xmit_data) from fabric.port_counters"))
+        .containsExactly("10|1024");
     assertThat(
             rig.kit
                 .meters()

@@ -229,7 +229,7 @@ public final class FabricApi implements AutoCloseable {
     ExporterSeries.write(
         topology,
         port -> fabric.shownLid(topology, port),
-        fabric.counters(),
+        fabric.counters().read(),
         answer.open(Download.PROMETHEUS_TEXT));
   }
 }

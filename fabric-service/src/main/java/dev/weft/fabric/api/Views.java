@@ -65,7 +65,7 @@ final class Views {
             .setLid(fabric.shownLid(topology, port))
             .setLmc(topology.lmc(port))
             .setGuid(guidIfKnown(topology.portGuid(port)))
-            .setCounters(fabric.counters().read(port));
+            .setCounters(fabric.counters().read().counters(port));
     if (topology.isCabled(port)) {
       LinkRate rate = topology.rate(port);
       view.setState(Port.State.ACTIVE)

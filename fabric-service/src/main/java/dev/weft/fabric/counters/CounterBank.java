@@ -1,125 +1,252 @@
 package dev.weft.fabric.counters;
 
-import static dev.weft.kit.store.Table.Type.BIGINT;
-import static dev.weft.kit.store.Table.Type.INT;
-
-import dev.weft.api.v1.PortCounters;
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.Multimaps;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
-import dev.weft.kit.store.Table;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One fabric's port counters: a row of longs for each port, which is replaced and never changed.
- * Ports that have counted nothing share one row. Readers see only rows that are committed, so no
- * crash can make a counter fall.
+ * One fabric's port counters. Each is a base, plus what rates have added since their start, so
+ * nothing is written while rates stand.
+ *
+ * <p>Three things keep a counter from falling. Readers see only what is committed. They see no time
+ * past a change of rates that is still on its way. And the bank's clock never goes back.
  */
 public final class CounterBank {
-  private static final long[] ZEROS = new long[PortCounter.ALL.size()];
-  private static final Table COUNTERS = table();
+  private final CounterStore store;
+  private final InstantSource systemClock;
+  private CounterState latest = CounterState.EMPTY; // Used only by whoever holds the ledger.
 
-  private final long fabricUid;
-  private long[][] latest = new long[0][]; // Written only by whoever orders the journal's rows.
-  private long[][] committed = new long[0][]; // Guarded by this.
+  // Guarded by this.
+  private CounterState committed = CounterState.EMPTY;
+  private final Deque<Update> unpublished = new ArrayDeque<>();
+  private long lastTime;
 
   public CounterBank(long fabricUid) {
-    this.fabricUid = fabricUid;
+    this(fabricUid, InstantSource.system());
   }
 
-  /** Additions that are committed together. Only one may be open at a time. */
+  CounterBank(long fabricUid, InstantSource systemClock) {
+    store = new CounterStore(fabricUid);
+    this.systemClock = systemClock;
+  }
+
+  /** Changes that are committed together. Open, fill and close it in one hold of the ledger. */
   public final class Update {
     private final Map<Integer, long[]> changed = new HashMap<>();
+    private final List<Row> rampRows = new ArrayList<>();
+    private ImmutableListMultimap<Integer, Ramp> ramps = latest.ramps();
+    private Odometer odometer = latest.odometer();
+    private long time = Micros.NEVER; // Guarded by the bank, as is the next.
+    private @Nullable CounterState result;
 
+    /** The moment at which it takes effect. Once asked for, readers' time stops there. */
+    public long time() {
+      synchronized (CounterBank.this) {
+        if (time == Micros.NEVER) {
+          time = now();
+        }
+        return time;
+      }
+    }
+
+    /** Adds to a counter. Data is given in octets, and no part of a word is lost. */
     public void add(int port, PortCounter counter, long amount) {
-      counter.add(changed.computeIfAbsent(port, _ -> rowOf(latest, port).clone()), amount);
+      long[] row = row(port);
+      long units = amount;
+      if (counter.isData()) {
+        int spare = PortRows.SPARE_OCTETS + counter.index();
+        units = Long.divideUnsigned(row[spare] + amount, PortCounter.OCTETS_PER_WORD);
+        row[spare] = Long.remainderUnsigned(row[spare] + amount, PortCounter.OCTETS_PER_WORD);
+      }
+      row[counter.index()] = Unsigned.plus(row[counter.index()], units);
     }
 
-    /** Ends the update, and adds the rows of the ports that it changed to a commit. */
+    /**
+     * Makes an error counter rise, in place of any rise that the same source gave it. Giving the
+     * same one again changes nothing. It is stored, and so goes on across a restart.
+     *
+     * @param source the name of the resource that causes it
+     * @param from now, if that has passed
+     * @param until null to rise until it is stopped
+     */
+    public void rise(
+        String source,
+        int port,
+        PortCounter counter,
+        double perSecond,
+        Instant from,
+        @Nullable Instant until) {
+      if (counter.isTraffic() || !(perSecond >= 0)) {
+        throw new IllegalArgumentException(counter + " cannot rise at " + perSecond);
+      }
+      long start = Micros.of(from) + latest.clockLead();
+      long end = until == null ? Micros.NEVER : Micros.of(until) + latest.clockLead();
+      Ramp ramp =
+          new Ramp(source, port, counter, Math.round(perSecond * 1e6), start, end).from(time());
+      if (ramps.get(port).stream().noneMatch(old -> old.from(time()).equals(ramp))) {
+        stop(old -> old.port() == port && old.counter() == counter && old.source().equals(source));
+        ramps =
+            ImmutableListMultimap.<Integer, Ramp>builder().putAll(ramps).put(port, ramp).build();
+        rampRows.add(store.ramp(ramp));
+      }
+    }
+
+    /** Ends each rise that a source gave, if any. The counters keep what they have gained. */
+    public void stop(String source) {
+      stop(ramp -> ramp.source().equals(source));
+    }
+
+    /** Gives a counter a value, data in words. Whatever makes it rise goes on from there. */
+    public void set(int port, PortCounter counter, long value) {
+      long[] row = row(port);
+      row[counter.index()] = value;
+      if (counter.isData()) {
+        row[PortRows.SPARE_OCTETS + counter.index()] = 0;
+      }
+      if (PortRows.mark(counter) >= PortRows.MARKS) {
+        row[PortRows.mark(counter)] = odometer.value(port, counter, time());
+      }
+      Predicate<Ramp> affected = ramp -> ramp.port() == port && ramp.counter() == counter;
+      if (ramps.get(port).stream().anyMatch(affected)) {
+        ramps =
+            Multimaps.index(
+                ramps.values().stream().map(r -> affected.test(r) ? r.from(time()) : r).toList(),
+                Ramp::port);
+        ramps.get(port).forEach(ramp -> rampRows.add(store.ramp(ramp)));
+      }
+    }
+
+    /** Clears some counters of the ports from {@code first} to below {@code limit}. */
+    public void clear(int first, int limit, Collection<PortCounter> counters) {
+      if (first == 0
+          && limit >= odometer.xmit().rates().length
+          && odometer.isUsed()
+          && counters.containsAll(PortCounter.BACKGROUND)) {
+        odometer = odometer.zeroedAt(time()); // So that no port needs a row for its marks.
+      }
+      for (int port = first; port < limit; port++) {
+        for (PortCounter counter : counters) {
+          set(port, counter, 0);
+        }
+        if (Arrays.equals(row(port), latest.rows().of(port))) {
+          changed.remove(port);
+        }
+      }
+    }
+
+    /** Ends the background traffic's rates now, unless they ended before. */
+    public void endBackground() {
+      odometer = odometer.endingBy(time());
+    }
+
+    /** Gives the background traffic's next rates, which hold from the end of the last ones. */
+    public void continueBackground(PortRates rates, long end) {
+      odometer = odometer.then(rates, end);
+    }
+
+    /** Ends the update, and adds the rows of what it changed to a commit. */
     public void close(List<Row> rows) {
-      latest = withChanges(latest);
-      changed.forEach((port, row) -> rows.add(put(port, row)));
+      CounterState before = latest;
+      boolean newRates = !odometer.xmit().equals(before.odometer().xmit());
+      synchronized (CounterBank.this) {
+        long lead = Math.max(before.clockLead(), lastTime - Micros.of(systemClock.instant()));
+        boolean timed = time != Micros.NEVER || newRates || lead != before.clockLead();
+        long changeTime = timed ? lastTime : before.time();
+        latest = new CounterState(before.rows().with(changed), ramps, odometer, changeTime, lead);
+        result = latest;
+        if (timed) {
+          rows.add(store.clock(latest));
+        }
+      }
+      changed.forEach((port, row) -> rows.add(store.port(port, row)));
+      rows.addAll(rampRows);
+      if (newRates) {
+        rows.add(store.odometer(odometer));
+      }
     }
 
-    /** Shows the update to readers, once it is committed. */
+    /** Shows readers this update and those before it, once it is committed. */
     public void publish() {
       synchronized (CounterBank.this) {
-        committed = withChanges(committed);
+        if (result != null && unpublished.contains(this)) {
+          committed = result;
+          while (unpublished.remove() != this) {
+            // Its result includes theirs.
+          }
+        }
       }
     }
 
-    private long[][] withChanges(long[][] rows) {
-      for (var change : changed.entrySet()) {
-        rows = with(rows, change.getKey(), change.getValue());
+    private void stop(Predicate<Ramp> which) {
+      List<Ramp> stopped = ramps.values().stream().filter(which).toList();
+      for (Ramp ramp : stopped) {
+        add(ramp.port(), ramp.counter(), ramp.at(time()));
+        rampRows.add(store.noRamp(ramp));
       }
-      return rows;
+      if (!stopped.isEmpty()) {
+        ramps =
+            Multimaps.index(ramps.values().stream().filter(which.negate()).toList(), Ramp::port);
+      }
+    }
+
+    private long[] row(int port) {
+      return changed.computeIfAbsent(port, _ -> latest.rows().of(port).clone());
     }
   }
 
-  public Update update() {
-    return new Update();
-  }
-
-  public PortCounters read(int port) {
-    long[] row;
-    synchronized (this) {
-      row = rowOf(committed, port);
+  /** Opens an update. Only one may be open: one that was never closed is dropped. */
+  public synchronized Update update() {
+    if (!unpublished.isEmpty() && unpublished.getLast().result == null) {
+      unpublished.removeLast();
     }
-    return PortCounter.view(row);
+    unpublished.add(new Update());
+    return unpublished.getLast();
   }
 
-  /** The rows of ports 0 to below {@code count}, as they were at one moment. */
-  synchronized long[][] snapshot(int count) {
-    return resized(committed, count);
+  public synchronized Reading read() {
+    long time = now();
+    for (Update update : unpublished) {
+      time = Math.min(time, update.time);
+    }
+    return new Reading(committed, time);
+  }
+
+  /** The bank's time, which stands still while the system's clock is behind. */
+  public synchronized long now() {
+    lastTime = Math.max(lastTime, Micros.of(systemClock.instant()) + committed.clockLead());
+    return lastTime;
+  }
+
+  /** Says whether the system's clock has stepped back. Any update makes up for the step. */
+  public synchronized boolean isClockBehind() {
+    return Micros.of(systemClock.instant()) + committed.clockLead() < lastTime;
+  }
+
+  /** When the committed rates of background traffic end. */
+  public synchronized long backgroundEnd() {
+    return committed.odometer().end();
   }
 
   public synchronized void load(Database database) {
-    database.query(
-        "select * from port_counters where fabric_uid = ?",
-        result -> {
-          long[] row = ZEROS.clone();
-          for (PortCounter counter : PortCounter.ALL) {
-            counter.add(row, result.getLong(counter.column()));
-          }
-          latest = with(latest, result.getInt("port_id"), row);
-        },
-        fabricUid);
-    committed = latest.clone();
+    latest = store.load(database);
+    committed = latest;
+    lastTime = latest.time();
   }
 
-  public Row deleteAll() {
-    return COUNTERS.delete(fabricUid);
-  }
-
-  private Row put(int port, long[] row) {
-    return COUNTERS.put(
-        Stream.<Object>concat(Stream.of(fabricUid, port), Arrays.stream(row).boxed()).toArray());
-  }
-
-  private static long[] rowOf(long[][] rows, int port) {
-    return port < rows.length ? rows[port] : ZEROS;
-  }
-
-  private static long[][] with(long[][] rows, int port, long[] row) {
-    long[][] roomy = port < rows.length ? rows : resized(rows, Math.max(port + 1, 2 * rows.length));
-    roomy[port] = row;
-    return roomy;
-  }
-
-  private static long[][] resized(long[][] rows, int count) {
-    long[][] copy = Arrays.copyOf(rows, count);
-    Arrays.fill(copy, Math.min(rows.length, count), count, ZEROS);
-    return copy;
-  }
-
-  private static Table table() {
-    Table table = Table.named("port_counters").key("fabric_uid", BIGINT).key("port_id", INT);
-    for (PortCounter counter : PortCounter.ALL) {
-      table = table.column(counter.column(), BIGINT);
-    }
-    return table;
+  public List<Row> deleteAll() {
+    return store.deleteAll();
   }
 }

@@ -20,24 +20,23 @@ public final class ExporterSeries {
 
   private final Topology topology;
   private final IntUnaryOperator lidOfPort;
-  private final long[][] rows;
+  private final Reading counters;
   private final SeriesWriter out;
 
   private ExporterSeries(
-      Topology topology, IntUnaryOperator lidOfPort, long[][] rows, SeriesWriter out) {
+      Topology topology, IntUnaryOperator lidOfPort, Reading counters, SeriesWriter out) {
     this.topology = topology;
     this.lidOfPort = lidOfPort;
-    this.rows = rows;
+    this.counters = counters;
     this.out = out;
   }
 
-  /** Writes the series, with the counters as they are now. */
+  /** Writes the series. */
   public static void write(
-      Topology topology, IntUnaryOperator lidOfPort, CounterBank counters, OutputStream stream)
+      Topology topology, IntUnaryOperator lidOfPort, Reading counters, OutputStream stream)
       throws IOException {
     var out = new SeriesWriter(stream);
-    var series =
-        new ExporterSeries(topology, lidOfPort, counters.snapshot(topology.portCount()), out);
+    var series = new ExporterSeries(topology, lidOfPort, counters, out);
     series.writeKind(true);
     series.writeKind(false);
     out.flush();
@@ -57,8 +56,9 @@ public final class ExporterSeries {
 
     for (PortCounter counter : PortCounter.ALL) {
       out.family(prefix + "_port_" + counter.series + "_total", "counter", counter.help);
+      int unit = counter.isData() ? PortCounter.OCTETS_PER_WORD : 1;
       for (int i = 0; i < ports.length; i++) {
-        out.sample(labels[i], counter.exported(rows[ports[i]]));
+        out.sample(labels[i], counters.value(ports[i], counter), unit);
       }
     }
     writeInfo(kind, ports);

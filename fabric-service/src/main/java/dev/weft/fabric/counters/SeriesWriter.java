@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.math.BigInteger;
 
 /** Writes Prometheus' text format, with no allocation for a sample. */
 final class SeriesWriter {
@@ -40,12 +41,19 @@ final class SeriesWriter {
         ("# HELP " + name + " " + help + "\n# TYPE " + name + " " + type + "\n").getBytes(UTF_8));
   }
 
-  void sample(byte[] labels, long value) throws IOException {
-    if (length + family.length + labels.length + MAX_VALUE_BYTES > buffer.length) {
-      flush();
+  /** Writes an unsigned count times its unit, which may need more than 64 bits. */
+  void sample(byte[] labels, long count, int unit) throws IOException {
+    if (count >= 0 && Math.multiplyHigh(count, unit) == 0 && count * unit >= 0) {
+      sample(labels, count * unit);
+    } else {
+      begin(labels);
+      var value = new BigInteger(Long.toUnsignedString(count)).multiply(BigInteger.valueOf(unit));
+      append((value + "\n").getBytes(UTF_8));
     }
-    append(family);
-    append(labels);
+  }
+
+  void sample(byte[] labels, long value) throws IOException {
+    begin(labels);
     for (long rest = value; rest >= 10; rest /= 10) {
       length++;
     }
@@ -61,6 +69,14 @@ final class SeriesWriter {
   void flush() throws IOException {
     out.write(buffer, 0, length);
     length = 0;
+  }
+
+  private void begin(byte[] labels) throws IOException {
+    if (length + family.length + labels.length + MAX_VALUE_BYTES > buffer.length) {
+      flush();
+    }
+    append(family);
+    append(labels);
   }
 
   private void append(byte[] bytes) {

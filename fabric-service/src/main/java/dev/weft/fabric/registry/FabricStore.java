@@ -95,7 +95,7 @@ final class FabricStore {
     List<Row> rows = new ArrayList<>(TableStore.deleteRows(fabric.uid()));
     Stream.of(FABRICS, WARNINGS, NODES, ADDRESSES, CABLES)
         .forEach(table -> rows.add(table.delete(fabric.uid())));
-    rows.add(fabric.counters().deleteAll());
+    rows.addAll(fabric.counters().deleteAll());
     return rows;
   }
 
