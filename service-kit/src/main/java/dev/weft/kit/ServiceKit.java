@@ -3,6 +3,7 @@ package dev.weft.kit;
 import dev.weft.api.internal.v1.CheckReadyResponse;
 import dev.weft.api.internal.v1.TelemetryServiceGrpc;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.rpc.Download;
 import dev.weft.kit.rpc.IdempotencyKeys;
 import dev.weft.kit.rpc.Rpcs;
@@ -21,7 +22,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One service's schema, journal, idempotency keys and meters. */
+/** One service's schema, journal, idempotency keys, event log and meters. */
 public final class ServiceKit implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ServiceKit.class);
 
@@ -29,10 +30,12 @@ public final class ServiceKit implements AutoCloseable {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final ScheduledExecutorService chores =
       Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().name("chores").factory());
+  private final String service;
   private final Database database;
   private final SchemaClaim claim;
   private final Journal journal;
   private final IdempotencyKeys keys;
+  private final EventLog events;
 
   /**
    * Opens and migrates a service's schema.
@@ -40,17 +43,23 @@ public final class ServiceKit implements AutoCloseable {
    * @param service {@code fabric}, {@code device} or {@code cm}: the schema's name
    */
   public ServiceKit(String service, String jdbcUrl) {
+    this.service = service;
     database = Database.open(jdbcUrl, service);
     claim = new SchemaClaim(database, service);
     journal = new Journal(database, meters);
     keys = new IdempotencyKeys(database, journal);
+    events = new EventLog(database);
     every(Duration.ofHours(1), keys::deleteExpired);
   }
 
-  /** Becomes the schema's only user, or fails. Call it before the service reads its rows. */
+  /**
+   * Becomes the schema's only user, or fails, and opens the event log under the service's name.
+   * Call it before the service reads its rows.
+   */
   public void claimSchema() {
     claim.take();
     every(Duration.ofSeconds(1), claim::renew);
+    events.open(service);
   }
 
   public Database database() {
@@ -59,6 +68,10 @@ public final class ServiceKit implements AutoCloseable {
 
   public Journal journal() {
     return journal;
+  }
+
+  public EventLog events() {
+    return events;
   }
 
   /** Meters of bounded number. The gateway adds the labels {@code service} and {@code worker}. */
@@ -86,7 +99,7 @@ public final class ServiceKit implements AutoCloseable {
   }
 
   /**
-   * Serves the meters and the readiness check.
+   * Serves the meters, the event log and the readiness check.
    *
    * @param checkReady throws UNAVAILABLE, saying why, while the service cannot take calls
    */
@@ -102,6 +115,7 @@ public final class ServiceKit implements AutoCloseable {
               checkReady.run();
               return CheckReadyResponse.getDefaultInstance();
             })
+        .query(TelemetryServiceGrpc.getReadEventsMethod(), events::read)
         .build();
   }
 

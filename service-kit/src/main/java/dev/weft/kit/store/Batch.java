@@ -18,35 +18,38 @@ final class Batch {
   private static final int STATEMENTS_PER_TRIP = 64;
 
   /** A table's rows that may be written in any order, because no two of them share a key. */
-  private record Run(int keyLength, Map<List<@Nullable Object>, Row> rows) {}
+  private record Run(int keyLength, Map<List<@Nullable Object>, Write> rows) {}
 
   private final Map<Table, List<Run>> runs = new LinkedHashMap<>();
 
-  void add(Row row) {
-    int keyLength = Math.min(row.table.keyLength(), row.values.size());
-    List<Run> ofTable = runs.computeIfAbsent(row.table, _ -> new ArrayList<>());
+  void add(Write row) {
+    int keyLength = Math.min(row.table().keyLength(), row.values().size());
+    List<Run> ofTable = runs.computeIfAbsent(row.table(), _ -> new ArrayList<>());
     if (ofTable.isEmpty() || ofTable.getLast().keyLength != keyLength) {
       ofTable.add(new Run(keyLength, new HashMap<>()));
     }
-    ofTable.getLast().rows.put(row.values.subList(0, keyLength), row);
+    ofTable.getLast().rows.put(row.values().subList(0, keyLength), row);
   }
 
   /** Writes every row or none. After a failure the connection must be closed. */
   void commit(Connection connection) throws SQLException {
-    List<List<Row>> statements = statements();
+    List<List<Write>> statements = statements();
     for (int from = 0; from < statements.size(); from += STATEMENTS_PER_TRIP) {
       int to = Math.min(statements.size(), from + STATEMENTS_PER_TRIP);
       var sql =
           new StringJoiner(
               "; ", from == 0 ? "begin; " : "", to == statements.size() ? "; commit" : "");
-      for (List<Row> rows : statements.subList(from, to)) {
-        Row first = rows.getFirst();
-        sql.add(first.delete ? first.table.deleteSql(first.values.size()) : first.table.putSql());
+      for (List<Write> rows : statements.subList(from, to)) {
+        Write first = rows.getFirst();
+        sql.add(
+            first.delete()
+                ? first.table().deleteSql(first.values().size())
+                : first.table().putSql());
       }
       try (PreparedStatement statement = connection.prepareStatement(sql.toString())) {
         int parameter = 1;
-        for (List<Row> rows : statements.subList(from, to)) {
-          for (int column = 0; column < rows.getFirst().values.size(); column++) {
+        for (List<Write> rows : statements.subList(from, to)) {
+          for (int column = 0; column < rows.getFirst().values().size(); column++) {
             statement.setArray(parameter++, array(connection, rows, column));
           }
         }
@@ -55,26 +58,26 @@ final class Batch {
     }
   }
 
-  private List<List<Row>> statements() {
-    List<List<Row>> statements = new ArrayList<>();
+  private List<List<Write>> statements() {
+    List<List<Write>> statements = new ArrayList<>();
     for (List<Run> ofTable : runs.values()) {
       for (Run run : ofTable) {
-        statements.add(run.rows.values().stream().filter(row -> row.delete).toList());
-        statements.add(run.rows.values().stream().filter(row -> !row.delete).toList());
+        statements.add(run.rows.values().stream().filter(Write::delete).toList());
+        statements.add(run.rows.values().stream().filter(row -> !row.delete()).toList());
       }
     }
     statements.removeIf(List::isEmpty);
     return statements;
   }
 
-  private static java.sql.Array array(Connection connection, List<Row> rows, int column)
+  private static java.sql.Array array(Connection connection, List<Write> rows, int column)
       throws SQLException {
-    Table.Type type = rows.getFirst().table.type(column);
+    Table.Type type = rows.getFirst().table().type(column);
     boolean asText = type == Table.Type.TIMESTAMP; // The driver has no arrays of Instant.
     var values =
         (@Nullable Object[]) Array.newInstance(asText ? String.class : type.java, rows.size());
     for (int i = 0; i < values.length; i++) {
-      Object value = rows.get(i).values.get(column);
+      Object value = rows.get(i).values().get(column);
       values[i] = asText && value != null ? value.toString() : value;
     }
     return connection.createArrayOf(type.sql, values);

@@ -107,13 +107,18 @@ public final class Journal implements AutoCloseable {
           entries.add(first);
           queue.drainTo(entries, MAX_ENTRIES_PER_BATCH - 1);
         }
-        while (!tryCommit(entries)) {
+        var batch = new Batch();
+        List<Row.Deferred> deferred = new ArrayList<>();
+        entries.forEach(entry -> gather(entry.rows, batch, deferred));
+        while (!tryCommit(entries, batch)) {
           if (closing) {
             return;
           }
           Thread.sleep(RETRY_INTERVAL);
         }
+        deferred.forEach(Row.Deferred::committed);
         entries.forEach(entry -> entry.commit.durable.complete(null));
+        deferred.forEach(Row.Deferred::settled);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -123,15 +128,25 @@ public final class Journal implements AutoCloseable {
     }
   }
 
+  private static void gather(List<Row> rows, Batch batch, List<Row.Deferred> deferred) {
+    for (Row row : rows) {
+      switch (row) {
+        case Write write -> batch.add(write);
+        case Row.Deferred late -> {
+          deferred.add(late);
+          gather(late.resolve(), batch, deferred);
+        }
+      }
+    }
+  }
+
   /** With no entries it probes the connection, so that an outage is known before a change comes. */
-  private boolean tryCommit(List<Entry> entries) {
+  private boolean tryCommit(List<Entry> entries, Batch batch) {
     long start = System.nanoTime();
     try {
       if (connection == null) {
         connection = database.connect();
       }
-      var batch = new Batch();
-      entries.forEach(entry -> entry.rows.forEach(batch::add));
       batch.commit(connection);
       if (entries.isEmpty() && !connection.isValid(10)) {
         throw new SQLException("the connection is lost");

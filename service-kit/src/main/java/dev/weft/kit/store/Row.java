@@ -1,17 +1,21 @@
 package dev.weft.kit.store;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** One put or delete, made by a {@link Table}. Writing it twice does no harm. */
-public final class Row {
-  final Table table;
-  final boolean delete;
-  final List<@Nullable Object> values;
+/** What the journal commits: most often a put or a delete, made by a {@link Table}. */
+public sealed interface Row permits Write, Row.Deferred {
+  /**
+   * A row that depends on its place in the journal. The journal's thread calls each method once, in
+   * commit order. None may block or throw.
+   */
+  non-sealed interface Deferred extends Row {
+    /** Gives the rows to write in its place. */
+    List<Row> resolve();
 
-  Row(Table table, boolean delete, List<@Nullable Object> values) {
-    this.table = table;
-    this.delete = delete;
-    this.values = values;
+    /** They are committed, and no caller has been told yet. */
+    void committed();
+
+    /** Their batch's callers have been told, and its {@link Commit#whenDurable} actions run. */
+    void settled();
   }
 }

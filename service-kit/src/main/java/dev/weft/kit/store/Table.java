@@ -23,6 +23,7 @@ public final class Table {
     INT("int4", Integer.class),
     BIGINT("int8", Long.class),
     TEXT("text", String.class),
+    JSONB("jsonb", String.class),
     BYTEA("bytea", byte[].class),
     TIMESTAMP("timestamptz", Instant.class);
 
@@ -70,7 +71,7 @@ public final class Table {
     if (values.length != columns.size()) {
       throw new IllegalArgumentException(name + " has " + columns.size() + " columns");
     }
-    return new Row(this, false, checked(values));
+    return new Write(this, false, checked(values));
   }
 
   /** Deletes the row with this key, or given its first columns alone, all rows that match them. */
@@ -78,7 +79,7 @@ public final class Table {
     if (key.length == 0 || key.length > keyLength) {
       throw new IllegalArgumentException(name + " has a key of " + keyLength + " columns");
     }
-    return new Row(this, true, checked(key));
+    return new Write(this, true, checked(key));
   }
 
   int keyLength() {
