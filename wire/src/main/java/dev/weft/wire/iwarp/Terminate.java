@@ -1,0 +1,55 @@
+package dev.weft.wire.iwarp;
+
+import dev.weft.wire.bytes.Bytes;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The payload of a Terminate: layer:4 type:4 code:8 m:1 d:1 r:1 reserved:13, then with D the faulty
+ * segment's length:16 and DDP header, and with R its Read Request.
+ */
+public final class Terminate {
+  private static final int CONTROL_LENGTH = 4;
+  private static final int LENGTH_AND_HEADER = 0xC000;
+  private static final int READ_REQUEST = 0x2000;
+  private static final int REMOTE_PROTECTION = 0x01;
+
+  private Terminate() {}
+
+  /** Quotes the faulty segment, if there is one and the cause is of a kind that does. */
+  public static byte[] encode(TerminateCause cause, @Nullable DdpSegment faulty) {
+    if (faulty == null || !faulty.hasWholeHeader() || cause == TerminateCause.LOCAL_CATASTROPHIC) {
+      return control(cause, 0, CONTROL_LENGTH);
+    }
+    boolean read =
+        cause.code >> 8 == REMOTE_PROTECTION && faulty.opcode() == RdmapOpcode.READ_REQUEST;
+    int quoted = faulty.headerLength() + (read ? ReadRequest.LENGTH : 0);
+    byte[] payload =
+        control(cause, LENGTH_AND_HEADER | (read ? READ_REQUEST : 0), CONTROL_LENGTH + 2 + quoted);
+    Bytes.put16(payload, CONTROL_LENGTH, faulty.length());
+    int header = faulty.payloadOffset() - faulty.headerLength();
+    System.arraycopy(faulty.bytes(), header, payload, CONTROL_LENGTH + 2, quoted);
+    return payload;
+  }
+
+  /** Puts a payload's layer, type and code in words, followed by their numbers. */
+  public static String describe(byte[] bytes, int start, int length) {
+    if (length < CONTROL_LENGTH) {
+      return "no cause given";
+    }
+    int code = Bytes.get16(bytes, start);
+    String words =
+        Arrays.stream(TerminateCause.values())
+            .filter(cause -> cause.code == code)
+            .map(cause -> cause.words)
+            .findFirst()
+            .orElse("unknown error");
+    return "%s (0x%02x, 0x%02x)".formatted(words, code >> 8, code & 0xFF);
+  }
+
+  private static byte[] control(TerminateCause cause, int flags, int length) {
+    byte[] payload = new byte[length];
+    Bytes.put32(payload, 0, (cause.code << 16) | flags);
+    return payload;
+  }
+}
