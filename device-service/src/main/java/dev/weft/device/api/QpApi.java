@@ -1,0 +1,139 @@
+package dev.weft.device.api;
+
+import com.google.protobuf.Empty;
+import dev.weft.api.v1.BatchCreateQpsRequest;
+import dev.weft.api.v1.BatchCreateQpsResponse;
+import dev.weft.api.v1.Limits;
+import dev.weft.api.v1.ListQpsRequest;
+import dev.weft.api.v1.ListQpsResponse;
+import dev.weft.api.v1.ModifyQpRequest;
+import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.QpServiceGrpc;
+import dev.weft.api.v1.RecvWr;
+import dev.weft.api.v1.SendWr;
+import dev.weft.device.offload.Engine;
+import dev.weft.device.verbs.QueuePair;
+import dev.weft.device.verbs.Verbs;
+import dev.weft.device.verbs.WorkRequest;
+import dev.weft.device.worker.Adapters;
+import dev.weft.kit.ServiceKit;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.store.Commit;
+import io.grpc.ServerServiceDefinition;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** QpService: queue pairs and their work requests. */
+public final class QpApi {
+  private static final Logger LOG = LoggerFactory.getLogger(QpApi.class);
+
+  /** Checks and queues one work request. */
+  @FunctionalInterface
+  private interface Poster<W> {
+    void post(Engine engine, QueuePair qp, W request, Limits limits);
+  }
+
+  private final Adapters adapters;
+
+  public QpApi(Adapters adapters) {
+    this.adapters = adapters;
+  }
+
+  public ServerServiceDefinition bind(ServiceKit kit) {
+    return kit.rpcs(QpServiceGrpc.getServiceDescriptor())
+        .change(
+            QpServiceGrpc.getCreateQpMethod(),
+            (q, change) ->
+                adapters.change(q.getParent(), change, (verbs, _) -> verbs.createQp(q).view()))
+        .change(
+            QpServiceGrpc.getBatchCreateQpsMethod(),
+            (q, change) ->
+                adapters.change(q.getParent(), change, (verbs, _) -> createAll(verbs, q)))
+        .query(
+            QpServiceGrpc.getGetQpMethod(),
+            q -> adapters.call(q.getName(), verbs -> verbs.qps().require(q.getName()).view()))
+        .query(
+            QpServiceGrpc.getListQpsMethod(),
+            q -> adapters.call(q.getParent(), verbs -> list(verbs, q)))
+        .change(
+            QpServiceGrpc.getDeleteQpMethod(),
+            (q, change) ->
+                adapters.delete(
+                    q.getName(),
+                    change,
+                    verbs -> verbs.deleteQp(verbs.qps().require(q.getName()), q.getForce())))
+        .change(
+            QpServiceGrpc.getModifyQpMethod(),
+            (q, change) ->
+                adapters.change(q.getName(), change, (verbs, engine) -> modify(verbs, engine, q)))
+        .action(
+            QpServiceGrpc.getPostSendMethod(),
+            q -> postAll(q.getName(), q.getRequestsList(), QpApi::postSend))
+        .action(
+            QpServiceGrpc.getPostRecvMethod(),
+            q -> postAll(q.getName(), q.getRequestsList(), QpApi::postRecv))
+        .build();
+  }
+
+  private static BatchCreateQpsResponse createAll(Verbs verbs, BatchCreateQpsRequest request) {
+    return BatchCreateQpsResponse.newBuilder()
+        .addAllQps(verbs.createQps(request.getQpsList()).stream().map(QueuePair::view).toList())
+        .build();
+  }
+
+  private static ListQpsResponse list(Verbs verbs, ListQpsRequest request) {
+    var page = verbs.qps().page(request.getPageSize(), request.getPageToken());
+    return ListQpsResponse.newBuilder()
+        .addAllQps(page.map(QueuePair::view))
+        .setNextPageToken(page.nextPageToken())
+        .build();
+  }
+
+  private static Qp modify(Verbs verbs, Engine engine, ModifyQpRequest request) {
+    QueuePair qp = verbs.qps().require(request.getName());
+    Qp.State target = request.getStateValue() == 0 ? qp.state() : request.getState();
+    engine.modify(qp, target, request.getAttributes());
+    return qp.view();
+  }
+
+  private static void postSend(Engine engine, QueuePair qp, SendWr wr, Limits limits) {
+    WorkRequest request = WorkRequest.of(wr, limits);
+    engine.checkSend(qp, request);
+    qp.post(qp.sends(), request);
+  }
+
+  private static void postRecv(Engine engine, QueuePair qp, RecvWr wr, Limits limits) {
+    WorkRequest request = WorkRequest.of(wr, limits);
+    engine.checkReceive(qp);
+    qp.post(qp.receives(), request);
+  }
+
+  private <W> Empty postAll(String name, List<W> requests, Poster<W> poster) {
+    Optional<Commit> firstUse =
+        adapters
+            .require(name)
+            .call(
+                (verbs, engine) -> {
+                  QueuePair qp = verbs.qps().require(name);
+                  for (int i = 0; i < requests.size(); i++) {
+                    try {
+                      poster.post(engine, qp, requests.get(i), verbs.limits());
+                    } catch (ApiException e) {
+                      throw e.prefixed("requests[" + i + "]: ").with("posted", Integer.toString(i));
+                    }
+                  }
+                  return qp.state() == Qp.State.RESET && !verbs.ledger().isEmpty()
+                      ? Optional.of(verbs.ledger().commit())
+                      : Optional.empty();
+                });
+    try {
+      // Without this mark, a restart would show the QP as unused after losing its work.
+      firstUse.ifPresent(Commit::await);
+    } catch (ApiException databaseAway) {
+      LOG.debug("{} is not yet marked as used", name, databaseAway); // The post itself stands.
+    }
+    return Empty.getDefaultInstance();
+  }
+}

@@ -1,0 +1,5 @@
+/** The gRPC calls of users. */
+@NullMarked
+package dev.weft.device.api;
+
+import org.jspecify.annotations.NullMarked;

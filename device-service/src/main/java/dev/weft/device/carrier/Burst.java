@@ -1,0 +1,73 @@
+package dev.weft.device.carrier;
+
+import dev.weft.wire.bytes.Bytes;
+
+/** Encoded packets on their way to one port, in a buffer that is used again and again. */
+public final class Burst {
+  /** No packet is longer. */
+  public static final int MAX_PACKET = 10 * 1024;
+
+  private static final int CAPACITY = 128 * 1024;
+  private static final int PREFIX = Short.BYTES; // Each packet follows its length.
+
+  /** Takes one packet. The bytes are only lent. */
+  @FunctionalInterface
+  public interface PacketReceiver {
+    void receive(int port, byte[] bytes, int start, int length);
+  }
+
+  private final byte[] bytes = new byte[CAPACITY];
+  private int end;
+  private int packets;
+  private long octets;
+
+  /** Says whether one more packet of any length fits. */
+  public boolean hasRoom() {
+    return end + PREFIX + MAX_PACKET <= CAPACITY;
+  }
+
+  /** The array in which the next packet is built. */
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  /** Where the next packet starts in {@link #bytes}. */
+  public int next() {
+    return end + PREFIX;
+  }
+
+  /**
+   * Takes the packet that was built at {@link #next}.
+   *
+   * @param countedOctets what it adds to a port's counters
+   */
+  public void add(int length, int countedOctets) {
+    Bytes.put16(bytes, end, length);
+    end += PREFIX + length;
+    packets++;
+    octets += countedOctets;
+  }
+
+  public int packets() {
+    return packets;
+  }
+
+  public long octets() {
+    return octets;
+  }
+
+  /** Passes on each packet in order, as having come in by this port. */
+  public void deliver(int port, PacketReceiver receiver) {
+    for (int at = 0; at < end; ) {
+      int length = Bytes.get16(bytes, at);
+      receiver.receive(port, bytes, at + PREFIX, length);
+      at += PREFIX + length;
+    }
+  }
+
+  public void clear() {
+    end = 0;
+    packets = 0;
+    octets = 0;
+  }
+}

@@ -1,0 +1,146 @@
+package dev.weft.device.loop;
+
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.Queue;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One thread that is the only writer of its adapters. It sleeps when there is nothing to do. */
+public final class EventLoop implements Executor, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
+  private static final int TASKS_BETWEEN_ALARMS = 256;
+
+  private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+  private final NavigableSet<Alarm> alarms =
+      new TreeSet<>(
+          Comparator.<Alarm>comparingLong(alarm -> alarm.deadline)
+              .thenComparingLong(alarm -> alarm.serial));
+  private final long originNanos = System.nanoTime();
+  private final Thread thread;
+  private volatile boolean closed;
+  private boolean running = true;
+  private long alarmsSet;
+
+  public EventLoop(String name) {
+    thread = Thread.ofPlatform().name(name).daemon().unstarted(this::run);
+    thread.start();
+  }
+
+  /** Nanoseconds since the loop began, so that {@link Long#MAX_VALUE} can mean "never". */
+  public long now() {
+    return System.nanoTime() - originNanos;
+  }
+
+  /** Runs a task after those already queued. Once the loop has closed, it is dropped. */
+  @Override
+  public void execute(Runnable task) {
+    tasks.add(task);
+    if (!Thread.currentThread().equals(thread)) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  /** Runs a task and waits for its result or its refusal. For other threads only. */
+  public <T> T call(Supplier<T> task) {
+    CompletableFuture<T> result = CompletableFuture.supplyAsync(task, this);
+    if (closed) {
+      throw shuttingDown();
+    }
+    return Waits.get(result);
+  }
+
+  /** Runs a task and waits for it. For other threads only. */
+  public void await(Runnable task) {
+    var _ =
+        call(
+            () -> {
+              task.run();
+              return true;
+            });
+  }
+
+  public static ApiException shuttingDown() {
+    return ApiException.unavailable("SHUTTING_DOWN", "The worker is shutting down.");
+  }
+
+  /** Runs what is queued, then stops. */
+  @Override
+  public void close() {
+    closed = true;
+    execute(() -> running = false);
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    while (running) {
+      try {
+        turn();
+      } catch (RuntimeException | InternalError e) {
+        // The JVM may report a fault in mapped memory late, after the copy that caused it.
+        LOG.error("A task failed on {}", thread.getName(), e);
+      }
+    }
+  }
+
+  private void turn() {
+    Runnable task;
+    for (int i = 0; i < TASKS_BETWEEN_ALARMS && running && (task = tasks.poll()) != null; i++) {
+      task.run();
+    }
+    long now = now();
+    while (!alarms.isEmpty() && alarms.first().deadline <= now) {
+      Alarm due = alarms.first();
+      due.cancel();
+      due.action.run();
+    }
+    if (running && tasks.isEmpty()) {
+      LockSupport.parkNanos(alarms.isEmpty() ? Long.MAX_VALUE : alarms.first().deadline - now());
+    }
+  }
+
+  /** Makes an alarm that is not yet set. */
+  public Alarm alarm(Runnable action) {
+    return new Alarm(action);
+  }
+
+  /** A timer that only the loop's thread may use. */
+  public final class Alarm {
+    private final Runnable action;
+    private long deadline = Long.MAX_VALUE;
+    private long serial;
+
+    private Alarm(Runnable action) {
+      this.action = action;
+    }
+
+    /** Rings at this time, unless it is already set to ring sooner. */
+    public void ringBy(long time) {
+      if (time < deadline) {
+        cancel();
+        deadline = time;
+        serial = alarmsSet++;
+        alarms.add(this);
+      }
+    }
+
+    public void cancel() {
+      if (deadline != Long.MAX_VALUE) {
+        alarms.remove(this);
+        deadline = Long.MAX_VALUE;
+      }
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package dev.weft.device.meters;
+
+/** Why a packet was thrown away. */
+public enum Drop {
+  /** Its path does not end at an adapter. */
+  NO_PATH,
+  BAD_LENGTH,
+  BAD_VCRC,
+  BAD_ICRC,
+  /** It has a header or an opcode that the adapter does not serve. */
+  UNSUPPORTED,
+  /** No QP that is ready to receive has that number and that peer. */
+  NO_QP,
+  /** No stream or listener has those ports. */
+  NO_STREAM,
+  /** A datagram for QP 1 is not a MAD, or nobody can take it. */
+  BAD_MAD,
+  /** It is a repeat, or it follows a gap. */
+  OUT_OF_SEQUENCE
+}

@@ -1,0 +1,159 @@
+package dev.weft.device.offload;
+
+import dev.weft.api.internal.v1.BindQp;
+import dev.weft.api.internal.v1.DeviceMessage;
+import dev.weft.api.internal.v1.ModifyQp;
+import dev.weft.api.internal.v1.QpEvent;
+import dev.weft.api.internal.v1.UnbindQp;
+import dev.weft.api.v1.CreateQpRequest;
+import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.memory.Rights;
+import dev.weft.device.verbs.Errors;
+import dev.weft.device.verbs.QueuePair;
+import dev.weft.device.verbs.Verbs;
+import dev.weft.kit.error.ApiException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Which of an adapter's QPs belongs to which connection. */
+public final class Bindings {
+  private static final QpAttributes OPEN_TO_PEER =
+      QpAttributes.newBuilder()
+          .setAccess(
+              QpAttributes.AccessFlags.newBuilder()
+                  .addAllFlags(Rights.flags(Rights.REMOTE_WRITE | Rights.REMOTE_READ)))
+          .build();
+
+  private final Engine engine;
+  private final Verbs verbs;
+  private final Map<String, QueuePair> live = new HashMap<>();
+  private final Map<String, QueuePair> made = new HashMap<>();
+
+  Bindings(Engine engine, Verbs verbs) {
+    this.engine = engine;
+    this.verbs = verbs;
+    for (QueuePair qp : verbs.qps().all()) {
+      if (!qp.madeFor().isEmpty()) {
+        made.put(qp.madeFor(), qp);
+      }
+    }
+    verbs.beforeQpDeleted(
+        qp -> {
+          withdraw(qp);
+          made.remove(qp.madeFor(), qp);
+        });
+  }
+
+  /** Returns the QP of a live connection, or null. */
+  public @Nullable QueuePair find(String connection) {
+    return live.get(connection);
+  }
+
+  public QueuePair require(String connection) {
+    QueuePair qp = live.get(connection);
+    if (qp == null) {
+      throw ApiException.failedPrecondition(
+          "QP_WITHDRAWN", "The QP of " + connection + " was deleted or reset. Connect again.");
+    }
+    return qp;
+  }
+
+  /** The name of one live connection, or an empty string. */
+  public String anyConnection() {
+    return live.keySet().stream().findAny().orElse("");
+  }
+
+  /** Tells the host about a QP, if it is in a live connection. */
+  public void report(QueuePair qp, QpEvent.Kind kind) {
+    if (!qp.connection().isEmpty()) {
+      QpEvent.Builder event = QpEvent.newBuilder().setConnection(qp.connection()).setKind(kind);
+      engine.tellHost(0, DeviceMessage.newBuilder().setQpEvent(event));
+    }
+  }
+
+  /** Takes a QP out of its connection against the host's will. */
+  public void withdraw(QueuePair qp) {
+    report(qp, QpEvent.Kind.WITHDRAWN);
+    release(qp);
+  }
+
+  /** Frees a QP as soon as its connection is over, since its user may act before UNBIND_QP. */
+  public void release(QueuePair qp) {
+    live.remove(qp.connection(), qp);
+    qp.setConnection("");
+  }
+
+  QueuePair bind(BindQp request) {
+    String connection = request.getConnection();
+    QueuePair qp = live.get(connection);
+    if (qp != null) {
+      return qp;
+    }
+    if (request.getQp().isEmpty()) {
+      verbs.ledger().admit();
+      qp = verbs.createQp(CreateQpRequest.getDefaultInstance());
+      qp.setMadeFor(connection);
+      made.put(connection, qp);
+    } else {
+      qp = verbs.qps().require(request.getQp());
+      checkFree(qp);
+      if (made.remove(qp.madeFor(), qp)) {
+        qp.setMadeFor(""); // Its user has taken it over.
+      }
+    }
+    qp.set(engine.initAttributes().toBuilder().mergeFrom(OPEN_TO_PEER).build());
+    qp.enter(Qp.State.INIT);
+    qp.setConnection(connection);
+    live.put(connection, qp);
+    return qp;
+  }
+
+  /** Returns the QP that it changed, if the connection still has one. */
+  @Nullable QueuePair modify(ModifyQp request) {
+    if (request.getState() != Qp.State.ERR) {
+      QueuePair qp = require(request.getConnection());
+      engine.modify(qp, request.getState(), request.getAttributes());
+      return qp;
+    }
+    QueuePair qp = live.get(request.getConnection());
+    if (qp != null) {
+      release(qp);
+      qp.fail("Its connection ended.");
+    }
+    return qp;
+  }
+
+  void unbind(UnbindQp request) {
+    QueuePair qp = live.get(request.getConnection());
+    if (qp != null) {
+      release(qp);
+      if (!qp.isIdle()) {
+        qp.fail("Its connection ended.");
+      }
+    }
+    QueuePair own = made.get(request.getConnection());
+    if (own != null && request.getDestroy()) {
+      verbs.deleteQp(own, true);
+    }
+  }
+
+  List<String> connections() {
+    return Stream.concat(live.keySet().stream(), made.keySet().stream()).distinct().toList();
+  }
+
+  private static void checkFree(QueuePair qp) {
+    if (!qp.connection().isEmpty()) {
+      throw Errors.busy(
+          "QP_IN_USE", "%s is in %s. Use another QP.".formatted(qp.name(), qp.connection()));
+    }
+    if (!qp.isIdle()) {
+      throw Errors.wrongState(
+          "%s is in %s, but a connection needs RESET or INIT. Reset it with :modify, or use another."
+              .formatted(qp.name(), qp.state()));
+    }
+  }
+}

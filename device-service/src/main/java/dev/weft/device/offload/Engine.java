@@ -1,0 +1,286 @@
+package dev.weft.device.offload;
+
+import dev.weft.api.internal.v1.ActEstablish;
+import dev.weft.api.internal.v1.ActOpenReq;
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.internal.v1.BindQp;
+import dev.weft.api.internal.v1.Cpl;
+import dev.weft.api.internal.v1.DeviceMessage;
+import dev.weft.api.internal.v1.HostMessage;
+import dev.weft.api.internal.v1.Mad;
+import dev.weft.api.internal.v1.PassAcceptReq;
+import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.path.Route;
+import dev.weft.device.slots.Slots;
+import dev.weft.device.verbs.QueuePair;
+import dev.weft.device.verbs.WorkRequest;
+import dev.weft.kit.error.ApiException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An adapter as an offload chip: its listeners and TIDs, and the host's messages about them. A
+ * subclass adds one transport's QP rules and packets.
+ */
+public abstract class Engine {
+  private static final Duration OPEN_TIMEOUT = Duration.ofSeconds(30);
+  private static final int FIRST_PICKED_PORT = 1_024;
+  private static final int USUAL_FIRST_PICKED_PORT = 32_768;
+
+  protected final AdapterParts parts;
+  private final Bindings bindings;
+  private final Slots<Endpoint> tids;
+  private final Slots<Endpoint> pickedPorts = new Slots<>(FIRST_PICKED_PORT, 1 << 16);
+  private final Map<Integer, Integer> stidByPort = new HashMap<>();
+  private final Map<Integer, Integer> portByStid = new HashMap<>();
+
+  protected Engine(AdapterParts parts) {
+    this.parts = parts;
+    tids = new Slots<>(0, parts.verbs().limits().getMaxTid());
+    pickedPorts.resumeAt(USUAL_FIRST_PICKED_PORT);
+    bindings = new Bindings(this, parts.verbs());
+  }
+
+  /** Takes one packet from the carrier. */
+  public abstract void receive(int port, byte[] bytes, int start, int length);
+
+  /** Changes a QP by the rules of {@code :modify}, or refuses and changes nothing. */
+  public abstract void modify(QueuePair qp, Qp.State target, QpAttributes attributes);
+
+  /** Refuses work that the QP cannot take now. */
+  public abstract void checkSend(QueuePair qp, WorkRequest request);
+
+  /** Refuses a receive that the QP cannot take now. */
+  public void checkReceive(QueuePair qp) {}
+
+  /** What a bound QP needs in INIT, besides its access flags. */
+  protected QpAttributes initAttributes() {
+    return QpAttributes.getDefaultInstance();
+  }
+
+  /** Makes the entry for an active open. */
+  protected Endpoint newEndpoint(int tid, int localPort, ActOpenReq request, Route route) {
+    return new Endpoint(this, tid);
+  }
+
+  /** Serves TX_MAD, which only InfiniBand has. */
+  protected void sendMad(Mad mad) {}
+
+  public final Bindings bindings() {
+    return bindings;
+  }
+
+  public final void handle(HostMessage message) {
+    try {
+      switch (message.getCplCase()) {
+        case PASS_OPEN_REQ -> listen(message.getTid(), message.getPassOpenReq().getPort());
+        case CLOSE_LISTSRV_REQ -> stopListening(message.getTid());
+        case ACT_OPEN_REQ -> open(message.getTid(), message.getActOpenReq());
+        case BIND_QP -> {
+          BindQp request = message.getBindQp();
+          reply(request.getCookie(), bindings.bind(request), request.getQp().isEmpty());
+        }
+        case MODIFY_QP ->
+            reply(message.getModifyQp().getCookie(), bindings.modify(message.getModifyQp()), false);
+        case UNBIND_QP -> {
+          bindings.unbind(message.getUnbindQp());
+          if (message.getUnbindQp().getCookie() != 0) {
+            reply(message.getUnbindQp().getCookie(), null, true);
+          }
+        }
+        case TX_MAD -> sendMad(message.getTxMad());
+        default -> handleForTid(message);
+      }
+    } catch (ApiException refusal) {
+      parts.host().refuse(message, refusal);
+    }
+  }
+
+  /** Adds what it holds to a new host's first batch. Opens in progress end with the old host. */
+  public final void describeTo(WorkerState.Builder state) {
+    long uid = parts.entry().getUid();
+    portByStid.forEach(
+        (stid, port) -> state.addListenersBuilder().setAdapterUid(uid).setStid(stid).setPort(port));
+    for (Endpoint endpoint : tids.values()) {
+      if (endpoint.atid != null) {
+        release(endpoint);
+        continue;
+      }
+      QueuePair qp = bindings.find(endpoint.connection);
+      state
+          .addTidsBuilder()
+          .setAdapterUid(uid)
+          .setTid(endpoint.tid())
+          .setConnection(endpoint.connection)
+          .setEstablished(qp != null && qp.state() == Qp.State.RTS && endpoint.isOpen());
+    }
+    bindings
+        .connections()
+        .forEach(name -> state.addQpsBuilder().setAdapterUid(uid).setConnection(name));
+  }
+
+  /** Frees every TID, which resets the streams that are open. */
+  public final void releaseAll() {
+    tids.values().forEach(this::release);
+  }
+
+  public final void tellHost(int tid, DeviceMessage.Builder message) {
+    parts.host().send(parts.entry().getUid(), tid, message);
+  }
+
+  /** Answers a QP message with success. */
+  public final void reply(long cookie, @Nullable QueuePair qp, boolean afterCommit) {
+    DeviceMessage.Builder reply = DeviceMessage.newBuilder();
+    reply.getQpRplBuilder().setCookie(cookie);
+    if (qp != null) {
+      reply.getQpRplBuilder().setQp(qp.name()).setQpn(qp.qpn());
+    }
+    if (afterCommit) {
+      parts.host().sendAfter(parts.verbs().ledger().commit(), parts.entry().getUid(), reply);
+    } else {
+      tellHost(0, reply);
+    }
+  }
+
+  /** Ends an active open with success. */
+  public final void opened(Endpoint endpoint, ActEstablish.Builder facts) {
+    facts.setAtid(Objects.requireNonNull(endpoint.atid)).setLocalPort(endpoint.pickedPort);
+    stopOpening(endpoint);
+    tellHost(endpoint.tid(), DeviceMessage.newBuilder().setActEstablish(facts));
+  }
+
+  /** Ends an active open with failure, and frees its TID. */
+  public final void openFailed(Endpoint endpoint, Cpl.Status status) {
+    tellHost(
+        Objects.requireNonNull(endpoint.atid), DeviceMessage.newBuilder().setActOpenRpl(status));
+    release(endpoint);
+  }
+
+  protected final boolean isListening(int port) {
+    return stidByPort.containsKey(port);
+  }
+
+  /** Offers the host a new TID on a port's listener. Says whether it could. */
+  protected final boolean offer(int port, PassAcceptReq.Builder facts, IntFunction<Endpoint> make) {
+    Integer stid = stidByPort.get(port);
+    if (stid == null || parts.host().session() == null || tids.isFull()) {
+      return false;
+    }
+    int tid = tids.nextFree();
+    tids.put(tid, make.apply(tid));
+    tellHost(tid, DeviceMessage.newBuilder().setPassAcceptReq(facts.setStid(stid)));
+    return true;
+  }
+
+  final long portGuid(long adapterUid, int number) {
+    AdapterEntry adapter = parts.directory().adapter(adapterUid);
+    return Stream.ofNullable(adapter)
+        .flatMap(entry -> entry.getPortsList().stream())
+        .filter(port -> port.getNumber() == number)
+        .mapToLong(AdapterEntry.Port::getGuid)
+        .findFirst()
+        .orElse(0);
+  }
+
+  private void handleForTid(HostMessage message) {
+    Endpoint endpoint = tids.get(message.getTid());
+    if (endpoint == null || endpoint.atid != null) {
+      throw ApiException.notFound("TID_NOT_FOUND", "The adapter no longer has this connection.");
+    }
+    switch (message.getCplCase()) {
+      case PASS_ACCEPT_RPL -> {
+        if (message.getPassAcceptRpl().getReject()) {
+          release(endpoint);
+        } else {
+          endpoint.connection = message.getPassAcceptRpl().getConnection();
+          endpoint.accept();
+        }
+      }
+      case ABORT_REQ -> {
+        endpoint.abort();
+        endpoint.tellHost(DeviceMessage.newBuilder().setAbortRplRss(Cpl.Status.NONE));
+      }
+      case TID_RELEASE -> release(endpoint);
+      case ABORT_RPL, RX_DATA_ACK -> {} // The adapter holds nothing back for these.
+      default -> endpoint.handle(message);
+    }
+  }
+
+  private void listen(int stid, int port) {
+    Cpl.Status status = Cpl.Status.NONE;
+    if (stidByPort.getOrDefault(port, stid) != stid) {
+      status = Cpl.Status.CONN_EXIST;
+    } else if (portByStid.getOrDefault(stid, port) != port) {
+      status = Cpl.Status.GENERAL;
+    } else {
+      stidByPort.put(port, stid);
+      portByStid.put(stid, port);
+    }
+    tellHost(stid, DeviceMessage.newBuilder().setPassOpenRpl(status));
+  }
+
+  private void stopListening(int stid) {
+    Integer port = portByStid.remove(stid);
+    if (port != null) {
+      stidByPort.remove(port);
+    }
+    Cpl.Status status = port == null ? Cpl.Status.GENERAL : Cpl.Status.NONE;
+    tellHost(stid, DeviceMessage.newBuilder().setCloseListsrvRpl(status));
+  }
+
+  private void open(int atid, ActOpenReq request) {
+    if (tids.isFull()) {
+      tellHost(atid, DeviceMessage.newBuilder().setActOpenRpl(Cpl.Status.TCAM_FULL));
+      return;
+    }
+    int localPort; // There are more ports than TIDs and STIDs together.
+    do {
+      localPort = pickedPorts.nextFree();
+    } while (isListening(localPort));
+    Route route = parts.routes().toAddress(parts.firstPort(), request.getPeerAddress());
+    Endpoint endpoint = newEndpoint(tids.nextFree(), localPort, request, route);
+    endpoint.connection = request.getConnection();
+    endpoint.atid = atid;
+    endpoint.pickedPort = localPort;
+    endpoint.openTimer = parts.loop().alarm(() -> openFailed(endpoint, Cpl.Status.CONN_TIMEDOUT));
+    endpoint.openTimer.ringBy(parts.loop().now() + OPEN_TIMEOUT.toNanos());
+    tids.put(endpoint.tid(), endpoint);
+    pickedPorts.put(localPort, endpoint);
+    route.whenCurrent(
+        () -> {
+          if (endpoint.atid == null) {
+            return;
+          }
+          if (route.reachesAdapter()) {
+            endpoint.connect(route);
+          } else {
+            parts.routes().forget(route);
+            openFailed(endpoint, Cpl.Status.ARP_MISS);
+          }
+        });
+  }
+
+  private void release(Endpoint endpoint) {
+    stopOpening(endpoint);
+    tids.remove(endpoint.tid());
+    if (endpoint.pickedPort != 0) {
+      pickedPorts.remove(endpoint.pickedPort);
+    }
+    endpoint.onRelease();
+  }
+
+  private static void stopOpening(Endpoint endpoint) {
+    endpoint.atid = null;
+    if (endpoint.openTimer != null) {
+      endpoint.openTimer.cancel();
+      endpoint.openTimer = null;
+    }
+  }
+}

@@ -1,0 +1,195 @@
+package dev.weft.device.rdmap;
+
+import dev.weft.api.internal.v1.RdmaInit;
+import dev.weft.device.verbs.QueuePair;
+import dev.weft.device.verbs.WorkRequest;
+import dev.weft.wire.iwarp.DdpSegment;
+import dev.weft.wire.iwarp.Fpdu;
+import dev.weft.wire.iwarp.FpduReader;
+import dev.weft.wire.iwarp.RdmapOpcode;
+import dev.weft.wire.iwarp.Terminate;
+import dev.weft.wire.iwarp.TerminateCause;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of an iWARP stream after MPA's start-up. Its driver feeds it the stream's bytes, cut
+ * anywhere, and collects whole FPDUs. Positions count bytes from the first FPDU.
+ */
+public final class RdmapTransport {
+  /** Is told of the one Terminate that a stream can have. The QP is in ERR by then. */
+  @FunctionalInterface
+  public interface TerminateListener {
+    void onTerminate(boolean sent, String description);
+  }
+
+  private final QueuePair qp;
+  private final TerminateListener listener;
+  private final Fpdu framing;
+  private final FpduReader reader;
+  private final DdpSegment inbound = new DdpSegment();
+  private final DdpSegment outbound = new DdpSegment();
+  private final Requester requester;
+  private final Responder responder;
+  private final Completer completer;
+
+  /** MPA's responder must hear an FPDU before it sends one. */
+  private boolean mayTransmit;
+
+  private boolean rtrDue;
+  private boolean responseWentLast;
+  private boolean stopped;
+  private byte @Nullable [] terminateDue;
+  private long sent;
+  private long taken;
+
+  /** Starts a QP that has its IRD and ORD, on the terms that MPA's start-up agreed. */
+  public RdmapTransport(QueuePair qp, RdmaInit terms, TerminateListener listener) {
+    this.qp = qp;
+    this.listener = listener;
+    framing = new Fpdu(terms.getCrc());
+    reader = new FpduReader(framing, this::onSegment);
+    completer = new Completer(qp);
+    requester = new Requester(qp, completer);
+    responder = new Responder(qp);
+    mayTransmit = terms.getInitiator();
+    rtrDue = terms.getInitiator() && terms.getWriteRtr();
+  }
+
+  public void receive(byte[] bytes, int start, int length) {
+    if (!stopped && !reader.feed(bytes, start, length)) {
+      terminate(new Violation(TerminateCause.BAD_CRC, null, "an FPDU was damaged"));
+    }
+  }
+
+  /**
+   * The bytes of the FPDUs that it has carried out. A refused one is left out, so that its sender
+   * never sees it succeed.
+   */
+  public long taken() {
+    return taken;
+  }
+
+  /** Takes the peer's {@link #taken}. */
+  public void acknowledge(long position) {
+    if (!stopped) {
+      completer.acknowledge(position);
+    }
+  }
+
+  /** Builds the next FPDU to fit a TCP payload. Returns its length, or 0 if none is ready. */
+  public int nextFpdu(byte[] bytes, int start, int tcpPayload) {
+    if (!mayTransmit || !build(bytes, start + Fpdu.SEGMENT_OFFSET, Fpdu.maxSegment(tcpPayload))) {
+      return 0;
+    }
+    int length = framing.seal(bytes, start, outbound.length());
+    sent += length;
+    return length;
+  }
+
+  /** Says whether it has ended. At most a Terminate is then left to send. */
+  public boolean isStopped() {
+    return stopped;
+  }
+
+  /** Says whether all the work that still can finish has, so that FIN may follow. */
+  public boolean isDrained(boolean peerHasClosed) {
+    if (!mayTransmit || stopped) {
+      return !mayTransmit || terminateDue == null;
+    }
+    WorkRequest oldest = qp.sends().oldest();
+    return !rtrDue
+        && !responder.hasReads()
+        && !requester.isMidMessage()
+        && (oldest == null || (peerHasClosed && oldest.isRead()));
+  }
+
+  /** Ends the stream with a Terminate that blames this end. */
+  public void terminate(String why) {
+    terminate(Violation.local(why));
+  }
+
+  /** Lets go of the QP. */
+  public void stop() {
+    stopped = true;
+  }
+
+  private boolean build(byte[] bytes, int start, int limit) {
+    try {
+      if (!stopped) {
+        return buildMessage(bytes, start, limit);
+      }
+    } catch (Violation violation) {
+      terminate(violation);
+    }
+    if (terminateDue == null) {
+      return false;
+    }
+    outbound.begin(bytes, start, RdmapOpcode.TERMINATE, true, terminateDue.length).untagged(1, 0);
+    System.arraycopy(terminateDue, 0, bytes, outbound.payloadOffset(), terminateDue.length);
+    terminateDue = null;
+    return true;
+  }
+
+  /** Requests and read responses take turns, a whole message at a time. */
+  private boolean buildMessage(byte[] bytes, int start, int limit) throws Violation {
+    if (rtrDue) {
+      rtrDue = false;
+      outbound.begin(bytes, start, RdmapOpcode.WRITE, true, 0).tagged(1, 0);
+      return true;
+    }
+    boolean requestFirst =
+        !responder.hasReads()
+            || requester.isMidMessage()
+            || (responseWentLast && !responder.isMidMessage());
+    if (requestFirst && requester.build(outbound, bytes, start, limit, sent)) {
+      responseWentLast = false;
+      return true;
+    }
+    responseWentLast = true;
+    return responder.build(outbound, bytes, start, limit);
+  }
+
+  private void onSegment(byte[] bytes, int start, int length) {
+    if (stopped) {
+      return;
+    }
+    mayTransmit = true;
+    try {
+      TerminateCause flaw = inbound.parse(bytes, start, length);
+      if (flaw != null) {
+        throw new Violation(flaw, inbound, "a segment's header is wrong");
+      }
+      switch (inbound.opcode()) {
+        case SEND -> responder.placeSend(inbound);
+        case WRITE -> responder.placeWrite(inbound);
+        case READ_REQUEST -> responder.acceptRead(inbound);
+        case READ_RESPONSE -> completer.place(inbound);
+        case TERMINATE -> {
+          String cause =
+              Terminate.describe(bytes, inbound.payloadOffset(), inbound.payloadLength());
+          end(false, cause, "Its peer sent a Terminate: " + cause + ".");
+        }
+      }
+      taken += Fpdu.lengthFor(length);
+    } catch (Violation violation) {
+      terminate(violation);
+    }
+  }
+
+  private void terminate(Violation violation) {
+    if (!stopped) {
+      terminateDue = violation.payload;
+      String cause = Terminate.describe(violation.payload, 0, violation.payload.length);
+      end(
+          true,
+          cause,
+          "It sent a Terminate because " + violation.getMessage() + ": " + cause + ".");
+    }
+  }
+
+  private void end(boolean sentHere, String cause, String reason) {
+    stopped = true;
+    qp.fail(reason);
+    listener.onTerminate(sentHere, cause);
+  }
+}

@@ -1,0 +1,102 @@
+package dev.weft.device.verbs;
+
+import dev.weft.device.memory.RegionFiles;
+import dev.weft.kit.store.Commit;
+import dev.weft.kit.store.Journal;
+import dev.weft.kit.store.Row;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+
+/**
+ * Gathers the rows of one adapter's changes. A call commits them before it answers; what changes on
+ * its own, such as a QP that fails, is committed when the loop's task ends.
+ */
+public final class Ledger {
+  private final long adapterUid;
+  private final Journal journal;
+  private final Executor loop;
+  private final Set<QueuePair> changed = new LinkedHashSet<>();
+  private final Set<QueuePair> changedAttributes = new LinkedHashSet<>();
+  private final List<Row> rows = new ArrayList<>();
+  private final List<Path> doomedFiles = new ArrayList<>();
+  private boolean commitQueued;
+
+  Ledger(long adapterUid, Journal journal, Executor loop) {
+    this.adapterUid = adapterUid;
+    this.journal = journal;
+    this.loop = loop;
+  }
+
+  /** Refuses a change, before it is made, while PostgreSQL is away. */
+  public void admit() {
+    journal.admit();
+  }
+
+  public boolean isEmpty() {
+    return rows.isEmpty() && changed.isEmpty() && changedAttributes.isEmpty();
+  }
+
+  public Commit commit() {
+    return commit(journal::append);
+  }
+
+  /** Hands the rows to something that appends them to the journal. */
+  public Commit commit(Function<List<Row>, Commit> append) {
+    changed.forEach(qp -> rows.add(Tables.put(adapterUid, qp)));
+    changedAttributes.forEach(qp -> rows.add(Tables.putAttributes(adapterUid, qp)));
+    Commit commit = append.apply(List.copyOf(rows));
+    if (!doomedFiles.isEmpty()) {
+      List<Path> files = List.copyOf(doomedFiles);
+      commit.whenDurable(() -> Thread.startVirtualThread(() -> files.forEach(RegionFiles::delete)));
+    }
+    changed.clear();
+    changedAttributes.clear();
+    rows.clear();
+    doomedFiles.clear();
+    return commit;
+  }
+
+  void add(Row row) {
+    rows.add(row);
+    commitSoon();
+  }
+
+  void touch(QueuePair qp) {
+    changed.add(qp);
+    commitSoon();
+  }
+
+  void touchAttributes(QueuePair qp) {
+    changedAttributes.add(qp);
+    commitSoon();
+  }
+
+  /** Keeps a deleted QP's last changes from bringing its rows back. */
+  void forget(QueuePair qp) {
+    changed.remove(qp);
+    changedAttributes.remove(qp);
+  }
+
+  /** A file outlives its row, so that a crash never leaves a row without its bytes. */
+  void deleteAfterCommit(Path file) {
+    doomedFiles.add(file);
+  }
+
+  private void commitSoon() {
+    if (!commitQueued) {
+      commitQueued = true;
+      loop.execute(
+          () -> {
+            commitQueued = false;
+            if (!isEmpty()) {
+              var _ = commit();
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,27 @@
+package dev.weft.device.verbs;
+
+import dev.weft.api.v1.Pd;
+import dev.weft.device.memory.DomainMemory;
+import dev.weft.device.memory.Region;
+import dev.weft.device.slots.Slots;
+import java.util.HashSet;
+import java.util.Set;
+
+/** The regions and QPs that may be used together. */
+public final class ProtectionDomain {
+  final String id;
+  final String name;
+  final DomainMemory memory;
+  final Set<Region> regions = new HashSet<>();
+  final Set<QueuePair> qps = new HashSet<>();
+
+  ProtectionDomain(String id, String name, Slots<Region> keys) {
+    this.id = id;
+    this.name = name;
+    memory = new DomainMemory(keys, id);
+  }
+
+  public Pd view() {
+    return Pd.newBuilder().setName(name).build();
+  }
+}

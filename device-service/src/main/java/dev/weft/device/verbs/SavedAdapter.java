@@ -1,0 +1,139 @@
+package dev.weft.device.verbs;
+
+import com.google.protobuf.Descriptors.FieldDescriptor;
+import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.memory.RegionFiles;
+import dev.weft.device.memory.Registration;
+import dev.weft.device.memory.Rights;
+import dev.weft.kit.store.Database;
+import dev.weft.kit.store.Journal;
+import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** One adapter's rows, as a restart finds them. */
+public final class SavedAdapter {
+  private record SavedCq(String id, int cqe, boolean automatic, boolean overrun) {}
+
+  private record SavedQp(
+      QueuePair.Shape shape, Qp.State state, String reason, boolean posted, String madeFor) {}
+
+  private final long uid;
+  private final Verbs.Cursors cursors;
+  private final List<String> pds = new ArrayList<>();
+  private final List<SavedCq> cqs = new ArrayList<>();
+  private final List<Registration> mrs = new ArrayList<>();
+  private final List<SavedQp> qps = new ArrayList<>();
+  private final Map<String, QpAttributes> attributes = new HashMap<>();
+
+  private SavedAdapter(ResultSet row) throws SQLException {
+    uid = row.getLong("adapter_uid");
+    cursors =
+        new Verbs.Cursors(
+            row.getLong("next_id"),
+            row.getInt("next_qpn"),
+            row.getInt("next_key_slot"),
+            row.getLong("next_address"));
+  }
+
+  /** Reads the adapters of one worker, by uid. */
+  public static Map<Long, SavedAdapter> loadAll(Database database, String worker) {
+    Map<Long, SavedAdapter> all = new HashMap<>();
+    database.query(
+        "select * from adapters where worker = ?",
+        row -> all.put(row.getLong("adapter_uid"), new SavedAdapter(row)),
+        worker);
+    for (String table : List.of("pds", "cqs", "mrs", "qps", "qp_attributes")) {
+      database.query(
+          "select t.* from " + table + " t join adapters using (adapter_uid) where worker = ?",
+          row -> Objects.requireNonNull(all.get(row.getLong("adapter_uid"))).read(table, row),
+          worker);
+    }
+    return all;
+  }
+
+  public List<Path> files(RegionFiles files) {
+    return mrs.stream().map(mr -> files.fileOf(uid, mr)).toList();
+  }
+
+  /** Deletes the rows and files of an adapter that was removed while the worker was down. */
+  public void purge(Journal journal, RegionFiles files) {
+    var _ = journal.append(Tables.deleteAdapter(uid));
+    files(files).forEach(RegionFiles::delete);
+  }
+
+  /** Brings the objects back, as after a host's reboot. */
+  public void restoreInto(Verbs verbs) {
+    verbs.resume(cursors);
+    pds.forEach(verbs::addPd);
+    cqs.forEach(cq -> verbs.addCq(cq.id, cq.cqe, cq.automatic).overrun = cq.overrun);
+    mrs.forEach(mr -> verbs.addRegion(verbs.files.reopen(uid, mr)));
+    for (SavedQp saved : qps) {
+      QueuePair qp = verbs.addQp(saved.shape);
+      qp.state = saved.state;
+      qp.stateReason = saved.reason;
+      qp.madeFor = saved.madeFor;
+      qp.restore(attributes.getOrDefault(saved.shape.id(), QpAttributes.getDefaultInstance()));
+      if (saved.state != Qp.State.RESET || saved.posted) {
+        qp.fail("Its worker restarted, which ended its connection and its queued work.");
+      }
+    }
+  }
+
+  private void read(String table, ResultSet row) throws SQLException {
+    String id = row.getString("id");
+    switch (table) {
+      case "pds" -> pds.add(id);
+      case "cqs" ->
+          cqs.add(
+              new SavedCq(
+                  id, row.getInt("cqe"), row.getBoolean("automatic"), row.getBoolean("overrun")));
+      case "mrs" ->
+          mrs.add(
+              new Registration(
+                  id,
+                  row.getString("pd"),
+                  row.getLong("address"),
+                  row.getLong("length"),
+                  (int) row.getLong("key"),
+                  row.getInt("access")));
+      case "qps" -> qps.add(qpIn(id, row));
+      default -> attributes.put(id, attributesIn(row));
+    }
+  }
+
+  private static SavedQp qpIn(String id, ResultSet row) throws SQLException {
+    return new SavedQp(
+        new QueuePair.Shape(
+            id,
+            row.getInt("qpn"),
+            row.getString("pd"),
+            row.getString("send_cq"),
+            row.getString("recv_cq"),
+            row.getInt("max_send_wr"),
+            row.getInt("max_recv_wr")),
+        Qp.State.valueOf(row.getString("state")),
+        row.getString("state_reason"),
+        row.getBoolean("posted"),
+        row.getString("made_for"));
+  }
+
+  private static QpAttributes attributesIn(ResultSet row) throws SQLException {
+    QpAttributes.Builder set = QpAttributes.newBuilder();
+    if (row.getObject("access") instanceof Integer mask) {
+      set.getAccessBuilder().addAllFlags(Rights.flags(mask));
+    }
+    for (FieldDescriptor field : Tables.NUMERIC_ATTRIBUTES) {
+      if (row.getObject(field.getName()) instanceof Integer value) {
+        set.setField(field, value);
+      }
+    }
+    return set.build();
+  }
+}

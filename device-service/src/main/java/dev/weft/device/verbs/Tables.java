@@ -1,0 +1,117 @@
+package dev.weft.device.verbs;
+
+import static dev.weft.kit.store.Table.Type.BIGINT;
+import static dev.weft.kit.store.Table.Type.BOOLEAN;
+import static dev.weft.kit.store.Table.Type.INT;
+import static dev.weft.kit.store.Table.Type.TEXT;
+
+import com.google.protobuf.Descriptors.FieldDescriptor;
+import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.memory.Registration;
+import dev.weft.device.memory.Rights;
+import dev.weft.kit.store.Row;
+import dev.weft.kit.store.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The schema's tables, and the row of each object. */
+final class Tables {
+  static final Table ADAPTERS =
+      Table.named("adapters")
+          .key("adapter_uid", BIGINT)
+          .column("name", TEXT)
+          .column("worker", TEXT)
+          .column("next_id", BIGINT)
+          .column("next_qpn", INT)
+          .column("next_key_slot", INT)
+          .column("next_address", BIGINT);
+  static final Table PDS = byId("pds");
+  static final Table CQS =
+      byId("cqs").column("cqe", INT).column("automatic", BOOLEAN).column("overrun", BOOLEAN);
+  static final Table MRS =
+      byId("mrs")
+          .column("pd", TEXT)
+          .column("address", BIGINT)
+          .column("length", BIGINT)
+          .column("key", BIGINT)
+          .column("access", INT);
+  static final Table QPS =
+      byId("qps")
+          .column("qpn", INT)
+          .column("pd", TEXT)
+          .column("send_cq", TEXT)
+          .column("recv_cq", TEXT)
+          .column("max_send_wr", INT)
+          .column("max_recv_wr", INT)
+          .column("state", TEXT)
+          .column("state_reason", TEXT)
+          .column("posted", BOOLEAN)
+          .column("made_for", TEXT);
+
+  /** The attributes that are numbers. Each has a column of its own name. */
+  static final List<FieldDescriptor> NUMERIC_ATTRIBUTES =
+      QpAttributes.getDescriptor().getFields().stream()
+          .filter(field -> field.getType() == FieldDescriptor.Type.UINT32)
+          .toList();
+
+  static final Table QP_ATTRIBUTES = attributesTable();
+
+  private Tables() {}
+
+  static Row put(long uid, CompletionQueue cq) {
+    return CQS.put(uid, cq.id, cq.capacity, cq.automatic, cq.overrun);
+  }
+
+  static Row put(long uid, Registration mr) {
+    long key = Integer.toUnsignedLong(mr.key());
+    return MRS.put(uid, mr.id(), mr.pd(), mr.address(), mr.length(), key, mr.rights());
+  }
+
+  static Row put(long uid, QueuePair qp) {
+    QueuePair.Shape shape = qp.shape;
+    return QPS.put(
+        uid,
+        shape.id(),
+        shape.qpn(),
+        shape.pd(),
+        shape.sendCq(),
+        shape.recvCq(),
+        shape.maxSendWr(),
+        shape.maxRecvWr(),
+        qp.state.name(),
+        qp.stateReason,
+        qp.posted,
+        qp.madeFor);
+  }
+
+  static Row putAttributes(long uid, QueuePair qp) {
+    QpAttributes set = qp.attributes();
+    List<@Nullable Object> values = new ArrayList<>();
+    values.add(uid);
+    values.add(qp.shape.id());
+    values.add(set.hasAccess() ? Rights.of(set.getAccess().getFlagsList()) : null);
+    NUMERIC_ATTRIBUTES.forEach(
+        field -> values.add(set.hasField(field) ? set.getField(field) : null));
+    return QP_ATTRIBUTES.put(values.toArray());
+  }
+
+  static List<Row> deleteAdapter(long uid) {
+    return Stream.of(ADAPTERS, PDS, CQS, MRS, QPS, QP_ATTRIBUTES)
+        .map(table -> table.delete(uid))
+        .toList();
+  }
+
+  private static Table byId(String name) {
+    return Table.named(name).key("adapter_uid", BIGINT).key("id", TEXT);
+  }
+
+  private static Table attributesTable() {
+    Table table = byId("qp_attributes").column("access", INT);
+    for (FieldDescriptor field : NUMERIC_ATTRIBUTES) {
+      table = table.column(field.getName(), INT);
+    }
+    return table;
+  }
+}

@@ -1,0 +1,387 @@
+package dev.weft.device.verbs;
+
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.v1.CreateMrRequest;
+import dev.weft.api.v1.CreateQpRequest;
+import dev.weft.api.v1.Limits;
+import dev.weft.api.v1.Mr;
+import dev.weft.device.memory.Region;
+import dev.weft.device.memory.RegionFiles;
+import dev.weft.device.memory.Registration;
+import dev.weft.device.memory.Rights;
+import dev.weft.device.meters.ModelMeters;
+import dev.weft.device.slots.Slots;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
+import dev.weft.kit.store.Journal;
+import dev.weft.kit.store.Row;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes and deletes one adapter's objects. Each change is checked whole before it is applied. */
+public final class Verbs {
+  private static final String DEFAULT_PD = "default";
+  private static final int DEFAULT_CQE = 4_096;
+  private static final int DEFAULT_QUEUE_DEPTH = 1_024;
+  private static final int PAGE_BYTES = 4_096;
+  // QPs 0 and 1 are for management, and 0xFFFFFF for multicast.
+  private static final int FIRST_QPN = 2;
+  private static final int QPN_LIMIT = 0xFF_FFFF;
+
+  /** The next numbers to hand out. They are stored, so that a restart reuses none. */
+  record Cursors(long id, int qpn, int keySlot, long address) {}
+
+  final long uid;
+  final Executor loop;
+  final Ledger ledger;
+  final RegionFiles files;
+  final ModelMeters meters;
+  private final AdapterEntry adapter;
+  private final Limits limits;
+  private final Catalog<ProtectionDomain> pds;
+  private final Catalog<CompletionQueue> cqs;
+  private final Catalog<Region> mrs;
+  private final Catalog<QueuePair> qps;
+  private final Slots<QueuePair> qpns = new Slots<>(FIRST_QPN, QPN_LIMIT);
+  private final Slots<Region> keys = new Slots<>(1, Registration.SLOTS);
+  private Consumer<QueuePair> beforeQpDeleted = _ -> {};
+  private long nextId = 1;
+  private long nextAddress = 0x7F00_0000_0000L;
+
+  public Verbs(
+      AdapterEntry adapter, Executor loop, Journal journal, RegionFiles files, ModelMeters meters) {
+    this.adapter = adapter;
+    this.loop = loop;
+    this.files = files;
+    this.meters = meters;
+    uid = adapter.getUid();
+    limits = adapter.getModel().getLimits();
+    ledger = new Ledger(uid, journal, loop);
+    pds = new Catalog<>(adapter.getName(), "PD", limits.getMaxPd());
+    cqs = new Catalog<>(adapter.getName(), "CQ", limits.getMaxCq());
+    mrs = new Catalog<>(adapter.getName(), "MR", limits.getMaxMr());
+    qps = new Catalog<>(adapter.getName(), "QP", limits.getMaxQp());
+  }
+
+  /** Sets up an adapter that has no rows yet. */
+  public void initialize() {
+    addPd(DEFAULT_PD);
+    record(Tables.PDS.put(uid, DEFAULT_PD));
+  }
+
+  public Limits limits() {
+    return limits;
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  public Catalog<ProtectionDomain> pds() {
+    return pds;
+  }
+
+  public Catalog<CompletionQueue> cqs() {
+    return cqs;
+  }
+
+  public Catalog<Region> mrs() {
+    return mrs;
+  }
+
+  public Catalog<QueuePair> qps() {
+    return qps;
+  }
+
+  public @Nullable QueuePair qp(int qpn) {
+    return qpns.get(qpn);
+  }
+
+  /** Sets who is told of each QP that is about to be deleted. */
+  public void beforeQpDeleted(Consumer<QueuePair> listener) {
+    beforeQpDeleted = listener;
+  }
+
+  public ProtectionDomain createPd(String id) {
+    pds.checkFree(id);
+    pds.checkRoom(1);
+    ProtectionDomain pd = addPd(chosenOrNext(id));
+    record(Tables.PDS.put(uid, pd.id));
+    return pd;
+  }
+
+  public void deletePd(ProtectionDomain pd, boolean force) {
+    if (pd.id.equals(DEFAULT_PD)) {
+      throw Errors.busy(
+          "DEFAULT_PD",
+          pd.name + " lasts as long as its adapter. Delete its QPs and regions instead.");
+    }
+    if (!force && !(pd.qps.isEmpty() && pd.regions.isEmpty())) {
+      throw Errors.busy(
+          "PD_IN_USE",
+          "%s has %d QPs and %d regions. Delete them first, or pass force=true."
+              .formatted(pd.name, pd.qps.size(), pd.regions.size()));
+    }
+    List.copyOf(pd.qps).forEach(qp -> deleteQp(qp, true));
+    List.copyOf(pd.regions).forEach(this::deleteMr);
+    pds.remove(pd.id);
+    ledger.add(Tables.PDS.delete(uid, pd.id));
+  }
+
+  public Region createMr(CreateMrRequest request) {
+    mrs.checkFree(request.getId());
+    ProtectionDomain pd = pdOrDefault(request.getPd());
+    int rights = Rights.of(request.getAccessList());
+    if ((rights & (Rights.REMOTE_WRITE | Rights.LOCAL_WRITE)) == Rights.REMOTE_WRITE) {
+      throw Errors.invalid("INVALID_ACCESS", "REMOTE_WRITE needs LOCAL_WRITE. Add it to access.");
+    }
+    long length = request.getLength();
+    Errors.checkAtMost("length", length, limits.getMaxMrSize());
+    mrs.checkRoom(1);
+    // With a random tag, a key meant for another adapter is unlikely to fit.
+    int key = (keys.nextFree() << 8) | ThreadLocalRandom.current().nextInt(256);
+    String id = chosenOrNext(request.getId());
+    var registration = new Registration(id, pd.id, nextAddress, length, key, rights);
+    Region region = files.create(uid, registration);
+    nextAddress += (Math.ceilDiv(length, PAGE_BYTES) + 1) * PAGE_BYTES;
+    addRegion(region);
+    record(Tables.put(uid, registration));
+    return region;
+  }
+
+  public void deleteMr(Region region) {
+    Registration mr = region.registration();
+    unmap(region);
+    keys.remove(Registration.slotOf(mr.key()));
+    pds.require(mr.pd()).regions.remove(region);
+    mrs.remove(mr.id());
+    ledger.add(Tables.MRS.delete(uid, mr.id()));
+    ledger.deleteAfterCommit(files.fileOf(uid, mr));
+  }
+
+  public Mr view(Region region) {
+    Registration mr = region.registration();
+    return Mr.newBuilder()
+        .setName(mrs.nameOf(mr.id()))
+        .setPd(pds.nameOf(mr.pd()))
+        .setAddress(mr.address())
+        .setLength(mr.length())
+        .addAllAccess(Rights.flags(mr.rights()))
+        .setLkey(mr.key())
+        .setRkey(mr.key())
+        .setState(region.isValid() ? Mr.State.VALID : Mr.State.INVALID)
+        .setStateReason(region.lossReason())
+        .build();
+  }
+
+  public CompletionQueue createCq(String id, int cqe) {
+    cqs.checkFree(id);
+    Errors.checkAtMost("cqe", cqe, limits.getMaxCqe());
+    cqs.checkRoom(1);
+    CompletionQueue cq = addCq(chosenOrNext(id), cqe == 0 ? DEFAULT_CQE : cqe, false);
+    record(Tables.put(uid, cq));
+    return cq;
+  }
+
+  public void deleteCq(CompletionQueue cq, boolean force) {
+    if (!force && !cq.users.isEmpty()) {
+      throw Errors.busy(
+          "CQ_IN_USE",
+          "%s is used by %d QPs. Delete them first, or pass force=true."
+              .formatted(cq.name(), cq.users.size()));
+    }
+    List.copyOf(cq.users).forEach(qp -> deleteQp(qp, true));
+    if (!cq.automatic) {
+      removeCq(cq);
+    }
+  }
+
+  public QueuePair createQp(CreateQpRequest request) {
+    checkQp(request);
+    checkRoomFor(List.of(request));
+    QueuePair qp = makeQp(request);
+    recordCursors();
+    return qp;
+  }
+
+  /** Makes all of them or none. */
+  public List<QueuePair> createQps(List<CreateQpRequest> requests) {
+    Set<String> chosen = new HashSet<>();
+    for (int i = 0; i < requests.size(); i++) {
+      CreateQpRequest request = requests.get(i);
+      try {
+        checkQp(request);
+        if (!request.getId().isEmpty() && !chosen.add(request.getId())) {
+          throw qps.taken(request.getId());
+        }
+      } catch (ApiException e) {
+        throw e.prefixed("qps[" + i + "]: ");
+      }
+    }
+    checkRoomFor(requests);
+    List<QueuePair> made = requests.stream().map(this::makeQp).toList();
+    recordCursors();
+    return made;
+  }
+
+  public void deleteQp(QueuePair qp, boolean force) {
+    if (!force && !qp.connection().isEmpty()) {
+      throw Errors.busy(
+          "QP_IN_USE",
+          "%s is in %s. Disconnect it first, or pass force=true."
+              .formatted(qp.name(), qp.connection()));
+    }
+    beforeQpDeleted.accept(qp);
+    halt(qp);
+    qps.remove(qp.shape.id());
+    qpns.remove(qp.qpn());
+    qp.pd.qps.remove(qp);
+    for (CompletionQueue cq : List.of(qp.sends().cq(), qp.receives().cq())) {
+      if (cq.users.remove(qp) && cq.automatic && cq.users.isEmpty()) {
+        removeCq(cq);
+      }
+    }
+    ledger.forget(qp);
+    ledger.add(Tables.QPS.delete(uid, qp.shape.id()));
+    ledger.add(Tables.QP_ATTRIBUTES.delete(uid, qp.shape.id()));
+  }
+
+  /** Stops all work and unmaps all memory. Rows and files stay. */
+  public void close(ApiException why) {
+    qps.all().forEach(this::halt);
+    cqs.all().forEach(cq -> cq.close(why));
+    mrs.all().forEach(this::unmap);
+    var _ = ledger.commit();
+  }
+
+  /** Deletes the rows and files of an adapter that has been closed. */
+  public void purge() {
+    Tables.deleteAdapter(uid).forEach(ledger::add);
+    mrs.all().forEach(region -> RegionFiles.delete(files.fileOf(uid, region.registration())));
+  }
+
+  void resume(Cursors cursors) {
+    nextId = cursors.id;
+    qpns.resumeAt(cursors.qpn);
+    keys.resumeAt(cursors.keySlot);
+    nextAddress = cursors.address;
+  }
+
+  ProtectionDomain addPd(String id) {
+    var pd = new ProtectionDomain(id, pds.nameOf(id), keys);
+    pds.put(id, pd);
+    return pd;
+  }
+
+  CompletionQueue addCq(String id, int cqe, boolean automatic) {
+    var cq = new CompletionQueue(this, id, cqe, automatic);
+    cqs.put(id, cq);
+    return cq;
+  }
+
+  void addRegion(Region region) {
+    Registration mr = region.registration();
+    mrs.put(mr.id(), region);
+    keys.put(Registration.slotOf(mr.key()), region);
+    pds.require(mr.pd()).regions.add(region);
+    meters.addRegisteredBytes(mr.length());
+  }
+
+  QueuePair addQp(QueuePair.Shape shape) {
+    var qp = new QueuePair(this, shape);
+    qps.put(shape.id(), qp);
+    qpns.put(shape.qpn(), qp);
+    qp.pd.qps.add(qp);
+    qp.sends().cq().users.add(qp);
+    qp.receives().cq().users.add(qp);
+    meters.addQps(1);
+    return qp;
+  }
+
+  private void checkQp(CreateQpRequest request) {
+    String parent = request.getParent();
+    if (!parent.isEmpty() && !Names.qualify("adapters", parent).equals(adapter.getName())) {
+      throw Errors.invalid(
+          "INVALID_PARENT", "parent must be " + adapter.getName() + ", or be left out.");
+    }
+    qps.checkFree(request.getId());
+    var _ = pdOrDefault(request.getPd());
+    for (String cq : List.of(request.getSendCq(), request.getRecvCq())) {
+      if (!cq.isEmpty()) {
+        var _ = cqs.require(cq);
+      }
+    }
+    Errors.checkAtMost("maxSendWr", request.getMaxSendWr(), limits.getMaxQpWr());
+    Errors.checkAtMost("maxRecvWr", request.getMaxRecvWr(), limits.getMaxQpWr());
+  }
+
+  private void checkRoomFor(List<CreateQpRequest> requests) {
+    qps.checkRoom(requests.size());
+    cqs.checkRoom((int) requests.stream().filter(qp -> qp.getSendCq().isEmpty()).count());
+  }
+
+  private QueuePair makeQp(CreateQpRequest request) {
+    int maxSendWr = request.getMaxSendWr() == 0 ? DEFAULT_QUEUE_DEPTH : request.getMaxSendWr();
+    int maxRecvWr = request.getMaxRecvWr() == 0 ? DEFAULT_QUEUE_DEPTH : request.getMaxRecvWr();
+    CompletionQueue sendCq;
+    if (request.getSendCq().isEmpty()) {
+      sendCq = addCq(chosenOrNext(""), Math.max(DEFAULT_CQE, maxSendWr + maxRecvWr), true);
+      ledger.add(Tables.put(uid, sendCq));
+    } else {
+      sendCq = cqs.require(request.getSendCq());
+    }
+    String recvCq = request.getRecvCq().isEmpty() ? sendCq.id : cqs.require(request.getRecvCq()).id;
+    int qpn = qpns.nextFree();
+    String id = request.getId().isEmpty() ? Integer.toString(qpn) : request.getId();
+    String pd = pdOrDefault(request.getPd()).id;
+    QueuePair qp = addQp(new QueuePair.Shape(id, qpn, pd, sendCq.id, recvCq, maxSendWr, maxRecvWr));
+    ledger.touch(qp);
+    return qp;
+  }
+
+  private void removeCq(CompletionQueue cq) {
+    cq.close(cqs.missing(cq.id));
+    cqs.remove(cq.id);
+    ledger.add(Tables.CQS.delete(uid, cq.id));
+  }
+
+  private void halt(QueuePair qp) {
+    qp.halt();
+    meters.addQps(-1);
+  }
+
+  private void unmap(Region region) {
+    region.close();
+    meters.addRegisteredBytes(-region.registration().length());
+  }
+
+  private ProtectionDomain pdOrDefault(String nameOrId) {
+    return pds.require(nameOrId.isEmpty() ? DEFAULT_PD : nameOrId);
+  }
+
+  private String chosenOrNext(String id) {
+    return id.isEmpty() ? Long.toString(nextId++) : id;
+  }
+
+  private void record(Row row) {
+    ledger.add(row);
+    recordCursors();
+  }
+
+  private void recordCursors() {
+    ledger.add(
+        Tables.ADAPTERS.put(
+            uid,
+            adapter.getName(),
+            adapter.getWorker(),
+            nextId,
+            qpns.cursor(),
+            keys.cursor(),
+            nextAddress));
+  }
+}

@@ -1,0 +1,116 @@
+package dev.weft.device.verbs;
+
+import dev.weft.api.v1.Completion;
+import dev.weft.device.meters.ModelMeters;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A QP's send or receive queue. Requests begin in order and complete in order. */
+public final class WorkQueue {
+  private final int qpn;
+  private final CompletionQueue cq;
+  private final int capacity;
+  private final ModelMeters meters;
+  private @Nullable WorkRequest oldest;
+  private @Nullable WorkRequest fresh;
+  private @Nullable WorkRequest newest;
+  private int size;
+
+  WorkQueue(int qpn, CompletionQueue cq, int capacity, ModelMeters meters) {
+    this.qpn = qpn;
+    this.cq = cq;
+    this.capacity = capacity;
+    this.meters = meters;
+  }
+
+  /** The request that completes next. */
+  public @Nullable WorkRequest oldest() {
+    return oldest;
+  }
+
+  /** The request that completes next, if the transport has begun it. */
+  public @Nullable WorkRequest oldestBegun() {
+    return oldest != null && oldest.begun ? oldest : null;
+  }
+
+  /** The first request that the transport has not begun. */
+  public @Nullable WorkRequest fresh() {
+    return fresh;
+  }
+
+  /** Marks {@link #fresh} as begun. */
+  public void begin() {
+    WorkRequest begun = Objects.requireNonNull(fresh);
+    begun.begun = true;
+    fresh = begun.next;
+  }
+
+  /** Completes the oldest request with success. */
+  public void succeed(int byteLength) {
+    complete(Completion.Status.SUCCESS, byteLength);
+  }
+
+  /** Completes a request with an error. Those before it are flushed, to keep the order. */
+  public void fail(WorkRequest faulty, Completion.Status status) {
+    while (!faulty.equals(oldest)) {
+      complete(Completion.Status.WR_FLUSH_ERR, 0);
+    }
+    complete(status, 0);
+  }
+
+  CompletionQueue cq() {
+    return cq;
+  }
+
+  int capacity() {
+    return capacity;
+  }
+
+  void add(WorkRequest request) {
+    if (size == capacity) {
+      throw Errors.full(
+          "QUEUE_FULL",
+          "The queue holds its limit of %d work requests. Wait for one to complete, or make a QP with a larger maxSendWr or maxRecvWr."
+              .formatted(capacity));
+    }
+    if (newest == null) {
+      oldest = request;
+    } else {
+      newest.next = request;
+    }
+    newest = request;
+    if (fresh == null) {
+      fresh = request;
+    }
+    size++;
+  }
+
+  void flush() {
+    while (oldest != null) {
+      complete(Completion.Status.WR_FLUSH_ERR, 0);
+    }
+  }
+
+  /** Forgets every request, with no completions. */
+  void discard() {
+    oldest = null;
+    fresh = null;
+    newest = null;
+    size = 0;
+  }
+
+  private void complete(Completion.Status status, int byteLength) {
+    WorkRequest done = Objects.requireNonNull(oldest);
+    oldest = done.next;
+    if (!done.begun) {
+      fresh = oldest;
+    }
+    if (--size == 0) {
+      newest = null;
+    }
+    meters.completed(status);
+    if (done.isSignalled() || status != Completion.Status.SUCCESS) {
+      cq.add(done.completion(status, byteLength, qpn));
+    }
+  }
+}

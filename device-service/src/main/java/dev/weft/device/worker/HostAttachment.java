@@ -1,0 +1,100 @@
+package dev.weft.device.worker;
+
+import dev.weft.api.internal.v1.DeviceBatch;
+import dev.weft.api.internal.v1.HostBatch;
+import dev.weft.api.internal.v1.HostMessage;
+import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.device.offload.Engine;
+import dev.weft.device.offload.HostSession;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import dev.weft.kit.rpc.Receiver;
+import dev.weft.kit.rpc.Sender;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The worker's one stream from cm-service, whose messages it passes to the adapters' loops. */
+public final class HostAttachment {
+  private final Adapters adapters;
+  private final long incarnation;
+  private @Nullable HostSession current;
+
+  public HostAttachment(Adapters adapters, long incarnation) {
+    this.adapters = adapters;
+    this.incarnation = incarnation;
+  }
+
+  /** Takes a new stream in place of any other. It waits until the adapters are restored. */
+  public Receiver<HostBatch> attach(Sender<DeviceBatch> sender) {
+    var session = new HostSession(sender);
+    try {
+      Waits.get(adapters.restored());
+      replaceWith(session);
+    } catch (ApiException shuttingDown) {
+      session.close(shuttingDown);
+    }
+    return new Receiver<>() {
+      @Override
+      public void onMessage(HostBatch batch) {
+        batch.getMessagesList().stream()
+            .collect(Collectors.groupingBy(message -> adapters.shardOf(message.getAdapterUid())))
+            .forEach(
+                (shard, messages) ->
+                    whileCurrent(session, shard, () -> messages.forEach(m -> deliver(shard, m))));
+      }
+
+      @Override
+      public void onClose() {
+        adapters
+            .shards()
+            .forEach(shard -> whileCurrent(session, shard, () -> shard.host().use(null)));
+      }
+    };
+  }
+
+  /** Ends the stream that is open, if any. */
+  public synchronized void close(ApiException why) {
+    if (current != null) {
+      current.close(why);
+    }
+  }
+
+  private synchronized void replaceWith(HostSession session) {
+    close(ApiException.unavailable("STREAM_REPLACED", "Another cm-service has attached."));
+    current = session;
+    WorkerState.Builder state = WorkerState.newBuilder().setIncarnation(incarnation);
+    for (Shard shard : adapters.shards()) {
+      shard
+          .loop()
+          .await(
+              () -> {
+                for (long uid : adapters.uidsOn(shard)) {
+                  Objects.requireNonNull(adapters.engine(uid)).describeTo(state);
+                }
+                shard.host().use(session);
+              });
+    }
+    session.open(state.build());
+  }
+
+  private void deliver(Shard shard, HostMessage message) {
+    Engine engine = adapters.engine(message.getAdapterUid());
+    if (engine == null) {
+      shard.host().refuse(message, HostedAdapter.deleted());
+    } else {
+      engine.handle(message);
+    }
+  }
+
+  private static void whileCurrent(HostSession session, Shard shard, Runnable task) {
+    shard
+        .loop()
+        .execute(
+            () -> {
+              if (session.equals(shard.host().session())) {
+                task.run();
+              }
+            });
+  }
+}
