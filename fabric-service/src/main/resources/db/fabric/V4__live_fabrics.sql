@@ -9,3 +9,24 @@ create table forwarding_blocks (
 );
 
 comment on column nodes.type is 'REMOVED marks a deleted node, whose index and port ids stay taken';
+
+-- A fault is in force from start_time until end_time, as seen at its fabric's settled_time.
+create table faults (
+  fabric_uid   bigint,
+  id           text,
+  kind         text not null,
+  settings     text not null, -- weft.v1.Fault's kind, direction and seed, in Protobuf's text format
+  node_index   int not null,
+  port_id      int,           -- null for a fault of the node
+  peer_port_id int,
+  create_time  timestamptz not null,
+  start_time   timestamptz not null,
+  end_time     timestamptz,   -- null if it lasts until it is lifted
+  primary key (fabric_uid, id)
+);
+
+-- The time up to which a fabric's faults have moved its links and counters.
+create table fault_clocks (
+  fabric_uid   bigint primary key,
+  settled_time timestamptz not null
+);

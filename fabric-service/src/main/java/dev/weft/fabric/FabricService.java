@@ -6,8 +6,11 @@ import dev.weft.api.internal.v1.WorkerServiceGrpc;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.Placement;
 import dev.weft.fabric.api.AdapterApi;
+import dev.weft.fabric.api.CablingApi;
 import dev.weft.fabric.api.FabricApi;
+import dev.weft.fabric.api.FaultApi;
 import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.registry.DefaultFabrics;
 import dev.weft.fabric.registry.Epochs;
@@ -30,6 +33,7 @@ public final class FabricService implements Service {
 
   private final Directory directory;
   private final Epochs epochs;
+  private final Faults faults;
   private final Workers workers;
   private final FabricApi fabricApi;
   private final List<ServerServiceDefinition> definitions;
@@ -39,10 +43,12 @@ public final class FabricService implements Service {
     var ledger = new Ledger(kit);
     directory = new Directory(silenceLimit);
     var fabrics = new Fabrics(kit, ledger, directory);
-    epochs = new Epochs(ledger, kit.journal(), directory, fabrics);
+    epochs = new Epochs(kit, ledger, directory, fabrics);
+    faults = new Faults(kit.database(), fabrics, epochs);
+    fabrics.follow(faults);
     var models = new Models(kit.database());
     workers = new Workers(kit, ledger, directory, models, silenceLimit);
-    var adapters = new Adapters(kit.database(), ledger, directory, fabrics, workers, models);
+    var adapters = new Adapters(kit, ledger, directory, fabrics, workers, models);
     var defaults = new DefaultFabrics(fabrics, epochs, kit.journal());
     var placement =
         new Placement(ledger, fabrics, defaults, workers, models, adapters, silenceLimit);
@@ -51,6 +57,8 @@ public final class FabricService implements Service {
     definitions =
         List.of(
             fabricApi.bind(kit),
+            new FaultApi(fabrics, epochs, workers).bind(kit),
+            new CablingApi(fabrics, epochs, adapters).bind(kit),
             new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
             kit.rpcs(DirectoryServiceGrpc.getServiceDescriptor()).stream(
                     DirectoryServiceGrpc.getWatchMethod(), directory::watch)
@@ -61,6 +69,7 @@ public final class FabricService implements Service {
                 .build(),
             // It is ready without workers, which wait for it before they start.
             kit.telemetry(() -> {}));
+    faults.start();
   }
 
   /** Loads what the schema {@code fabric} holds, and is then ready for calls. */
@@ -76,6 +85,7 @@ public final class FabricService implements Service {
   @Override
   public void close() {
     fabricApi.close();
+    faults.close();
     epochs.close();
     directory.close(); // First: the workers are not gone just because this service is.
     workers.close();

@@ -52,6 +52,7 @@ class FabricsTest {
                 .setGuid("0x0200000400000102")
                 .setLid(6)
                 .setLmc(1)
+                .setPhysicalState(Port.PhysicalState.LINK_UP)
                 .setWidth("1X")
                 .setSpeed("SDR")
                 .setPeer("fabrics/lab/nodes/0x0200000400000021/ports/13")

@@ -4,16 +4,19 @@ import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.Models;
 import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.store.Commit;
-import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The adapters that exist. Changes hold the ledger; lookups give only what is committed. */
@@ -35,13 +39,14 @@ public final class Adapters {
   private final Fabrics fabrics;
   private final Workers workers;
   private final Models models;
+  private final EventLog events;
   private final ConcurrentNavigableMap<String, AttachedAdapter> byName =
       new ConcurrentSkipListMap<>();
   private final Map<Long, AttachedAdapter> byUid = new ConcurrentHashMap<>();
   private final Map<Long, Occupancy> byFabric = new ConcurrentHashMap<>();
 
   public Adapters(
-      Database database,
+      ServiceKit kit,
       Ledger ledger,
       Directory directory,
       Fabrics fabrics,
@@ -52,13 +57,15 @@ public final class Adapters {
     this.fabrics = fabrics;
     this.workers = workers;
     this.models = models;
-    database.query(
-        "select * from adapters",
-        row -> {
-          AttachedAdapter adapter = AttachedAdapter.read(row, fabrics, workers);
-          register(adapter);
-          adapter.markCommitted();
-        });
+    events = kit.events();
+    kit.database()
+        .query(
+            "select * from adapters",
+            row -> {
+              AttachedAdapter adapter = AttachedAdapter.read(row, fabrics, workers);
+              register(adapter);
+              adapter.markCommitted();
+            });
     directory.publish(everyEntry());
   }
 
@@ -133,6 +140,42 @@ public final class Adapters {
     directory.awaitWatchers(change);
   }
 
+  /**
+   * Keeps the entries of a fabric's adapters true as its cabling changes. An adapter needs a cable,
+   * so one that would have none is deleted with {@code force}, and otherwise refuses the change.
+   */
+  public void follow(EpochChange change, Topology next, boolean force) {
+    LiveFabric fabric = change.fabric();
+    Map<Boolean, List<Integer>> byCabled =
+        next.linksChangedFrom(change.previous().topology())
+            .mapToObj(next::nodeOf)
+            .distinct()
+            .collect(Collectors.partitioningBy(node -> next.isCabled(next.mainPort(node))));
+    List<Integer> uncabled = byCabled.getOrDefault(false, List.of());
+    change.check(
+        () -> {
+          List<AttachedAdapter> lost = occupancy(fabric).onNodes(uncabled);
+          if (!force && !lost.isEmpty()) {
+            throw ApiException.failedPrecondition(
+                "NODE_IN_USE",
+                ("This would leave %s with no cable (%s in all). Delete such adapters first, or"
+                        + " with force=true. To take a link down for a while, use a fault.")
+                    .formatted(lost.getFirst().name(), lost.size()));
+          }
+        });
+    change.onApply(
+        rows -> {
+          var update = DirectoryUpdate.newBuilder();
+          forget(occupancy(fabric).onNodes(uncabled), update, rows);
+          occupancy(fabric)
+              .onNodes(byCabled.getOrDefault(true, List.of()))
+              .forEach(adapter -> update.addAdapters(entry(adapter)));
+          if (update.getAdaptersCount() + update.getRemovedAdaptersCount() > 0) {
+            change.onPublish(() -> directory.publish(update));
+          }
+        });
+  }
+
   /** Sends every adapter's entry again, since each holds its model. Hold the ledger. */
   public void republish() {
     if (!byUid.isEmpty()) {
@@ -158,7 +201,8 @@ public final class Adapters {
     register(adapter);
     AdapterEntry entry = entry(adapter);
     return ledger.publishAfter(
-        commit.apply(List.of(adapter.row(), ledger.uidRow())),
+        commit.apply(
+            List.of(adapter.row(), ledger.uidRow(), event("ADAPTER_CREATED", adapter, "attached"))),
         () -> {
           adapter.markCommitted();
           directory.publish(DirectoryUpdate.newBuilder().addAdapters(entry));
@@ -177,16 +221,32 @@ public final class Adapters {
       DirectoryUpdate.Builder update,
       List<Row> otherRows,
       Function<List<Row>, Commit> commit) {
-    List<Row> rows = new ArrayList<>(otherRows);
+    List<Row> rows = new ArrayList<>();
+    forget(gone, update, rows);
+    rows.addAll(otherRows);
+    return ledger.publishAfter(commit.apply(rows), () -> directory.publish(update));
+  }
+
+  private void forget(List<AttachedAdapter> gone, DirectoryUpdate.Builder update, List<Row> rows) {
     for (AttachedAdapter adapter : gone) {
       byName.remove(adapter.name());
       byUid.remove(adapter.uid());
       occupancy(adapter.site().fabric()).remove(adapter);
       count(adapter, -1);
       rows.add(adapter.deleteRow());
+      rows.add(event("ADAPTER_DELETED", adapter, "detached"));
       update.addRemovedAdapters(adapter.uid());
     }
-    return ledger.publishAfter(commit.apply(rows), () -> directory.publish(update));
+  }
+
+  private Row event(String type, AttachedAdapter adapter, String what) {
+    LiveFabric fabric = adapter.site().fabric();
+    String node = fabric.nodeName(fabric.latest().topology(), adapter.site().node());
+    return events.row(
+        type,
+        adapter.name(),
+        "The adapter on %s was %s.".formatted(node, what),
+        Map.of("model", adapter.modelId(), "node", node));
   }
 
   private DirectoryUpdate.Builder everyEntry() {

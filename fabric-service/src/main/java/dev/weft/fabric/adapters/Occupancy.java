@@ -8,6 +8,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes and IP addresses taken in one fabric. Only its lookups work outside the ledger. */
@@ -27,6 +28,10 @@ final class Occupancy {
 
   @Nullable AttachedAdapter withIpAddress(int ipAddress) {
     return byIpAddress.get(ipAddress);
+  }
+
+  List<AttachedAdapter> onNodes(List<Integer> some) {
+    return some.stream().flatMap(node -> Stream.ofNullable(byNode.get(node))).toList();
   }
 
   List<AttachedAdapter> all() {

@@ -63,7 +63,7 @@ public final class Placement {
     // Waiting for a worker and growing a fabric both let go of the ledger, so each starts over.
     while (true) {
       Model model;
-      long fullEpoch;
+      Topology full;
       synchronized (ledger) {
         adapters.checkUnused(name);
         if (models.isEmpty()) {
@@ -85,9 +85,9 @@ public final class Placement {
           var adapter = new AttachedAdapter(ledger.newUid(), name, Models.id(model), site, now);
           return new Placed(adapter, adapters.add(adapter, rows -> commit.apply(adapter, rows)));
         }
-        fullEpoch = fabric == null ? 0 : fabric.latest().number();
+        full = fabric == null ? Topology.EMPTY : fabric.latest().topology();
       }
-      defaults.grow(model.getLinkLayer(), fullEpoch);
+      defaults.grow(model.getLinkLayer(), full);
     }
   }
 

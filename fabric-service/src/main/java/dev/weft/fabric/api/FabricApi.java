@@ -30,6 +30,7 @@ import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.registry.NodeFinder;
 import dev.weft.fabric.topology.FatTrees;
+import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.Workers;
 import dev.weft.kit.ServiceKit;
@@ -46,13 +47,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The handlers of FabricService. */
 public final class FabricApi implements AutoCloseable {
-  private static final Pattern PORT_NAME = Pattern.compile("(fabrics/.+)/ports/(\\d{1,9})");
-
   private final Fabrics fabrics;
   private final Adapters adapters;
   private final Workers workers;
@@ -150,65 +147,55 @@ public final class FabricApi implements AutoCloseable {
 
   private Node getNode(GetNodeRequest request) {
     LiveFabric fabric = fabrics.require(Names.root(request.getName()));
-    Topology topology = fabric.committed().topology();
+    Epoch epoch = fabric.committed();
     return Views.node(
-        fabric, topology, NodeFinder.find(fabric, topology, request.getName()), adapters);
+        fabric, epoch, NodeFinder.find(fabric, epoch.topology(), request.getName()), adapters);
   }
 
   private ListNodesResponse listNodes(ListNodesRequest request) {
     LiveFabric fabric = fabrics.require(request.getParent());
-    Topology topology = fabric.committed().topology();
-    Page<Node> page =
+    Epoch epoch = fabric.committed();
+    NodeTable nodes = epoch.topology().nodes();
+    Page<Integer> page =
         Page.ofIndexes(
-            topology.nodes().count(),
-            node -> Views.node(fabric, topology, (int) node, adapters),
+            0,
+            nodes.count(),
+            nodes::exists,
             fabric.uid() + "/nodes",
             request.getPageSize(),
             request.getPageToken());
     return ListNodesResponse.newBuilder()
-        .addAllNodes(page.items())
+        .addAllNodes(page.map(node -> Views.node(fabric, epoch, node, adapters)))
         .setNextPageToken(page.nextPageToken())
         .build();
   }
 
   private Port getPort(GetPortRequest request) {
-    Matcher name = PORT_NAME.matcher(request.getName());
-    if (!name.matches()) {
-      throw ApiException.invalidArgument(
-          "INVALID_NAME",
-          "\"%s\" is not a name of the form fabrics/{id}/nodes/{guid}/ports/{number}."
-              .formatted(request.getName()));
-    }
     LiveFabric fabric = fabrics.require(Names.root(request.getName()));
-    Topology topology = fabric.committed().topology();
-    int node = NodeFinder.find(fabric, topology, name.group(1));
-    int port = topology.nodes().port(node, Integer.parseInt(name.group(2)));
-    if (port == Topology.NONE) {
-      throw ApiException.notFound(
-          "PORT_NOT_FOUND",
-          "%s does not exist. That node has ports 1 to %s."
-              .formatted(request.getName(), topology.nodes().portCount(node)));
-    }
     workers.flush();
-    return Views.port(fabric, topology, port);
+    Epoch epoch = fabric.committed();
+    return Views.port(
+        fabric, epoch, NodeFinder.findPort(fabric, epoch.topology(), request.getName()));
   }
 
   private ListPortsResponse listPorts(ListPortsRequest request) {
     LiveFabric fabric = fabrics.require(Names.root(request.getParent()));
-    Topology topology = fabric.committed().topology();
+    workers.flush();
+    Epoch epoch = fabric.committed();
+    Topology topology = epoch.topology();
+    NodeTable nodes = topology.nodes();
     boolean all = request.getParent().equals(fabric.name() + "/nodes/-");
     int node = all ? Topology.NONE : NodeFinder.find(fabric, topology, request.getParent());
-    int first = all ? 0 : topology.nodes().firstPort(node);
-    workers.flush();
-    Page<Port> page =
+    Page<Integer> page =
         Page.ofIndexes(
-            all ? topology.portCount() : topology.nodes().portCount(node),
-            i -> Views.port(fabric, topology, first + (int) i),
+            all ? 0 : nodes.firstPort(node),
+            all ? topology.portCount() : nodes.firstPort(node) + nodes.portCount(node),
+            port -> nodes.exists(topology.nodeOf(port)),
             fabric.uid() + "/ports/" + node,
             request.getPageSize(),
             request.getPageToken());
     return ListPortsResponse.newBuilder()
-        .addAllPorts(page.items())
+        .addAllPorts(page.map(port -> Views.port(fabric, epoch, port)))
         .setNextPageToken(page.nextPageToken())
         .build();
   }

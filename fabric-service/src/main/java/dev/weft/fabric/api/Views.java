@@ -2,6 +2,7 @@ package dev.weft.fabric.api;
 
 import com.google.protobuf.Timestamp;
 import dev.weft.api.v1.Adapter;
+import dev.weft.api.v1.Cable;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Node;
@@ -10,6 +11,7 @@ import dev.weft.api.v1.Route;
 import dev.weft.api.v1.Worker;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.AttachedAdapter;
+import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.routing.Walk;
@@ -41,7 +43,8 @@ final class Views {
         .build();
   }
 
-  static Node node(LiveFabric fabric, Topology topology, int node, Adapters adapters) {
+  static Node node(LiveFabric fabric, Epoch epoch, int node, Adapters adapters) {
+    Topology topology = epoch.topology();
     NodeInfo info = topology.nodes().info(node);
     return Node.newBuilder()
         .setName(fabric.nodeName(topology, node))
@@ -54,26 +57,48 @@ final class Views {
         .setSystemImageGuid(guidIfKnown(info.systemImageGuid()))
         .setVendorId(info.vendorId())
         .setDeviceId(info.deviceId())
+        .setUnresponsive(FaultSet.of(epoch).isUnresponsive(node))
         .build();
   }
 
-  static Port port(LiveFabric fabric, Topology topology, int port) {
+  static Port port(LiveFabric fabric, Epoch epoch, int port) {
+    Topology topology = epoch.topology();
+    FaultSet faults = FaultSet.of(epoch);
     var view =
         Port.newBuilder()
             .setName(fabric.portName(topology, port))
-            .setState(Port.State.DOWN)
+            .setState(state(epoch, port))
             .setLid(fabric.shownLid(topology, port))
             .setLmc(topology.lmc(port))
             .setGuid(guidIfKnown(topology.portGuid(port)))
             .setCounters(fabric.counters().read().counters(port));
+    faults.inForceOn(topology, port).forEach(fault -> view.addFaults(FaultSet.name(fabric, fault)));
     if (topology.isCabled(port)) {
-      LinkRate rate = topology.rate(port);
-      view.setState(Port.State.ACTIVE)
-          .setPeer(fabric.portName(topology, topology.peer(port)))
-          .setWidth(rate.lanes() + "X")
+      view.setPeer(fabric.portName(topology, topology.peer(port)));
+    }
+    if (epoch.active().isCabled(port)) {
+      LinkRate rate = epoch.active().rate(port);
+      view.setPhysicalState(Port.PhysicalState.LINK_UP)
+          .setWidth(rate.width())
           .setSpeed(rate.speed().name());
+    } else {
+      boolean off = faults.isPoweredOff(topology.nodeOf(port));
+      view.setPhysicalState(off ? Port.PhysicalState.DISABLED : Port.PhysicalState.POLLING);
     }
     return view.build();
+  }
+
+  static Cable cable(LiveFabric fabric, Epoch epoch, int eitherEnd) {
+    Topology topology = epoch.topology();
+    int port = Math.min(eitherEnd, topology.peer(eitherEnd));
+    return Cable.newBuilder()
+        .setName(fabric.cableName(topology, port))
+        .setFabricPort(fabric.portName(topology, port))
+        .setPeerPort(fabric.portName(topology, topology.peer(port)))
+        .setWidth(topology.rate(port).width())
+        .setSpeed(topology.rate(port).speed().name())
+        .setState(state(epoch, port))
+        .build();
   }
 
   static Route route(LiveFabric fabric, Epoch epoch, Walk walk) {
@@ -114,6 +139,10 @@ final class Views {
         .setLive(worker.isLive())
         .setAdapterCount(worker.adapterCount().get())
         .build();
+  }
+
+  private static Port.State state(Epoch epoch, int port) {
+    return epoch.active().isCabled(port) ? Port.State.ACTIVE : Port.State.DOWN;
   }
 
   private static String guidIfKnown(long guid) {

@@ -8,14 +8,13 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.store.Journal;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /**
  * The fabrics of adapters that name none. Each is made on demand and doubles when it is full, so
  * the work of growing stays in proportion to its size.
  */
 public final class DefaultFabrics {
-  private static final int FIRST_HOSTS = 8;
-
   private final Fabrics fabrics;
   private final Epochs epochs;
   private final Journal journal;
@@ -37,24 +36,43 @@ public final class DefaultFabrics {
   /**
    * Makes room for more adapters, unless another call just has. Call it outside the ledger.
    *
-   * @param full the number of the epoch that had no free host, or 0 if there was no fabric
+   * @param full the topology that had no free host, which is empty if there was no fabric
    */
-  public synchronized void grow(LinkLayer linkLayer, long full) {
+  public synchronized void grow(LinkLayer linkLayer, Topology full) {
     String name = name(linkLayer);
     LiveFabric fabric = fabrics.named(name);
     if (fabric == null) {
-      Topology first = GrowingTree.generate(FIRST_HOSTS);
+      Topology first = GrowingTree.grow(Topology.EMPTY);
       var _ = fabrics.add(fabrics.draft(name, linkLayer, first, List.of()), journal::append);
-    } else if (fabric.latest().number() == full) {
-      int hosts = fabric.latest().topology().nodes().count(Node.Type.CA);
-      if (hosts == GrowingTree.MAX_HOSTS) {
-        throw ApiException.resourceExhausted(
-            "NO_FREE_HOST",
-            "%s is full at %s adapters. Delete some, or name another fabric."
-                .formatted(name, hosts));
-      }
-      Topology larger = GrowingTree.generate(Math.min(2 * hosts, GrowingTree.MAX_HOSTS));
-      epochs.change(fabric, change -> change.recable(larger));
+      return;
     }
+    try {
+      epochs.change(fabric, change -> grow(change, full));
+    } catch (ApiException e) {
+      if (fabrics.withUid(fabric.uid()) != null) { // Otherwise the caller's next try makes another.
+        throw e;
+      }
+    }
+  }
+
+  private static void grow(EpochChange change, Topology full) {
+    if (!change.previous().topology().equals(full)) {
+      return;
+    }
+    String name = change.fabric().name();
+    Topology larger = GrowingTree.grow(full);
+    int hosts = larger.nodes().count(Node.Type.CA);
+    if (hosts == full.nodes().count(Node.Type.CA)) {
+      throw ApiException.resourceExhausted(
+          "NO_FREE_HOST",
+          "%s is full at %s hosts. Delete some adapters, or name another fabric."
+              .formatted(name, hosts));
+    }
+    change.recable(larger);
+    change.raise(
+        "FABRIC_GROWN",
+        name,
+        "The fabric has grown to " + hosts + " hosts.",
+        Map.of("caCount", Integer.toString(hosts)));
   }
 }

@@ -3,9 +3,12 @@ package dev.weft.fabric.registry;
 import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.store.Row;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
@@ -14,6 +17,7 @@ import java.util.function.Consumer;
  */
 public final class EpochChange {
   private final LiveFabric fabric;
+  private final EventLog events;
   private final Epoch previous;
   private final List<Row> rows = new ArrayList<>();
   private final List<Runnable> checks = new ArrayList<>();
@@ -25,7 +29,8 @@ public final class EpochChange {
   private boolean edited;
   private boolean rerouted;
 
-  EpochChange(LiveFabric fabric) {
+  EpochChange(LiveFabric fabric, EventLog events) {
+    this.events = events;
     this.fabric = fabric;
     previous = fabric.latest();
     topology = previous.topology();
@@ -74,6 +79,13 @@ public final class EpochChange {
     rows.add(row);
   }
 
+  /** Commits an event with the epoch, after those raised before it. It gains the epoch's number. */
+  public void raise(String type, String resource, String message, Map<String, String> attributes) {
+    Map<String, String> all = new TreeMap<>(attributes);
+    all.put("epoch", Long.toString(previous.number() + 1));
+    write(events.row(type, resource, message, all));
+  }
+
   /** Runs while holding the ledger, before anything is applied. It may refuse by throwing. */
   public void check(Runnable check) {
     checks.add(check);
@@ -81,7 +93,7 @@ public final class EpochChange {
 
   /**
    * Runs while holding the ledger, in the order given, once the epoch is the fabric's latest. This
-   * is the place for events and counters. It adds its rows to the list, and must not refuse.
+   * is the place for counters. It adds its rows to the list, and must not refuse.
    */
   public void onApply(Consumer<List<Row>> step) {
     steps.add(step);

@@ -2,11 +2,14 @@ package dev.weft.fabric.registry;
 
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
+import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.Waits;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
@@ -17,6 +20,7 @@ import java.util.function.Consumer;
 public final class Epochs implements AutoCloseable {
   private final Ledger ledger;
   private final Journal journal;
+  private final EventLog events;
   private final Directory directory;
   private final Fabrics fabrics;
 
@@ -24,9 +28,10 @@ public final class Epochs implements AutoCloseable {
   private final ExecutorService threads =
       Executors.newCachedThreadPool(Thread.ofPlatform().name("epoch-", 0).daemon().factory());
 
-  public Epochs(Ledger ledger, Journal journal, Directory directory, Fabrics fabrics) {
+  public Epochs(ServiceKit kit, Ledger ledger, Directory directory, Fabrics fabrics) {
     this.ledger = ledger;
-    this.journal = journal;
+    journal = kit.journal();
+    events = kit.events();
     this.directory = directory;
     this.fabrics = fabrics;
   }
@@ -46,7 +51,7 @@ public final class Epochs implements AutoCloseable {
     Ledger.Entry entry;
     fabric.turn.lock();
     try {
-      var change = new EpochChange(fabric);
+      var change = new EpochChange(fabric, events);
       next = Waits.get(threads.submit(() -> prepare(change, edit)));
       entry = apply(change, next, commit);
     } catch (RejectedExecutionException e) {
@@ -69,7 +74,7 @@ public final class Epochs implements AutoCloseable {
    * routed or written, and no feature is told.
    */
   public void restore(LiveFabric fabric, Consumer<EpochChange> edit) {
-    var change = new EpochChange(fabric);
+    var change = new EpochChange(fabric, events);
     edit.accept(change);
     Epoch restored = change.unrouted(change.previous().number());
     fabrics.advance(fabric, restored);
@@ -89,6 +94,9 @@ public final class Epochs implements AutoCloseable {
     Epoch next = change.next(fabrics);
     FabricStore.changedRows(change.fabric(), change.previous(), next).forEach(change::write);
     fabrics.features().forEach(feature -> feature.onEpoch(change, next));
+    if (change.isRerouted()) {
+      change.raise("FABRIC_REROUTED", change.fabric().name(), "The fabric was rerouted.", Map.of());
+    }
     return next;
   }
 

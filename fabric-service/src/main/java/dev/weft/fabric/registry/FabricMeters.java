@@ -32,7 +32,11 @@ public final class FabricMeters {
   }
 
   void register(Supplier<Epoch> epoch) {
-    gauge("nodes", "Switches, CAs and routers", tags, () -> epoch.get().topology().nodes().count());
+    gauge(
+        "nodes",
+        "Switches, CAs and routers",
+        tags,
+        () -> epoch.get().topology().nodes().existing());
     gauge("links", "Cables", tags, () -> epoch.get().topology().linkCount());
     gauge("epoch", "The committed epoch", tags, () -> epoch.get().number());
   }

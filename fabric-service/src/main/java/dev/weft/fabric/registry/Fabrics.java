@@ -10,6 +10,7 @@ import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.store.Commit;
@@ -39,6 +40,7 @@ public final class Fabrics {
 
   private final Ledger ledger;
   private final Directory directory;
+  private final EventLog events;
   private final MeterRegistry meters;
   private final Timer routing;
   private final ConcurrentNavigableMap<String, LiveFabric> byName = new ConcurrentSkipListMap<>();
@@ -52,6 +54,7 @@ public final class Fabrics {
   public Fabrics(ServiceKit kit, Ledger ledger, Directory directory) {
     this.ledger = ledger;
     this.directory = directory;
+    events = kit.events();
     meters = kit.meters();
     routing =
         Timer.builder("weft.fabric.routing").description("Time to route a fabric").register(meters);
@@ -112,6 +115,7 @@ public final class Fabrics {
       checkUnused(draft.fabric.name());
       register(draft.fabric);
       draft.rows.add(ledger.uidRow());
+      draft.rows.add(event("FABRIC_CREATED", draft.fabric, "The fabric was created."));
       return ledger.publishAfter(
           commit.apply(draft.rows), () -> publish(draft.fabric, draft.epoch));
     }
@@ -125,6 +129,7 @@ public final class Fabrics {
     fabric.meters().remove();
     List<Row> rows = FabricStore.deleteRows(fabric);
     features.forEach(feature -> feature.onDelete(fabric, rows));
+    rows.add(event("FABRIC_DELETED", fabric, "The fabric was deleted."));
     return rows;
   }
 
@@ -160,6 +165,10 @@ public final class Fabrics {
   void advance(LiveFabric fabric, Epoch next) {
     bytesHeld.addAndGet(bytes(next.topology()) - bytes(fabric.latest().topology()));
     fabric.advance(next);
+  }
+
+  private Row event(String type, LiveFabric fabric, String message) {
+    return events.row(type, fabric.name(), message, Map.of("linkLayer", fabric.linkLayer().name()));
   }
 
   private void register(LiveFabric fabric) {

@@ -95,6 +95,13 @@ public final class LiveFabric {
     return nodeName(topology, topology.nodeOf(port)) + "/ports/" + topology.number(port);
   }
 
+  /** A cable is named after its end with the lower id. */
+  public String cableName(Topology topology, int port) {
+    int end = Math.min(port, topology.peer(port));
+    String guid = Names.guid(topology.nodes().guid(topology.nodeOf(end)));
+    return name + "/cables/" + guid + "-" + topology.number(end);
+  }
+
   boolean isPublished() {
     return published;
   }

@@ -17,6 +17,17 @@ public record NodeInfo(
     return new NodeInfo(guid, type, portCount, description, guid, 0, 0);
   }
 
+  NodeInfo removed() {
+    return new NodeInfo(
+        guid,
+        Node.Type.TYPE_UNSPECIFIED,
+        portCount,
+        description,
+        systemImageGuid,
+        vendorId,
+        deviceId);
+  }
+
   boolean exists() {
     return type != Node.Type.TYPE_UNSPECIFIED;
   }

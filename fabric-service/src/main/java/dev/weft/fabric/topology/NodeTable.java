@@ -48,6 +48,11 @@ public final class NodeTable {
     return guids.length;
   }
 
+  /** The number of nodes that have not been removed. */
+  public int existing() {
+    return sortedGuids.length;
+  }
+
   public int count(Node.Type type) {
     return countOfType[type.getNumber()];
   }

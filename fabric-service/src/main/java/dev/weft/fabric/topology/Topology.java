@@ -1,7 +1,9 @@
 package dev.weft.fabric.topology;
 
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
@@ -50,6 +52,31 @@ public final class Topology {
     lmcs = built.lmcs;
     this.portOfLid = portOfLid;
     linkCount = (int) Arrays.stream(peers).filter(peer -> peer != NONE).count() / 2;
+  }
+
+  @SuppressWarnings("EnumOrdinal") // Only memory holds it.
+  private Topology(Topology cabled, BitSet down, Map<Integer, LinkRate> rates) {
+    nodes = cabled.nodes;
+    nodeOfPort = cabled.nodeOfPort;
+    portGuids = cabled.portGuids;
+    lids = cabled.lids;
+    lmcs = cabled.lmcs;
+    portOfLid = cabled.portOfLid;
+    peers = cabled.peers.clone();
+    lanes = cabled.lanes.clone();
+    speeds = cabled.speeds.clone();
+    linkCount = cabled.linkCount - down.cardinality() / 2;
+    down.stream().forEach(port -> peers[port] = NONE);
+    rates.forEach(
+        (port, rate) -> {
+          lanes[port] = (byte) rate.lanes();
+          speeds[port] = (byte) rate.speed().ordinal();
+        });
+  }
+
+  /** This fabric with some links down and some at other rates. Give both ends of each. */
+  public Topology withLinks(BitSet down, Map<Integer, LinkRate> rates) {
+    return down.isEmpty() && rates.isEmpty() ? this : new Topology(this, down, rates);
   }
 
   public NodeTable nodes() {

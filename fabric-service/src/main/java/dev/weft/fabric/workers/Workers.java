@@ -86,6 +86,14 @@ public final class Workers implements AutoCloseable {
     return Page.ofIds(byName, _ -> true, COLLECTION, size, token);
   }
 
+  /** The names of the workers that have adapters and are not live. */
+  public List<String> absent() {
+    return byName.values().stream()
+        .filter(worker -> !worker.isLive() && worker.adapterCount().get() > 0)
+        .map(KnownWorker::name)
+        .toList();
+  }
+
   /** The live worker with the fewest adapters that can host a model. Hold the ledger. */
   public Optional<KnownWorker> leastLoaded(Model model) {
     return byName.values().stream()

@@ -48,11 +48,15 @@ class GeneratorsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"8, 16", "128, 256", "300, 32512"})
+  @CsvSource({"8, 16", "128, 256", "16384, 32512", "32512, 32512"})
   void aGrownTreeKeepsEveryIdAddressAndCable(int fewer, int more) {
-    Topology small = GrowingTree.generate(fewer);
-    Topology large = GrowingTree.generate(more);
+    Topology small = Topology.EMPTY;
+    while (small.nodes().count(Node.Type.CA) < fewer) {
+      small = GrowingTree.grow(small);
+    }
+    Topology large = GrowingTree.grow(small);
 
+    assertThat(large.nodes().count(Node.Type.CA)).isEqualTo(more);
     for (int port = 0; port < small.portCount(); port++) {
       assertThat(large.nodeOf(port)).isEqualTo(small.nodeOf(port));
       assertThat(large.portGuid(port)).isEqualTo(small.portGuid(port));

@@ -10,9 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.function.Function;
-import java.util.function.LongFunction;
 import java.util.function.Predicate;
-import java.util.stream.LongStream;
+import java.util.stream.IntStream;
 
 /**
  * One page of a list. A token holds the last key served, so creates and deletes between pages never
@@ -37,13 +36,13 @@ public record Page<T>(List<T> items, String nextPageToken) {
     return take(rest.entrySet().iterator(), filter, scope, size);
   }
 
-  /** Pages a list whose entries keep their indexes, from 0 to below {@code count}. */
-  public static <T> Page<T> ofIndexes(
-      long count, LongFunction<T> entry, String scope, int size, String token) {
-    long first = token.isEmpty() ? 0 : keyIn(token, scope, Integer::parseUnsignedInt) + 1L;
+  /** Pages the indexes that pass a filter, from {@code first} to below {@code limit}. */
+  public static Page<Integer> ofIndexes(
+      int first, int limit, Predicate<Integer> filter, String scope, int size, String token) {
+    long next = token.isEmpty() ? first : keyIn(token, scope, Integer::parseUnsignedInt) + 1L;
     var rest =
-        LongStream.range(Math.max(first, 0), count).mapToObj(i -> Map.entry(i, entry.apply(i)));
-    return take(rest.iterator(), _ -> true, scope, size);
+        IntStream.range(Math.clamp(next, first, limit), limit).mapToObj(i -> Map.entry(i, i));
+    return take(rest.iterator(), filter, scope, size);
   }
 
   /** Returns the items as the messages that a response holds. */

@@ -50,18 +50,19 @@ class PageTest {
 
   @Test
   void sizesHaveADefaultAndACap() {
-    Page<Long> first = Page.ofIndexes(50_000, i -> i, "s", 0, "");
-    Page<Long> second = Page.ofIndexes(50_000, i -> i, "s", 1 << 30, first.nextPageToken());
+    Page<Integer> first = Page.ofIndexes(0, 50_000, _ -> true, "s", 0, "");
+    Page<Integer> second =
+        Page.ofIndexes(0, 50_000, _ -> true, "s", 1 << 30, first.nextPageToken());
 
     assertThat(first.items()).hasSize(1_000);
-    assertThat(second.items()).hasSize(10_000).startsWith(1_000L);
+    assertThat(second.items()).hasSize(10_000).startsWith(1_000);
   }
 
   @Test
   void refusesJunkAndAnotherListsToken() {
-    String other = Page.ofIndexes(9, i -> i, "other", 1, "").nextPageToken();
+    String other = Page.ofIndexes(0, 9, _ -> true, "other", 1, "").nextPageToken();
     for (String token : List.of(other, "%%%", "AAAA")) {
-      assertThatThrownBy(() -> Page.ofIndexes(9, i -> i, "s", 1, token))
+      assertThatThrownBy(() -> Page.ofIndexes(0, 9, _ -> true, "s", 1, token))
           .hasMessageContaining("pageToken");
     }
   }

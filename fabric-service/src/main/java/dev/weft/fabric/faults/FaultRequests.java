@@ -1,0 +1,201 @@
+package dev.weft.fabric.faults;
+
+import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.Duration;
+import dev.weft.api.v1.CreateFaultRequest;
+import dev.weft.api.v1.Fault;
+import dev.weft.api.v1.Fault.KindCase;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.registry.NodeFinder;
+import dev.weft.fabric.topology.LinkRate;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.error.ApiException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+
+/** Turns a request into a fault with every default filled in, or refuses it. */
+final class FaultRequests {
+  private static final long YEAR_MILLIS = TimeUnit.DAYS.toMillis(365);
+  private static final long MAX_DELAY_MILLIS = TimeUnit.MINUTES.toMillis(1);
+  private static final double MAX_ERRORS_PER_SECOND = 1e9;
+  private static final long MIN_BITS_PER_SECOND = 1_000;
+  private static final Duration FLAP_PHASE = Duration.newBuilder().setSeconds(1).build();
+
+  private final CreateFaultRequest request;
+  private final Fault.Builder settings = Fault.newBuilder();
+  private final FieldDescriptor kindField;
+  private final KindCase kind;
+  private final String kindName;
+
+  private FaultRequests(CreateFaultRequest request) {
+    this.request = request;
+    int number = request.getKindCase().getNumber(); // The two messages number their kinds alike.
+    kindField = Fault.getDescriptor().findFieldByNumber(number);
+    settings.setField(
+        kindField, request.getField(request.getDescriptorForType().findFieldByNumber(number)));
+    kind = settings.getKindCase();
+    kindName = Injection.jsonName(kind);
+  }
+
+  static Injection read(
+      CreateFaultRequest request, String id, LiveFabric fabric, Topology cabled, long now) {
+    var reader = new FaultRequests(request);
+    int port = reader.isOfNode() ? Topology.NONE : reader.port(fabric, cabled);
+    int node = reader.isOfNode() ? reader.node(fabric, cabled) : cabled.nodeOf(port);
+    reader.readSettings(cabled, port);
+    long start = reader.start(now);
+    int peer = reader.isOfNode() ? Topology.NONE : cabled.peer(port);
+    return new Injection(
+        id, reader.settings.build(), node, port, peer, now, start, reader.end(start));
+  }
+
+  private boolean isOfNode() {
+    return kind == KindCase.DEAD_SWITCH
+        || kind == KindCase.VANISHED_HOST
+        || kind == KindCase.UNRESPONSIVE_HOST;
+  }
+
+  private int port(LiveFabric fabric, Topology cabled) {
+    require(
+        !request.getFabricPort().isEmpty() && request.getNode().isEmpty(),
+        kindName + " is a fault of a cable. Give fabricPort, and no node.");
+    int port = NodeFinder.findPort(fabric, cabled, request.getFabricPort());
+    if (!cabled.isCabled(port)) {
+      throw ApiException.failedPrecondition(
+          "PORT_NOT_CABLED", fabric.portName(cabled, port) + " has no cable. Choose another port.");
+    }
+    return port;
+  }
+
+  private int node(LiveFabric fabric, Topology cabled) {
+    require(
+        !request.getNode().isEmpty() && request.getFabricPort().isEmpty(),
+        kindName + " is a fault of a node. Give node, and no fabricPort.");
+    int node = NodeFinder.find(fabric, cabled, request.getNode());
+    boolean isSwitch = cabled.nodes().isSwitch(node);
+    require(
+        isSwitch == (kind == KindCase.DEAD_SWITCH),
+        "%s is a %s. Use %s, or choose another node."
+            .formatted(
+                fabric.nodeName(cabled, node),
+                cabled.nodes().type(node),
+                isSwitch ? "deadSwitch" : "vanishedHost or unresponsiveHost"));
+    return node;
+  }
+
+  private void readSettings(Topology cabled, int port) {
+    boolean directed = request.getDirection() != Fault.Direction.DIRECTION_UNSPECIFIED;
+    if (Injection.actsOnPackets(kind)) {
+      settings.setDirection(directed ? request.getDirection() : Fault.Direction.BOTH);
+    } else {
+      require(!directed, kindName + " does not act on packets. Leave direction out.");
+    }
+    settings.setSeed(request.getSeed());
+    switch (kind) {
+      case FLAP -> readFlap(settings.getFlapBuilder());
+      case DEGRADE -> readDegrade(settings.getDegrade(), cabled.rate(port));
+      case SYMBOL_ERRORS -> {
+        double rate = settings.getSymbolErrors().getPerSecond();
+        require(
+            rate > 0 && rate <= MAX_ERRORS_PER_SECOND,
+            "symbolErrors.perSecond is " + rate + ". Use a number above 0, up to 1e9.");
+      }
+      case DROP, DUPLICATE, REORDER, CORRUPT ->
+          readChance((Fault.Chance) settings.getField(kindField));
+      case DELAY -> readDelay(settings.getDelay());
+      case RATE_LIMIT ->
+          require(
+              settings.getRateLimit().getBitsPerSecond() >= MIN_BITS_PER_SECOND,
+              "rateLimit.bitsPerSecond must be 1000 or more. To stop every packet, use drop.");
+      default -> {}
+    }
+  }
+
+  private void readFlap(Fault.Flap.Builder flap) {
+    flap.setDown(flap.hasDown() ? flap.getDown() : FLAP_PHASE);
+    flap.setUp(flap.hasUp() ? flap.getUp() : FLAP_PHASE);
+    long period = span("flap.down", flap.getDown(), 1) + span("flap.up", flap.getUp(), 1);
+    require(
+        span("flap.jitter", flap.getJitter(), 0) < Millis.of(flap.getUp()),
+        "flap.jitter must be less than flap.up, so that the link comes back between falls.");
+    require(
+        flap.getCount() >= 0 && flap.getCount() <= YEAR_MILLIS / period,
+        "flap.count is %s. Use as many falls as fit in a year, or 0 for no limit."
+            .formatted(flap.getCount()));
+    if (flap.hasJitter()) {
+      ensureSeed();
+    }
+  }
+
+  private static void readDegrade(Fault.Degrade degrade, LinkRate cabled) {
+    LinkRate rate = cabled.with(degrade.getWidth(), degrade.getSpeed());
+    require(
+        !rate.equals(cabled) && cabled.atMost(rate).equals(rate),
+        "The cable runs at %s, so %s is not a degraded rate. Give a lower width or speed."
+            .formatted(cabled, rate));
+  }
+
+  private void readChance(Fault.Chance chance) {
+    require(
+        chance.getProbability() > 0 && chance.getProbability() <= 1,
+        "%s.probability is %s. Use a number above 0, up to 1."
+            .formatted(kindName, chance.getProbability()));
+    if (chance.getSeed() != 0) {
+      require(
+          request.getSeed() == 0 || request.getSeed() == chance.getSeed(),
+          "seed and " + kindName + ".seed differ. Give one of them.");
+      settings.setSeed(chance.getSeed());
+    }
+    ensureSeed();
+    settings.setField(kindField, chance.toBuilder().setSeed(settings.getSeed()).build());
+  }
+
+  private void readDelay(Fault.Delay delay) {
+    long latency = span("delay.latency", delay.getLatency(), 0);
+    long jitter = span("delay.jitter", delay.getJitter(), 0);
+    Duration zero = Duration.getDefaultInstance();
+    require(
+        !(delay.getLatency().equals(zero) && delay.getJitter().equals(zero))
+            && Math.max(latency, jitter) <= MAX_DELAY_MILLIS,
+        "delay needs a latency or a jitter above 0, each at most 60s.");
+    if (delay.hasJitter()) {
+      ensureSeed();
+    }
+  }
+
+  private void ensureSeed() {
+    if (settings.getSeed() == 0) {
+      settings.setSeed(ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE));
+    }
+  }
+
+  private long start(long now) {
+    if (!request.hasStartTime()) {
+      return now + span("startDelay", request.getStartDelay(), 0);
+    }
+    long start = Math.max(now, Millis.of(request.getStartTime()));
+    require(start - now <= YEAR_MILLIS, "startTime is over a year away. Use an earlier one.");
+    return start;
+  }
+
+  private long end(long start) {
+    long end =
+        request.hasDuration() ? start + span("duration", request.getDuration(), 1) : Millis.NEVER;
+    int falls = settings.getFlap().getCount();
+    return falls == 0 ? end : Math.min(end, start + Flapping.of(settings.build()).riseAfter(falls));
+  }
+
+  private static long span(String field, Duration duration, int leastMillis) {
+    long millis = Millis.of(duration);
+    require(
+        millis >= leastMillis && millis <= YEAR_MILLIS,
+        "%s must be from %s ms to a year.".formatted(field, leastMillis));
+    return millis;
+  }
+
+  private static void require(boolean sensible, String message) {
+    if (!sensible) {
+      throw ApiException.invalidArgument("INVALID_FAULT", message);
+    }
+  }
+}
