@@ -1,6 +1,7 @@
 package dev.weft.gateway;
 
 import dev.weft.gateway.api.Api;
+import dev.weft.gateway.events.EventService;
 import dev.weft.gateway.rest.RestServlet;
 import dev.weft.gateway.routing.GrpcProxy;
 import dev.weft.gateway.routing.Router;
@@ -59,7 +60,10 @@ public final class Gateway implements AutoCloseable {
             .toList();
     local =
         Channels.serveInProcess(
-            localTarget, List.of(new SystemService(api, router, directory, meters).definition()));
+            localTarget,
+            List.of(
+                new SystemService(api, router, directory, meters).definition(),
+                new EventService(router, directory, meters).bindService()));
     directory.watch(channels.to(settings.fabricTarget()), _ -> {});
   }
 

@@ -41,7 +41,10 @@ class EveryRpcTest {
     for (long seed = 0; seed < 4; seed++) {
       var random = new RandomMessages(seed);
       for (Endpoint endpoint : StandIn.API.endpoints()) {
-        if (endpoint.rpc().owner() == Owner.Kind.GATEWAY) {
+        if (endpoint.eventStream()) {
+          var head = rig.request(path(endpoint)).HEAD();
+          assertThat(rig.send(head).headers()).contains("text/event-stream");
+        } else if (endpoint.rpc().owner() == Owner.Kind.GATEWAY) {
           assertThat(rig.get(path(endpoint)).status()).isEqualTo(200);
         } else {
           callOverRest(endpoint, random, "seed " + seed + ", " + endpoint.rpc().name());
@@ -117,7 +120,8 @@ class EveryRpcTest {
             "99999999999999999999999",
             "*",
             "#");
-    List<Endpoint> endpoints = StandIn.API.endpoints();
+    List<Endpoint> endpoints = // An event stream has no end to read to.
+        StandIn.API.endpoints().stream().filter(endpoint -> !endpoint.eventStream()).toList();
     for (long seed = 0; seed < 2_000; seed++) {
       var random = new Random(seed);
       Endpoint endpoint = endpoints.get(random.nextInt(endpoints.size()));

@@ -49,6 +49,7 @@ final class Rig implements AfterEachCallback {
   final Gateway gateway;
   volatile boolean workerLive = true;
 
+  private volatile StreamObserver<DirectoryUpdate> watcher;
   private final Channels inner;
   private final Channels outer = new Channels(Token.NONE);
   private final WebServer tomcat;
@@ -104,6 +105,12 @@ final class Rig implements AfterEachCallback {
         .atMost(Duration.ofMinutes(1))
         .ignoreExceptions()
         .untilAsserted(gateway::checkReady);
+  }
+
+  /** Tells the gateway of a live worker. */
+  void announce(String name, StandIn service) {
+    var entry = WorkerEntry.newBuilder().setName(name).setAddress(service.target()).setLive(true);
+    watcher.onNext(DirectoryUpdate.newBuilder().addWorkers(entry).build());
   }
 
   int port() {
@@ -170,6 +177,7 @@ final class Rig implements AfterEachCallback {
   private final class Directory extends DirectoryServiceGrpc.DirectoryServiceImplBase {
     @Override
     public StreamObserver<DirectoryAck> watch(StreamObserver<DirectoryUpdate> out) {
+      watcher = out;
       var live = WorkerEntry.newBuilder().setName("workers/w0").setAddress(worker.target());
       var adapter = AdapterEntry.newBuilder().setName("adapters/a").setWorker("workers/w0");
       out.onNext(

@@ -5,12 +5,15 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import dev.weft.api.internal.v1.CheckReadyRequest;
 import dev.weft.api.internal.v1.CheckReadyResponse;
+import dev.weft.api.internal.v1.ReadEventsRequest;
+import dev.weft.api.internal.v1.ReadEventsResponse;
 import dev.weft.api.internal.v1.ScrapeRequest;
 import dev.weft.api.internal.v1.TelemetryServiceGrpc;
 import dev.weft.api.v1.Owner;
 import dev.weft.gateway.api.Api;
 import dev.weft.gateway.api.Rpc;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
 import io.grpc.Context;
@@ -21,6 +24,7 @@ import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -30,6 +34,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** Stands in for a service: records its calls, and answers as a test says. */
@@ -61,9 +66,11 @@ final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
   final List<Call> calls = new CopyOnWriteArrayList<>();
   volatile Consumer<Call> onStart = call -> call.grpc().request(Integer.MAX_VALUE);
   volatile Consumer<Call> onRequest = call -> call.answer(emptyAnswer(call.rpc()));
+  final AtomicInteger reads = new AtomicInteger();
   volatile String metrics = "";
   volatile ApiException notReady;
   volatile boolean silent;
+  volatile EventLog events;
 
   private final List<ServerServiceDefinition> services = new ArrayList<>();
   private Server server;
@@ -148,6 +155,21 @@ final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
       out.onNext(CheckReadyResponse.getDefaultInstance());
       out.onCompleted();
     }
+  }
+
+  @Override
+  public void readEvents(ReadEventsRequest request, StreamObserver<ReadEventsResponse> out) {
+    ((ServerCallStreamObserver<?>) out).setOnCancelHandler(() -> {});
+    reads.incrementAndGet();
+    if (events != null) {
+      out.onNext(events.read(request));
+    } else if (request.hasWait()) {
+      return; // With no log, there is never an event.
+    } else {
+      out.onNext(ReadEventsResponse.getDefaultInstance());
+    }
+    out.onCompleted();
+    reads.decrementAndGet();
   }
 
   private ServerCall.Listener<Message> take(

@@ -24,6 +24,8 @@ public record Endpoint(
     boolean takesJson,
     @Nullable FieldDescriptor upload,
     boolean download) {
+  /** The field of a streamed message, and of its request, that says where to resume. */
+  public static final String CURSOR = "cursor";
 
   /** Reads an RPC's rule. One that the gateway would serve wrongly stops it from starting. */
   static Optional<Endpoint> of(Rpc rpc) {
@@ -40,16 +42,28 @@ public record Endpoint(
                 ? takesJson || rule.getBody().isEmpty()
                 : upload.getMessageType().equals(HttpBody.getDescriptor()))
             && rpc.proto().isClientStreaming() == (upload != null)
-            && rpc.proto().isServerStreaming() == download
+            && (download
+                ? rpc.proto().isServerStreaming()
+                : !rpc.proto().isServerStreaming() || rule.hasGet())
             && rule.getAdditionalBindingsCount() == 0
             && rule.getResponseBody().isEmpty(),
-        "%s needs one binding, with no body, \"*\" or an HttpBody; only an HttpBody streams",
+        "%s needs one binding, with no body, \"*\" or an HttpBody; only an HttpBody or the answer to a GET streams",
         rpc.name());
     FieldDescriptor pattern =
         HttpRule.getDescriptor().findFieldByNumber(rule.getPatternCase().getNumber());
     var path = PathTemplate.parse((String) rule.getField(pattern), input);
     return Optional.of(
         new Endpoint(rpc, rule.getPatternCase().name(), path, takesJson, upload, download));
+  }
+
+  /** Says whether the answer is a stream of messages, which REST gives as server-sent events. */
+  public boolean eventStream() {
+    return rpc.proto().isServerStreaming() && !download;
+  }
+
+  /** The request's field that {@code Last-Event-ID} fills, if this stream can be resumed. */
+  public @Nullable FieldDescriptor cursor() {
+    return eventStream() ? rpc.proto().getInputType().findFieldByName(CURSOR) : null;
   }
 
   /** Says whether the path or an upload fills a field of the request. */

@@ -79,15 +79,29 @@ public final class OpenApi {
       String meaning = "A repeat with the same key gets the first answer and has no second effect.";
       parameters.add(parameter("Idempotency-Key", "header", false, meaning, text()));
     }
-    Map<String, Object> answer =
-        endpoint.download()
-            ? content("The document.", "*/*", FILE)
-            : content("Success.", JSON, schemas.of(rpc.proto().getOutputType()));
+    if (endpoint.cursor() != null) {
+      String meaning = "The `id` of the last event taken. It overrides `cursor`.";
+      parameters.add(parameter("Last-Event-ID", "header", false, meaning, text()));
+    }
     Map<String, Object> refusal = content("A refusal.", JSON, Schemas.reference("Error"));
-    operation.put("responses", object("200", answer, "default", refusal));
+    operation.put("responses", object("200", answer(endpoint), "default", refusal));
     paths
         .computeIfAbsent(path, _ -> object())
         .put(endpoint.method().toLowerCase(Locale.ROOT), operation);
+  }
+
+  private Map<String, Object> answer(Endpoint endpoint) {
+    if (endpoint.download()) {
+      return content("The document.", "*/*", FILE);
+    }
+    Object message = schemas.of(endpoint.rpc().proto().getOutputType());
+    return endpoint.eventStream()
+        ? content(
+            "Server-sent events. Each has one such message as its `data`, the message's `type` as"
+                + " its `event`, and its `cursor` as its `id`.",
+            "text/event-stream",
+            message)
+        : content("Success.", JSON, message);
   }
 
   /** Gives each id a parameter, named for its collection: {@code /v1/adapters/{adapter}}. */

@@ -47,8 +47,17 @@ public final class JsonWriter {
 
   /** Writes a message, or maps and lists of messages, strings, whole numbers and booleans. */
   public static byte[] write(Object value) {
+    return write(value, INDENTED);
+  }
+
+  /** Writes the same on one line. */
+  public static byte[] line(Object value) {
+    return write(value, ObjectWriteContext.empty());
+  }
+
+  private static byte[] write(Object value, ObjectWriteContext layout) {
     var bytes = new ByteArrayOutputStream(0);
-    try (JsonGenerator out = JSON.createGenerator(INDENTED, bytes)) {
+    try (JsonGenerator out = JSON.createGenerator(layout, bytes)) {
       new JsonWriter(out).writeAny(value);
       out.writeRaw('\n');
     }

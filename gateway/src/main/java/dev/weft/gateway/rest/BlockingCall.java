@@ -7,6 +7,7 @@ import dev.weft.kit.error.Waits;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
@@ -65,16 +66,32 @@ final class BlockingCall implements AutoCloseable {
         }
         throw ApiException.from(ended.status().asRuntimeException(ended.trailers()));
       }
-      if (!awaitEvent() && client.hasLeft()) {
-        throw ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone.");
-      }
+      awaitOwner();
     }
+  }
+
+  /** Waits until {@link #next} would not. False if that takes longer than the limit. */
+  boolean awaitNext(Duration limit) {
+    long deadline = System.nanoTime() + limit.toNanos();
+    while (end == null && answers.isEmpty()) {
+      if (System.nanoTime() - deadline >= 0) {
+        return false;
+      }
+      awaitOwner();
+    }
+    return true;
   }
 
   @Override
   public void close() {
     if (end == null) {
       call.cancel("the HTTP request has ended", null);
+    }
+  }
+
+  private void awaitOwner() {
+    if (!awaitEvent() && client.hasLeft()) {
+      throw ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone.");
     }
   }
 

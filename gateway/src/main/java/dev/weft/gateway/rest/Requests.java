@@ -48,6 +48,11 @@ final class Requests {
       String value = String.join("/", segments.subList(variable.start(), variable.end()));
       bind(request, variable.field(), value);
     }
+    FieldDescriptor cursor = endpoint.cursor();
+    String lastEventId = http.getHeader("Last-Event-ID");
+    if (cursor != null && lastEventId != null && !lastEventId.isEmpty()) {
+      request.setField(cursor, lastEventId); // A browser reconnects to the URL that it began with.
+    }
     return request.build();
   }
 

@@ -48,6 +48,8 @@ final class Transcoder {
       call.finishSending();
       if (endpoint.download()) {
         download(call, http, out);
+      } else if (endpoint.eventStream()) {
+        EventStream.serve(call, http, out);
       } else {
         Message answer = requireNonNull(call.next());
         var _ = call.next(); // An error may follow the message.

@@ -59,6 +59,16 @@ class OpenApiTest {
   }
 
   @Test
+  void aStreamOfMessagesIsShownAsServerSentEvents() {
+    Operation watch = DOCUMENT.getPaths().get("/v1/events").getGet();
+    assertThat(watch.getParameters())
+        .extracting(Parameter::getName)
+        .containsExactly("resource", "types", "cursor", "Last-Event-ID");
+    var stream = watch.getResponses().get("200").getContent().get("text/event-stream");
+    assertThat(stream.getSchema().get$ref()).endsWith("Event");
+  }
+
+  @Test
   void everyDeclarationInEveryProtoHasAComment() {
     List<String> names = new ArrayList<>();
     for (FileDescriptorProto file : API.files().getFileList()) {

@@ -45,6 +45,11 @@ public record Page<T>(List<T> items, String nextPageToken) {
     return take(rest.iterator(), filter, scope, size);
   }
 
+  /** How many entries a request's {@code pageSize} asks for. */
+  public static int limit(int size) {
+    return size <= 0 ? DEFAULT_SIZE : Math.min(size, MAX_SIZE);
+  }
+
   /** Returns the items as the messages that a response holds. */
   public <R> List<R> map(Function<T, R> view) {
     return items.stream().map(view).toList();
@@ -52,7 +57,7 @@ public record Page<T>(List<T> items, String nextPageToken) {
 
   private static <K, T> Page<T> take(
       Iterator<Map.Entry<K, T>> rest, Predicate<T> filter, String scope, int size) {
-    int limit = size <= 0 ? DEFAULT_SIZE : Math.min(size, MAX_SIZE);
+    int limit = limit(size);
     List<T> items = new ArrayList<>();
     Object lastKey = "";
     while (rest.hasNext()) {

@@ -2,12 +2,9 @@ package dev.weft.kit.rpc;
 
 import com.google.api.HttpBody;
 import com.google.protobuf.ByteString;
-import io.grpc.stub.ServerCallStreamObserver;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
-import java.util.concurrent.Semaphore;
 
 /** An answer that is streamed as {@link HttpBody} chunks, no faster than the caller reads them. */
 public final class Download {
@@ -16,8 +13,7 @@ public final class Download {
 
   private static final int CHUNK_BYTES = 64 * 1024;
 
-  private final ServerCallStreamObserver<HttpBody> call;
-  private final Semaphore wake = new Semaphore(0);
+  private final Outflow<HttpBody> call;
   private final OutputStream buffered = new BufferedOutputStream(new Chunks(), CHUNK_BYTES);
   private String contentType = "";
 
@@ -27,10 +23,8 @@ public final class Download {
     void write(Q request, Download answer) throws IOException;
   }
 
-  Download(ServerCallStreamObserver<HttpBody> call) {
+  Download(Outflow<HttpBody> call) {
     this.call = call;
-    call.setOnReadyHandler(wake::release);
-    call.setOnCancelHandler(wake::release);
   }
 
   /** Begins the answer. Refuse a bad request before this. The stream need not be closed. */
@@ -47,18 +41,7 @@ public final class Download {
   }
 
   private void send(ByteString data) throws IOException {
-    while (!call.isReady()) {
-      if (call.isCancelled()) {
-        throw new IOException("the caller has gone");
-      }
-      try {
-        wake.acquire();
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new InterruptedIOException();
-      }
-    }
-    call.onNext(HttpBody.newBuilder().setContentType(contentType).setData(data).build());
+    call.send(HttpBody.newBuilder().setContentType(contentType).setData(data).build());
     contentType = "";
   }
 

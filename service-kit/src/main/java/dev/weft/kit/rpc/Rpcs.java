@@ -96,7 +96,7 @@ public final class Rpcs {
         method,
         ServerCalls.asyncServerStreamingCall(
             (request, out) -> {
-              var download = new Download((ServerCallStreamObserver<HttpBody>) out);
+              var download = new Download(new Outflow<>(out));
               Work work =
                   () -> {
                     handler.write(request, download);

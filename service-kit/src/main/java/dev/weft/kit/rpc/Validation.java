@@ -13,12 +13,12 @@ import dev.weft.kit.error.ApiException;
 import java.util.stream.Collectors;
 
 /** Holds requests to the rules that their protos declare. */
-final class Validation {
+public final class Validation {
   private static final Validator VALIDATOR = ValidatorFactory.newBuilder().build();
 
   private Validation() {}
 
-  static void check(Message request) {
+  public static void check(Message request) {
     ValidationResult result = validate(request);
     if (!result.isSuccess()) {
       throw ApiException.invalidArgument(
