@@ -1,6 +1,7 @@
 package dev.weft.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
@@ -16,6 +17,7 @@ import dev.weft.kit.rpc.Token;
 import dev.weft.kit.store.Row;
 import dev.weft.testkit.TestDatabase;
 import io.grpc.Context;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -170,7 +172,7 @@ class EventsTest {
           "SMALL",
           Stream.generate(() -> "a").limit(EventLog.KEPT - 1).toArray(String[]::new));
       raise(fabric, "LAST", "fabrics/a");
-      await().until(() -> lively.next().getType().equals("LAST"));
+      assertThat(lively.next().getType()).isEqualTo("LAST");
 
       long sequence = 1;
       Event event = stalled.next();
@@ -254,6 +256,18 @@ class EventsTest {
       assertThat(subscribers()).isEqualTo(1);
     }
     await().until(() -> subscribers() + rig.cm.reads.get() == 0);
+  }
+
+  @Test
+  void aGatewayThatStopsBreaksOffItsStreams() throws Exception {
+    try (var stream = new Subscriber(rig, "", null)) {
+      rig.gateway.close();
+
+      assertThatIOException()
+          .isThrownBy(stream::next)
+          .isNotInstanceOf(SocketTimeoutException.class);
+    }
+    await().until(() -> rig.fabric.reads.get() == 0);
   }
 
   private ServiceKit serve(StandIn service, String database, String source) {
