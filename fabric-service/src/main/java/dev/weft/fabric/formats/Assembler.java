@@ -5,7 +5,6 @@ import dev.weft.fabric.formats.Listing.CableEnd;
 import dev.weft.fabric.formats.Listing.NodeLine;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeTable;
-import dev.weft.fabric.topology.Speed;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.topology.TopologyBuilder;
 import dev.weft.kit.resource.Names;
@@ -22,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 /** Checks a listing's lines against each other, and makes a topology of them. */
 final class Assembler {
   private static final int MAX_LMC = 7;
-  private static final LinkRate ASSUMED_RATE = new LinkRate(4, Speed.SDR);
 
   private final Listing listing;
   private final Findings findings;
@@ -80,10 +78,7 @@ final class Assembler {
     int port = port(end.line(), end.node(), end.number());
     CableEnd earlier = endOfPort[port];
     if (earlier != null) {
-      throw Findings.refusal(
-          end.line(),
-          "Port %s is also on line %s. Keep one of the two."
-              .formatted(end.number(), earlier.line()));
+      throw Findings.portTwice(end.line(), end.number(), earlier.line());
     }
     endOfPort[port] = end;
   }
@@ -116,8 +111,7 @@ final class Assembler {
     if (peerNode == Topology.NONE) {
       throw Findings.cutOff(
           end.line(),
-          "%s, but the file ends at line %s without describing that node."
-              .formatted(describe(end), listing.lastLine()));
+describe(end) + ", but the file ends without describing that node.");
     }
     int port = nodes.port(end.node(), end.number());
     int peer = port(end.line(), peerNode, end.peerNumber());
@@ -144,7 +138,7 @@ final class Assembler {
           "The peer's LID is %s here and %s in its own record, which counts."
               .formatted(end.peerLid(), peerLid));
     }
-    if (other.line() < end.line()) {
+    if (other.line() < end.line() || (other.line() == end.line() && peer < port)) {
       builder.cable(port, peer, agreedRate(other, end));
     }
   }
@@ -161,7 +155,7 @@ final class Assembler {
         Stream.of(Optional.ofNullable(first.rate()), Optional.ofNullable(second.rate()))
             .flatMap(Optional::stream)
             .min(Comparator.comparingLong(LinkRate::dataKbps))
-            .orElse(ASSUMED_RATE);
+            .orElse(Rates.ASSUMED);
     findings.warn(
         second.line(),
         "The link's rate is %s here and %s on line %s; it runs at %s."
@@ -214,7 +208,6 @@ final class Assembler {
   }
 
   private static String describe(CableEnd end) {
-    return "Port %s is cabled to port %s of %s"
-        .formatted(end.number(), end.peerNumber(), Names.guid(end.peerGuid()));
+    return Findings.cable(end.number(), end.peerNumber(), end.peerGuid());
   }
 }

@@ -1,6 +1,7 @@
 package dev.weft.fabric.formats;
 
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,7 +24,17 @@ final class Findings {
   /** Refuses what a cut would explain. */
   static ApiException cutOff(int line, String cause) {
     return refusal(
-        line, cause + " The file is cut off or damaged; import the whole output of ibnetdiscover.");
+        line, cause + " The file is cut off or damaged; import all of it, as it was written.");
+  }
+
+  static ApiException portTwice(int line, int number, int earlierLine) {
+    return refusal(
+        line, "Port %s is also on line %s. Keep one of the two.".formatted(number, earlierLine));
+  }
+
+  /** Begins a sentence about a cable. */
+  static String cable(int number, int peerNumber, long peerGuid) {
+    return "Port " + number + " is cabled to port " + peerNumber + " of " + Names.guid(peerGuid);
   }
 
   /** Quotes the start of a line that may be long, or not text at all. */

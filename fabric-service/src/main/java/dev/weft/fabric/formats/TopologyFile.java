@@ -21,7 +21,7 @@ public record TopologyFile(Topology topology, List<String> warnings) {
   public static TopologyFile read(ByteString file) {
     String text = file.startsWith(GZIP_MAGIC) ? gunzip(file) : file.toStringUtf8();
     var findings = new Findings();
-    Topology topology = Assembler.assemble(IbnetdiscoverReader.read(text, findings), findings);
+    Topology topology = Assembler.assemble(Form.read(text, findings), findings);
     return new TopologyFile(topology, findings.warnings());
   }
 

@@ -1,0 +1,104 @@
+package dev.weft.fabric.formats;
+
+import dev.weft.api.v1.Node;
+import dev.weft.fabric.formats.PortTable.Row;
+import dev.weft.fabric.formats.PortTable.Side;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the output of {@code ibnetdiscover -p}. It has port GUIDs alone, so each port of a host
+ * becomes a node with that GUID.
+ *
+ * <pre>
+ * SW 7 21 0x0002c90200000001 4x QDR - CA 9 1 0x0002c90300000101 ( 'leaf' - 'node01 HCA-1' )
+ * SW 7 22 0x0002c90200000001 4x QDR 'leaf'
+ * </pre>
+ */
+final class PortsReader implements FormReader {
+  private static final String BETWEEN_DESCRIPTIONS = "' - '";
+  private static final List<String> CUT_STARTS = List.of("S", "SW", "C", "CA", "R", "RT");
+
+  private final Findings findings;
+  private final PortTable table;
+  private boolean wholeRun;
+
+  private record Head(Node.Type type, int lid, int number, long guid) {
+    Side described(String description) {
+      return new Side(type, guid, guid, lid, number, description);
+    }
+  }
+
+  PortsReader(Findings findings) {
+    this.findings = findings;
+    table = new PortTable(findings);
+  }
+
+  static boolean recognises(Line line) {
+    var _ = head(line);
+    return !line.isBroken();
+  }
+
+  @Override
+  public Kind take(Line line) {
+    // Progress lines show that this is all of a run, and not a few lines picked out of one.
+    wholeRun |= line.sees("DR path");
+    if (line.atEndOrComment() || line.sees("DR path")) {
+      return Kind.FILLER;
+    }
+    boolean cutStart = line.mayBeCut() && CUT_STARTS.contains(line.rest());
+    if (!cutStart && (type(line) == null || !line.seesDigit())) {
+      return Kind.STRAY;
+    }
+    port(line.rewind());
+    return Kind.DATA;
+  }
+
+  @Override
+  public Listing finish(int lastLine) {
+    return table.finish(wholeRun);
+  }
+
+  private void port(Line line) {
+    Head own = head(line);
+    String rate = line.word() + line.word();
+    Head peer = line.take("-") ? head(line) : null;
+    if (peer != null) {
+      line.expect("(");
+    }
+    line.expect("'");
+    String description = peer == null ? line.untilLast('\'') : line.until(BETWEEN_DESCRIPTIONS);
+    String peerDescription = peer == null ? "" : line.untilLast('\'');
+    if (peer != null) {
+      line.expect(")");
+    }
+    if (line.isBroken() || !line.atEnd()) {
+      throw Findings.cutOff(
+          line.number(), line.quoted() + " is not a whole line of ibnetdiscover -p.");
+    }
+    if (peerDescription.contains(BETWEEN_DESCRIPTIONS)) {
+      findings.warn(line.number(), "A description holds ' - ', and was taken to end there.");
+    }
+    table.add(
+        new Row(
+            line.number(),
+            own.described(description),
+            peer == null ? null : peer.described(peerDescription),
+            peer == null ? null : Rates.named(line.number(), rate)));
+  }
+
+  private static Head head(Line line) {
+    Node.Type type = type(line);
+    if (type == null) {
+      line.expect("CA");
+    }
+    return new Head(type == null ? Node.Type.CA : type, line.decimal(), line.decimal(), line.guid());
+  }
+
+  private static Node.@Nullable Type type(Line line) {
+    if (line.take("SW")) {
+      return Node.Type.SWITCH;
+    }
+    return line.take("CA") ? Node.Type.CA : line.take("RT") ? Node.Type.ROUTER : null;
+  }
+}
