@@ -7,6 +7,7 @@ import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.Placement;
 import dev.weft.fabric.api.AdapterApi;
 import dev.weft.fabric.api.CablingApi;
+import dev.weft.fabric.api.ExportApi;
 import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.api.FaultApi;
 import dev.weft.fabric.directory.Directory;
@@ -59,6 +60,7 @@ public final class FabricService implements Service {
             fabricApi.bind(kit),
             new FaultApi(fabrics, epochs, workers).bind(kit),
             new CablingApi(fabrics, epochs, adapters).bind(kit),
+            new ExportApi(fabrics).bind(kit),
             new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
             kit.rpcs(DirectoryServiceGrpc.getServiceDescriptor()).stream(
                     DirectoryServiceGrpc.getWatchMethod(), directory::watch)

@@ -2,7 +2,6 @@ package dev.weft.fabric;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Strings;
 import com.google.protobuf.ByteString;
@@ -64,21 +63,6 @@ class RealFabricsTest {
     String verdict = run("route-check", sample.toString(), dump(file.topology()).toString());
     System.out.print(name + ": " + verdict);
     assertThat(verdict).contains("\"unreachable_pairs\": 0,", "\"credit_loop\": false");
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "avakas-qdr.ports, ports listing",
-    "plafrim2-subnet1.ports, ports listing",
-    "exporter-edr.ports, ports listing",
-    "ibsim-example.net, short form",
-    "made-chassis-router.iblinkinfo, output of iblinkinfo",
-    "partitions.conf, not part of a topology"
-  })
-  void anotherFormIsRefusedByName(String name, String form) {
-    Path sample = SharedFiles.get("topologies/" + name);
-
-    assertThatThrownBy(() -> read(sample)).hasMessageContaining(form);
   }
 
   @ParameterizedTest

@@ -4,9 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.Resources;
 import com.google.protobuf.ByteString;
+import dev.weft.api.v1.Dragonfly;
 import dev.weft.api.v1.FatTree;
+import dev.weft.api.v1.RailOptimized;
+import dev.weft.api.v1.Torus;
 import dev.weft.fabric.formats.TopologyFile;
+import dev.weft.fabric.topology.Dragonflies;
+import dev.weft.fabric.topology.FatTrees;
 import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.topology.Tori;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -22,7 +28,25 @@ public final class Samples {
   /** The same fabric from {@code ibnetdiscover -f}. */
   public static final String FULL = resource("made-chassis-router-full.topo");
 
+  /** The same fabric from {@code iblinkinfo}. */
+  public static final String LINK_INFO = resource("made-chassis-router.iblinkinfo");
+
   private Samples() {}
+
+  /** A small fabric from each generator, at rates that ibsim knows. */
+  public static List<Topology> generated() {
+    return List.of(
+        FatTrees.generate(fatTree(8, 60).toBuilder().setOversubscription(3).build()),
+        FatTrees.generate(
+            RailOptimized.newBuilder()
+                .setHosts(9)
+                .setRadix(8)
+                .setSpeed("HDR")
+                .setWidth("2X")
+                .build()),
+        Dragonflies.generate(Dragonfly.newBuilder().setSpeed("FDR").build()),
+        Tori.generate(Torus.newBuilder().setSpeed("QDR").setWidth("12X").build()));
+  }
 
   public static TopologyFile read(String text) {
     return TopologyFile.read(ByteString.copyFromUtf8(text));

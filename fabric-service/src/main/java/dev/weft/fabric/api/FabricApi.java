@@ -29,7 +29,7 @@ import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.registry.NodeFinder;
-import dev.weft.fabric.topology.FatTrees;
+import dev.weft.fabric.topology.Generators;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.Workers;
@@ -94,7 +94,7 @@ public final class FabricApi implements AutoCloseable {
         request.getLinkLayer() == LinkLayer.LINK_LAYER_UNSPECIFIED
             ? LinkLayer.INFINIBAND
             : request.getLinkLayer();
-    Topology topology = FatTrees.generate(request.getFatTree());
+    Topology topology = Generators.generate(request);
     return add(() -> fabrics.draft(name, linkLayer, topology, List.of()), change);
   }
 

@@ -110,8 +110,7 @@ final class Assembler {
     int peerNode = nodes.withGuid(end.peerGuid());
     if (peerNode == Topology.NONE) {
       throw Findings.cutOff(
-          end.line(),
-describe(end) + ", but the file ends without describing that node.");
+          end.line(), describe(end) + ", but the file ends without describing that node.");
     }
     int port = nodes.port(end.node(), end.number());
     int peer = port(end.line(), peerNode, end.peerNumber());

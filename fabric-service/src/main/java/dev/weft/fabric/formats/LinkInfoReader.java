@@ -31,8 +31,22 @@ final class LinkInfoReader implements FormReader {
   private static final Pattern BLANKS = Pattern.compile("\\h++");
   private static final Map<String, String> SPEED_OF_GBPS =
       Map.of(
-          "2.5", "SDR", "5.0", "DDR", "10.0", "QDR", "14.0625", "FDR", "25.78125", "EDR", "53.125",
-          "HDR", "106.25", "NDR", "212.5", "XDR");
+          "2.5",
+          "SDR",
+          "5.0",
+          "DDR",
+          "10.0",
+          "QDR",
+          "14.0625",
+          "FDR",
+          "25.78125",
+          "EDR",
+          "53.125",
+          "HDR",
+          "106.25",
+          "NDR",
+          "212.5",
+          "XDR");
 
   private final Findings findings;
   private final List<Entry> entries = new ArrayList<>();
@@ -72,9 +86,7 @@ final class LinkInfoReader implements FormReader {
     if (heading(line)) {
       return Kind.DATA;
     }
-    // A line that was damaged after its port's number is still data.
-    if (line.rewind().sees("0x")
-        || (line.decimalAfter("") >= 0 && line.decimalAfter("") >= 0 && line.sees("["))) {
+    if (startsAsPort(line.rewind())) {
       port(line.rewind());
       return Kind.DATA;
     }
@@ -93,8 +105,19 @@ final class LinkInfoReader implements FormReader {
     return table.finish(true);
   }
 
+  /** A line that was damaged after its port's number is still data. */
+  private static boolean startsAsPort(Line line) {
+    if (guidIfAny(line).isPresent() && line.sees("\"")) {
+      return true;
+    }
+    int lid = line.decimalAfter("");
+    int number = line.decimalAfter("");
+    return lid != Line.ABSENT && number != Line.ABSENT && line.sees("[");
+  }
+
   private boolean heading(Line line) {
-    boolean isSwitch = line.take("Switch") && (line.take(":") || line.sees("0x")) && line.sees("0x");
+    boolean isSwitch =
+        line.take("Switch") && (line.take(":") || line.sees("0x")) && line.sees("0x");
     boolean isCa = !isSwitch && line.rewind().take("CA:");
     if (!isSwitch && !isCa && !line.take("Router:")) {
       return false;
@@ -124,10 +147,11 @@ final class LinkInfoReader implements FormReader {
   private void port(Line line) {
     Start start = start(line);
     String link = line.until("==>");
-    OptionalLong peerGuid = line.sees("0x") ? OptionalLong.of(line.guid()) : OptionalLong.empty();
+    OptionalLong peerGuid = guidIfAny(line);
     Name peer = null;
     if (line.take("\"Port not available\"")) {
-      findings.warn(line.number(), "The link is up but its far end did not answer; it is left out.");
+      findings.warn(
+          line.number(), "The link is up but its far end did not answer; it is left out.");
     } else {
       boolean cabled = line.seesDigit();
       int lid = cabled ? line.decimal() : 0;
@@ -167,7 +191,7 @@ final class LinkInfoReader implements FormReader {
   }
 
   private static Start start(Line line) {
-    OptionalLong guid = line.sees("0x") ? OptionalLong.of(line.guid()) : OptionalLong.empty();
+    OptionalLong guid = guidIfAny(line);
     String description = null;
     if (guid.isPresent() && line.take("\"")) {
       String rest = line.rest(); // Without the blanks that pad it to 30 columns.
@@ -179,6 +203,10 @@ final class LinkInfoReader implements FormReader {
     skipFrontPanelNumber(line);
     line.expect("==(");
     return start;
+  }
+
+  private static OptionalLong guidIfAny(Line line) {
+    return line.sees("0x") ? OptionalLong.of(line.guid()) : OptionalLong.empty();
   }
 
   private static void skipFrontPanelNumber(Line line) {
@@ -206,8 +234,7 @@ final class LinkInfoReader implements FormReader {
     Peers(List<Entry> entries) {
       byGuid = index(entries, entry -> entry.own().portGuid());
       byLid = index(entries, entry -> new Name(entry.own().lid(), entry.own().number(), ""));
-      byBothEnds =
-          index(entries, e -> e.peer() == null ? List.of() : List.of(e.name(), e.peer()));
+      byBothEnds = index(entries, e -> e.peer() == null ? List.of() : List.of(e.name(), e.peer()));
     }
 
     Side typed(Side side) {
@@ -239,20 +266,20 @@ final class LinkInfoReader implements FormReader {
       }
       String cable =
           "Port %s is cabled to port %s of %s at LID %s"
-                  .formatted(
-                      entry.own().number(),
-                      peer.number(),
-                      Findings.quote(peer.description()),
-                      peer.lid());
+              .formatted(
+                  entry.own().number(),
+                  peer.number(),
+                  Findings.quote(peer.description()),
+                  peer.lid());
       if (found == null) {
         throw Findings.cutOff(
             entry.line(),
             cable + ", but that port has no line, as with --switches-only or --cas-only.");
       }
-        throw Findings.refusal(
-            entry.line(),
-            "%s, which fits lines %s and %s. Import iblinkinfo -l or ibnetdiscover, which give GUIDs."
-                .formatted(cable, found.get(0).line(), found.get(1).line()));
+      throw Findings.refusal(
+          entry.line(),
+          "%s, which fits lines %s and %s. Import iblinkinfo -l or ibnetdiscover, which give GUIDs."
+              .formatted(cable, found.get(0).line(), found.get(1).line()));
     }
 
     private static <K> Map<K, List<Entry>> index(List<Entry> entries, Function<Entry, K> key) {

@@ -48,7 +48,8 @@ record Listing(List<NodeLine> nodes, List<Address> addresses, List<CableEnd> end
   /** Adds a node, and returns its index. */
   int add(int line, NodeInfo info, Findings findings) {
     TopologyBuilder.checkLimit(nodes.size() + 1L, Topology.MAX_LID, "unicast LIDs");
-    if (info.description().length() > MAX_DESCRIPTION_LENGTH) {
+    if (info.description().codePointCount(0, info.description().length())
+        > MAX_DESCRIPTION_LENGTH) {
       throw Findings.refusal(line, "The description is over 255 characters long. Shorten it.");
     }
     String description = info.description().replace('\0', NOT_TEXT);

@@ -127,7 +127,7 @@ final class PortTable {
     findings.warn(
         row.line(),
         cable + ", which has no line. The cable is kept, but the file is an excerpt or cut off.");
-    add(new Row(row.line(), peer, row.own(), row.rate()));
+    add(new Row(row.line(), /* own= */ peer, /* peer= */ row.own(), row.rate()));
   }
 
   private void compare(Row row, Row first) {

@@ -56,7 +56,11 @@ final class PortsReader implements FormReader {
 
   @Override
   public Listing finish(int lastLine) {
-    return table.finish(wholeRun);
+    Listing listing = table.finish(wholeRun);
+    if (wholeRun && listing.ends().isEmpty()) {
+      throw Findings.cutOff(lastLine, "The file ends before its first cable.");
+    }
+    return listing;
   }
 
   private void port(Line line) {
@@ -92,7 +96,8 @@ final class PortsReader implements FormReader {
     if (type == null) {
       line.expect("CA");
     }
-    return new Head(type == null ? Node.Type.CA : type, line.decimal(), line.decimal(), line.guid());
+    return new Head(
+        type == null ? Node.Type.CA : type, line.decimal(), line.decimal(), line.guid());
   }
 
   private static Node.@Nullable Type type(Line line) {

@@ -208,7 +208,9 @@ final class RecordReader implements FormReader {
     String rate = peerLid == Line.ABSENT ? "" : line.word();
     OptionalLong peerGuid = guidIn(peer);
     boolean hasDetails =
-        line.decimalAfter("s=") >= 0 && line.decimalAfter("w=") >= 0 && line.decimalAfter("v=") >= 0;
+        line.decimalAfter("s=") >= 0
+            && line.decimalAfter("w=") >= 0
+            && line.decimalAfter("v=") >= 0;
     if (!whole
         || line.isBroken()
         || (discovered && peerGuid.isPresent() && rate.isEmpty())

@@ -12,8 +12,11 @@ final class GeneratedNodes {
 
   /** A host's GUID is even, which leaves the next one for its port. */
   static NodeInfo host(int index) {
-    return NodeInfo.generated(
-        FIRST_HOST_GUID + 2L * index, Node.Type.CA, 1, "host" + padded(index, 5) + " HCA-1");
+    return host(index, "host" + padded(index, 5) + " HCA-1");
+  }
+
+  static NodeInfo host(int index, String description) {
+    return NodeInfo.generated(FIRST_HOST_GUID + 2L * index, Node.Type.CA, 1, description);
   }
 
   /**
@@ -23,8 +26,11 @@ final class GeneratedNodes {
    * @param number its place in its tier
    */
   static NodeInfo switchNode(int index, String tier, int number, int ports) {
-    return NodeInfo.generated(
-        FIRST_SWITCH_GUID + index, Node.Type.SWITCH, ports, tier + padded(number, 4));
+    return switchNode(index, tier + padded(number, 4), ports);
+  }
+
+  static NodeInfo switchNode(int index, String description, int ports) {
+    return NodeInfo.generated(FIRST_SWITCH_GUID + index, Node.Type.SWITCH, ports, description);
   }
 
   static String padded(int number, int digits) {

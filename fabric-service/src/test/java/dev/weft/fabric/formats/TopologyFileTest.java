@@ -4,13 +4,15 @@ import static dev.weft.fabric.Samples.FULL;
 import static dev.weft.fabric.Samples.GROUPED;
 import static dev.weft.fabric.Samples.lines;
 import static dev.weft.fabric.Samples.read;
+import static dev.weft.fabric.formats.Texts.gzip;
+import static dev.weft.fabric.formats.Texts.refusal;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.protobuf.ByteString;
-import com.google.rpc.Code;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
 import java.io.IOException;
@@ -19,7 +21,6 @@ import java.util.Random;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,6 +36,9 @@ class TopologyFileTest {
       Ca 1 "H-0000000000000020" # "right"
       [1](21) "H-0000000000000010"[1] (11) # lid 2 lmc 0 "left" lid 1 4xFDR10
       """;
+
+  private static final List<String> EVERY_FORM =
+      List.of(GROUPED, FULL, BACK_TO_BACK, Texts.PORTS, Texts.SHORT, Texts.LINK_INFO);
 
   @Test
   void groupedAndFullOutputGiveOneFabric() {
@@ -66,27 +70,31 @@ class TopologyFileTest {
                 "[root@head ~]# ibnetdiscover\nSwitch room 2\n"
                     + text
                     + "[1]+ Done\n[root@head ~]# ");
-    for (String original : List.of(GROUPED, FULL, BACK_TO_BACK)) {
+    for (String original : EVERY_FORM) {
       for (UnaryOperator<String> save : savings) {
         TopologyFile saved = read(save.apply(original));
         assertThat(lines(saved.topology())).isEqualTo(lines(read(original).topology()));
-        assertThat(saved.warnings()).isEmpty();
+        assertThat(saved.warnings()).hasSameSizeAs(read(original).warnings());
       }
     }
   }
 
   @Test
   void descriptionsStayAsTheyAre() {
-    for (String name : List.of("nœud é 節点", "a \"b\" lid 3 4xSDR", "# x ", "", "a\u2028b")) {
-      Topology topology = read(BACK_TO_BACK.replace("left", name)).topology();
-      assertThat(topology.nodes().description(0)).isEqualTo(name);
-      assertThat(topology.nodes().withDescription(name)).containsExactly(0);
+    for (String name :
+        List.of("nœud é 節点", "a \"b\" lid 3 4xSDR", "# x ", " it's: ", "", "a\u2028b")) {
+      for (String form : List.of(BACK_TO_BACK, Texts.PORTS, Texts.LINK_INFO)) {
+        Topology topology = read(form.replace("left", name)).topology();
+        int left = form.equals(BACK_TO_BACK) ? 0 : 2;
+        assertThat(topology.nodes().description(left)).isEqualTo(name);
+        assertThat(topology.nodes().withDescription(name)).containsExactly(left);
+      }
     }
   }
 
   @Test
   void everyPrefixThatLosesDataIsRefusedWithALine() {
-    for (String whole : List.of(GROUPED, FULL, BACK_TO_BACK)) {
+    for (String whole : EVERY_FORM) {
       for (int length = 0; length < whole.stripTrailing().length(); length++) {
         assertThat(refusal(whole.substring(0, length)))
             .as("cut at %s", length)
@@ -142,9 +150,6 @@ class TopologyFileTest {
           10"[1]                    | 20"[1]                    | but line 7 cables that port elsewhere
           lmc 0                     | lmc 8                     | Line 3: An LMC is 0 to 7
           4xFDR10                   | 3xEDR                     | Line 3: "3xEDR" is not a width and a speed
-          caguid=0x10               | SW 7 22 0x0002 4x QDR     | Line 1: This is a ports listing
-          caguid=0x10               | Hca 2 "Hca1"              | Line 1: This is ibsim's short form
-          caguid=0x10               | 16 1[  ] ==( 4X Active    | Line 1: This is the output of iblinkinfo
           """)
   void whatIsWrongIsRefusedWithItsCause(String from, String to, String message) {
     assertThat(refusal(BACK_TO_BACK.replace(from, to))).contains(message);
@@ -156,11 +161,14 @@ class TopologyFileTest {
     assertThat(refusal("\n{\"id\": \"lab\"}"))
         .startsWith("Line 2: ")
         .contains("is not part of a topology");
+    assertThatThrownBy(() -> TopologyFile.read(ByteString.copyFrom(GROUPED, UTF_16)))
+        .hasMessageContaining("as UTF-8 text (not UTF-16)");
   }
 
   @Test
   void aFilePastALimitIsRefusedWithThatLimit() {
-    assertThat(refusal("Ca 1 \"H-1\" # \"\"\n".repeat(50_000))).contains("49,152 unicast LIDs");
+    assertThat(refusal("Ca 1 \"H-0000000000000001\" # \"\"\n".repeat(50_000)))
+        .contains("49,152 unicast LIDs");
     String switches =
         IntStream.rangeClosed(0x100, 0x100 + 5_000)
             .mapToObj("Switch 8 \"S-%x\" # \"\"\n"::formatted)
@@ -170,33 +178,19 @@ class TopologyFileTest {
 
   @Test
   void damageAnywhereGivesAFabricOrARefusal() {
-    for (long seed = 0; seed < 3_000; seed++) {
+    for (int seed = 0; seed < 12_000; seed++) {
+      String whole = EVERY_FORM.get(seed % EVERY_FORM.size());
       var random = new Random(seed);
-      var text = new StringBuilder(GROUPED);
+      var text = new StringBuilder(whole);
       for (int edits = 1 + random.nextInt(3); edits > 0; edits--) {
         int at = random.nextInt(text.length());
-        int from = random.nextInt(GROUPED.length() - 4);
-        text.replace(at, at + random.nextInt(4), GROUPED.substring(from, from + random.nextInt(4)));
+        int from = random.nextInt(whole.length() - 4);
+        text.replace(at, at + random.nextInt(4), whole.substring(from, from + random.nextInt(4)));
       }
       Throwable thrown = catchThrowable(() -> read(text.toString()));
       assertThat(thrown == null || thrown instanceof ApiException)
           .as("seed %s: %s", seed, thrown)
           .isTrue();
     }
-  }
-
-  private static String refusal(String text) {
-    Throwable thrown = catchThrowable(() -> read(text));
-    assertThat(thrown).as(text).isInstanceOf(ApiException.class);
-    assertThat(((ApiException) thrown).code()).isEqualTo(Code.INVALID_ARGUMENT);
-    return thrown.getMessage();
-  }
-
-  private static ByteString gzip(byte[] bytes) throws IOException {
-    var out = ByteString.newOutput();
-    try (var zip = new GZIPOutputStream(out)) {
-      zip.write(bytes);
-    }
-    return out.toByteString();
   }
 }
