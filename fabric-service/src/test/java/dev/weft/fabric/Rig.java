@@ -194,7 +194,7 @@ final class Rig implements AutoCloseable {
     }
   }
 
-  private void start() {
+  void start() {
     String target = Channels.IN_PROCESS + "fabric-" + COUNT.incrementAndGet();
     kit = new ServiceKit("fabric", jdbcUrl);
     service = new FabricService(kit, SILENCE_LIMIT);
@@ -205,7 +205,7 @@ final class Rig implements AutoCloseable {
     paths = WorkerServiceGrpc.newBlockingStub(channel);
   }
 
-  private void stop() {
+  void stop() {
     service.close();
     server.shutdownNow();
     kit.close();

@@ -35,11 +35,8 @@ final class FaultCounters {
   }
 
   static void move(
-      LiveFabric fabric,
-      Interval interval,
-      List<Interval.PortHistory> ports,
-      CounterBank.Update counters) {
-    for (Interval.PortHistory port : ports) {
+      LiveFabric fabric, Interval interval, List<PortHistory> ports, CounterBank.Update counters) {
+    for (PortHistory port : ports) {
       if (port.fallsCounted() > 0) {
         counters.add(port.port(), PortCounter.LINK_DOWNED_COUNTER, port.fallsCounted());
       }

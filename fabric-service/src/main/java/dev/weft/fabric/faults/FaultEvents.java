@@ -21,7 +21,7 @@ final class FaultEvents {
     this.interval = interval;
   }
 
-  void raise(List<Interval.PortHistory> ports) {
+  void raise(List<PortHistory> ports) {
     long now = FaultSet.of(interval.next).time();
     interval
         .edges()
@@ -60,7 +60,7 @@ final class FaultEvents {
   }
 
   /** A port's events alternate. Falls that came too fast for an epoch each share one event. */
-  private void port(Interval.PortHistory history) {
+  private void port(PortHistory history) {
     int port = history.port();
     Topology before = interval.previous.active();
     Topology after = interval.next.active();

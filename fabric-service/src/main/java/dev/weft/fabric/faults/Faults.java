@@ -108,7 +108,7 @@ public final class Faults implements Feature, AutoCloseable {
     }
     LiveFabric fabric = change.fabric();
     var interval = new Interval(change.previous(), next);
-    List<Interval.PortHistory> ports = interval.ports();
+    List<PortHistory> ports = interval.ports();
     FaultStore.changedRows(fabric.uid(), interval).forEach(change::write);
     new FaultEvents(change, interval).raise(ports);
     long due = after.nextChange();

@@ -1,11 +1,9 @@
 package dev.weft.fabric.faults;
 
 import dev.weft.fabric.registry.Epoch;
-import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.Topology;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -18,9 +16,6 @@ final class Interval {
   private final long from;
   private final long to;
   private final FaultSet history;
-
-  /** What happened at one port. A fall is counted only by an end that has power. */
-  record PortHistory(int port, long falls, long fallsCounted, long retrainings) {}
 
   /** A fault's start or end. */
   record Edge(long time, boolean isStart, Injection fault) {}
@@ -46,7 +41,10 @@ final class Interval {
 
   /** The starts and ends, in no order. */
   Stream<Edge> edges() {
-    return edges(history.all().stream());
+    return history.all().stream()
+        .filter(fault -> fault.start() < fault.end())
+        .flatMap(f -> Stream.of(new Edge(f.start(), true, f), new Edge(f.end(), false, f)))
+        .filter(edge -> from < edge.time && edge.time <= to);
   }
 
   /** Each port whose link may have moved, in the order of their ids. */
@@ -61,60 +59,11 @@ final class Interval {
         .toList();
   }
 
-  /** Steps from edge to edge. Between two, only a flap moves the link, and its falls are summed. */
   private PortHistory replay(int port) {
     Topology cabled = previous.topology();
-    if (port >= cabled.portCount() || !cabled.isCabled(port)) {
-      return new PortHistory(port, 0, 0, 0);
-    }
-    List<Injection> faults = history.around(cabled, port);
-    long[] times =
-        LongStream.concat(edges(faults.stream()).mapToLong(Edge::time), LongStream.of(to))
-            .sorted()
-            .distinct()
-            .toArray();
-    int node = cabled.nodeOf(port);
-    long falls = 0;
-    long unseen = 0;
-    long retrainings = 0;
-    long last = from;
-    for (long time : times) {
-      falls += flapsBetween(faults, last, time - 1);
-      LinkRate before = FaultSet.rateAt(faults, cabled.rate(port), time - 1);
-      boolean unplugged = time == to && !next.topology().isCabled(port);
-      LinkRate after = unplugged ? null : FaultSet.rateAt(faults, cabled.rate(port), time);
-      if (before != null && after == null) {
-        falls++;
-        unseen += history.isPoweredOff(node, time) ? 1 : 0;
-      } else if (before != null && !before.equals(after)) {
-        retrainings++;
-      }
-      last = time;
-    }
-    return new PortHistory(port, falls, falls - unseen, retrainings);
-  }
-
-  /** A cable has one flap at a time. */
-  private static long flapsBetween(List<Injection> faults, long after, long through) {
-    if (faults.stream().anyMatch(fault -> fault.cutsLinksAt(after))) {
-      return 0;
-    }
-    return faults.stream()
-        .filter(fault -> fault.flapsAt(after))
-        .mapToLong(
-            fault -> {
-              Flapping flapping = Flapping.of(fault.settings());
-              return flapping.fallsBy(through - fault.start())
-                  - flapping.fallsBy(after - fault.start());
-            })
-        .sum();
-  }
-
-  private Stream<Edge> edges(Stream<Injection> faults) {
-    return faults
-        .filter(fault -> fault.start() < fault.end())
-        .flatMap(f -> Stream.of(new Edge(f.start(), true, f), new Edge(f.end(), false, f)))
-        .filter(edge -> from < edge.time && edge.time <= to);
+    return port < cabled.portCount() && cabled.isCabled(port)
+        ? PortHistory.replay(history, from, cabled, port, !next.topology().isCabled(port))
+        : new PortHistory(port, 0, 0, 0);
   }
 
   private static Stream<Injection> onlyIn(Epoch one, Epoch other) {
