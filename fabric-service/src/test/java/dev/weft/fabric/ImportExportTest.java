@@ -6,12 +6,17 @@ import com.google.api.HttpBody;
 import com.google.common.collect.Streams;
 import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
+import dev.weft.api.v1.CablingServiceGrpc;
 import dev.weft.api.v1.CreateFabricRequest;
+import dev.weft.api.v1.CreateFaultRequest;
+import dev.weft.api.v1.DeleteNodeRequest;
 import dev.weft.api.v1.Dragonfly;
 import dev.weft.api.v1.ExportFabricRequest;
 import dev.weft.api.v1.ExportServiceGrpc;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Fabric.LinkLayer;
+import dev.weft.api.v1.Fault;
+import dev.weft.api.v1.FaultServiceGrpc;
 import dev.weft.api.v1.Port;
 import dev.weft.api.v1.RailOptimized;
 import dev.weft.api.v1.Route;
@@ -68,6 +73,31 @@ class ImportExportTest {
         "host00071 HCA-1");
     assertRoutedAndCopied(
         request("torus").setTorus(Torus.getDefaultInstance()), "host00000 HCA-1", "switch-3-2");
+  }
+
+  @Test
+  void anExportLeavesOutWhatIsDownOrRemoved() {
+    Fabric whole = rig.generate("worn", LinkLayer.INFINIBAND, 4, 8);
+    var _ =
+        FaultServiceGrpc.newBlockingStub(rig.channel)
+            .createFault(
+                CreateFaultRequest.newBuilder()
+                    .setParent("fabrics/worn")
+                    .setFabricPort("fabrics/worn/nodes/leaf0000/ports/3")
+                    .setLinkDown(Fault.LinkDown.getDefaultInstance())
+                    .build());
+    var _ =
+        CablingServiceGrpc.newBlockingStub(rig.channel)
+            .deleteNode(
+                DeleteNodeRequest.newBuilder()
+                    .setName("fabrics/worn/nodes/host00003 HCA-1")
+                    .build());
+
+    Fabric copy = rig.importFile("worn-copy", export("worn", "ibnetdiscover"));
+    assertThat(copy.getCaCount()).isEqualTo(7);
+    assertThat(copy.getLinkCount()).isEqualTo(whole.getLinkCount() - 2);
+    assertThat(copy.getWarningsList()).isEmpty();
+    assertThat(export("worn", "dot")).containsOnlyOnce("style=dashed").doesNotContain("host00003");
   }
 
   @Test

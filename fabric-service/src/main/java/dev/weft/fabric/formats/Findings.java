@@ -53,6 +53,13 @@ final class Findings {
     }
   }
 
+  /** Reports what follows a line's last field, such as someone's note. */
+  void warnOfRest(Line line) {
+    if (!line.atEndOrComment()) {
+      warn(line.number(), "Skipped " + quote(line.rest()) + " at the end of the line.");
+    }
+  }
+
   List<String> warnings() {
     List<String> all = new ArrayList<>(warnings);
     if (unlisted > 0) {

@@ -1,5 +1,6 @@
 package dev.weft.fabric.formats;
 
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The forms of topology file. The first line that only one of them could hold decides. */
@@ -8,6 +9,9 @@ enum Form {
   PORTS("ibnetdiscover -p"),
   LINK_INFO("iblinkinfo");
 
+  /** The colours and modes that stay in a terminal's log. */
+  private static final Pattern TERMINAL_CODE = Pattern.compile("\\e\\[[0-9;?]*+[A-Za-z]");
+
   private final String command;
 
   Form(String command) {
@@ -15,7 +19,8 @@ enum Form {
   }
 
   /** Reads a file of any form. */
-  static Listing read(String text, Findings findings) {
+  static Listing read(String saved, Findings findings) {
+    String text = saved.indexOf('\033') < 0 ? saved : TERMINAL_CODE.matcher(saved).replaceAll("");
     Form form = of(text);
     FormReader reader =
         switch (form) {

@@ -163,9 +163,10 @@ final class LinkInfoReader implements FormReader {
       var _ = line.untilLast(')');
       peer = cabled ? new Name(lid, number, description) : null;
     }
-    if (line.isBroken() || !line.atEnd()) {
+    if (line.isBroken()) {
       throw Findings.cutOff(line.number(), line.quoted() + " is not a whole line of iblinkinfo.");
     }
+    findings.warnOfRest(line);
     TopologyBuilder.checkLimit(entries.size() + 1L, TopologyBuilder.MAX_PORTS, "ports");
     LinkRate rate = peer == null ? null : rate(line.number(), link);
     entries.add(new Entry(line.number(), own(line.number(), start), peer, peerGuid, rate));

@@ -4,6 +4,7 @@ import dev.weft.api.v1.Node;
 import dev.weft.fabric.formats.PortTable.Row;
 import dev.weft.fabric.formats.PortTable.Side;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class PortsReader implements FormReader {
-  private static final String BETWEEN_DESCRIPTIONS = "' - '";
+  private static final Pattern BETWEEN_DESCRIPTIONS = Pattern.compile("'\\h++-\\h++'");
+  private static final Pattern NEXT_LINE = Pattern.compile("'(\\h\\))?(SW|CA|RT)\\h++\\d++\\h");
   private static final List<String> CUT_STARTS = List.of("S", "SW", "C", "CA", "R", "RT");
 
   private final Findings findings;
@@ -71,23 +73,28 @@ final class PortsReader implements FormReader {
       line.expect("(");
     }
     line.expect("'");
-    String description = peer == null ? line.untilLast('\'') : line.until(BETWEEN_DESCRIPTIONS);
-    String peerDescription = peer == null ? "" : line.untilLast('\'');
+    String quoted = line.untilLast('\'');
     if (peer != null) {
       line.expect(")");
     }
-    if (line.isBroken() || !line.atEnd()) {
+    String[] descriptions = BETWEEN_DESCRIPTIONS.split(quoted, peer == null ? 1 : -1);
+    if (line.isBroken() || (peer != null && descriptions.length < 2)) {
       throw Findings.cutOff(
           line.number(), line.quoted() + " is not a whole line of ibnetdiscover -p.");
     }
-    if (peerDescription.contains(BETWEEN_DESCRIPTIONS)) {
+    if (NEXT_LINE.matcher(quoted).find()) {
+      throw Findings.refusal(
+          line.number(), "Several lines are joined here. Send the file with curl --data-binary.");
+    }
+    if (descriptions.length > 2) {
       findings.warn(line.number(), "A description holds ' - ', and was taken to end there.");
     }
+    findings.warnOfRest(line);
     table.add(
         new Row(
             line.number(),
-            own.described(description),
-            peer == null ? null : peer.described(peerDescription),
+            own.described(descriptions[0]),
+            peer == null ? null : peer.described(descriptions[1]),
             peer == null ? null : Rates.named(line.number(), rate)));
   }
 

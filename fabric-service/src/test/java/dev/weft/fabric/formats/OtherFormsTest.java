@@ -37,6 +37,15 @@ class OtherFormsTest {
   }
 
   @Test
+  void aPortsListingThatLostItsLineEndsIsRefusedWithTheCure() {
+    for (int skipped = 0; skipped < 3; skipped++) {
+      assertThat(refusal(String.join("", PORTS.lines().skip(skipped).toList())))
+          .startsWith("Line 1: ")
+          .contains("--data-binary");
+    }
+  }
+
+  @Test
   void anExcerptOfAPortsListingLoadsAndNamesEachCableWithOneEnd() {
     TopologyFile file = read(PORTS.replaceAll("(?m)^(DR|SW).*\n", ""));
 
@@ -109,6 +118,8 @@ class OtherFormsTest {
           ports | CA     9         | CA     8              | Line 6: LID 8 clashes
           ports | ( 'right'        | ( 'a' - 'b'           | Line 5: A description holds
           links | [  ] "" ( )      | "Port not available"  | Line 6: The link is up but its far end did not answer
+          ports | 'left' )         | 'left' ) <- check     | Line 4: Skipped "<- check" at the end of the line
+          links | "left" ( )       | "left" ( ) new        | Line 4: Skipped "new" at the end of the line
           links | 212.5 Gbps       | undefined (7)         | Line 8: The link's rate is unknown
           short | # Two hosts.     | do Unlink "leaf"      | Line 1: Skipped "do Unlink
           short | "leaf"[1]        | "leaf"[1] w=1         | Line 7: The link's rate is 1xSDR here and 4xSDR on line 3

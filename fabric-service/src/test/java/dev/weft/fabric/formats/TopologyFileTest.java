@@ -65,6 +65,7 @@ class TopologyFileTest {
             text -> text.replace("\n", "  \n"),
             text -> text.replace("\n\n", "\n"),
             text -> text.indent(4),
+            text -> text.replaceAll("(?m)^.+$", "\033[1;32m$0\033[m\033[K"),
             String::strip,
             text ->
                 "[root@head ~]# ibnetdiscover\nSwitch room 2\n"
