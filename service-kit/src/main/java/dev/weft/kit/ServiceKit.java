@@ -36,6 +36,7 @@ public final class ServiceKit implements AutoCloseable {
   private final Journal journal;
   private final IdempotencyKeys keys;
   private final EventLog events;
+  private volatile Runnable serviceCheck = () -> {};
 
   /**
    * Opens and migrates a service's schema.
@@ -104,6 +105,7 @@ public final class ServiceKit implements AutoCloseable {
    * @param checkReady throws UNAVAILABLE, saying why, while the service cannot take calls
    */
   public ServerServiceDefinition telemetry(Runnable checkReady) {
+    serviceCheck = checkReady;
     return rpcs(TelemetryServiceGrpc.getServiceDescriptor())
         .download(
             TelemetryServiceGrpc.getScrapeMethod(),
@@ -111,12 +113,17 @@ public final class ServiceKit implements AutoCloseable {
         .query(
             TelemetryServiceGrpc.getCheckReadyMethod(),
             _ -> {
-              journal.admit();
-              checkReady.run();
+              checkReady();
               return CheckReadyResponse.getDefaultInstance();
             })
         .query(TelemetryServiceGrpc.getReadEventsMethod(), events::read)
         .build();
+  }
+
+  /** Throws UNAVAILABLE, saying why, unless the service can take calls. */
+  public void checkReady() {
+    journal.admit();
+    serviceCheck.run();
   }
 
   @Override

@@ -12,6 +12,7 @@ import io.grpc.ServerInterceptor;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.MetadataUtils;
 import java.security.MessageDigest;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A bearer token. As an interceptor, it refuses every gRPC call without it but health checks. */
@@ -60,12 +61,15 @@ public final class Token implements ServerInterceptor {
     }
   }
 
+  /** The value of the Authorization header that carries this token. */
+  public Optional<String> authorization() {
+    return isSet() ? Optional.of(SCHEME + secret) : Optional.empty();
+  }
+
   /** Adds this token to a channel's calls. */
   public ClientInterceptor attach() {
     var headers = new Metadata();
-    if (isSet()) {
-      headers.put(HEADER, SCHEME + secret);
-    }
+    authorization().ifPresent(value -> headers.put(HEADER, value));
     return MetadataUtils.newAttachHeadersInterceptor(headers);
   }
 
