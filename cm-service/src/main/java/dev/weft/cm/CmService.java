@@ -43,6 +43,7 @@ public final class CmService implements Service {
 
   /** Loads the saved state and starts. It does not wait for the other services. */
   public static Service start(ServiceKit kit, ManagedChannel fabricService, Channels channels) {
+    kit.claimSchema();
     var service = new CmService(kit, channels);
     service.loop.start(service::endTurn);
     service.directory.watch(fabricService, update -> service.loop.run(() -> service.apply(update)));

@@ -1,0 +1,107 @@
+package dev.weft.cli;
+
+import com.google.common.net.HostAndPort;
+import dev.weft.cli.host.Endpoints;
+import dev.weft.cli.host.Host;
+import dev.weft.cli.host.Lifetime;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs one service, joined to the others by the network. */
+@Command(name = "serve", description = "Runs one service of a cluster.", sortOptions = false)
+final class ServeCommand implements Callable<Integer> {
+  enum Role {
+    FABRIC,
+    DEVICE,
+    CM,
+    GATEWAY
+  }
+
+  @Parameters(paramLabel = "SERVICE", description = "fabric, device, cm or gateway.")
+  Role role = Role.GATEWAY;
+
+  @Option(
+      names = "--fabric",
+      paramLabel = "HOST:PORT",
+      description = "fabric-service's gRPC address. The other three need it.")
+  @Nullable String fabric;
+
+  @Option(
+      names = "--cm",
+      paramLabel = "HOST:PORT",
+      description = "cm-service's gRPC address. The gateway needs it.")
+  @Nullable String cm;
+
+  @Option(
+      names = "--advertise",
+      paramLabel = "HOST:PORT",
+      description = "The gRPC address at which others reach this worker. Default: its own.")
+  @Nullable String advertise;
+
+  @Option(
+      names = "--service-token-file",
+      paramLabel = "FILE",
+      description = "Holds the token to send to other services. Default: --token-file.")
+  @Nullable Path serviceTokenFile;
+
+  @Mixin ListenOptions listen = new ListenOptions();
+  @Mixin StorageOptions storage = new StorageOptions();
+
+  @Override
+  public Integer call() throws Exception {
+    Endpoints endpoints = listen.endpoints();
+    var serviceToken =
+        serviceTokenFile == null ? endpoints.token() : ListenOptions.readToken(serviceTokenFile);
+    return Lifetime.run(
+        lifetime -> {
+          var host = new Host(lifetime, endpoints, serviceToken);
+          switch (role) {
+            case FABRIC -> host.serve(host.fabric(database()));
+            case DEVICE ->
+                host.serve(
+                    host.device(
+                        database(),
+                        required("--fabric", fabric),
+                        advertise != null ? advertise : ownAddress(endpoints),
+                        storage.dataFolder(),
+                        storage.memoryQuota.toBytes()));
+            case CM -> host.serve(host.cm(database(), required("--fabric", fabric)));
+            case GATEWAY ->
+                host.serve(host.gateway(required("--fabric", fabric), required("--cm", cm)));
+          }
+          System.out.printf(
+              "Weft's %s service is up. HTTP: %s  gRPC: %s%n",
+              roleName(), endpoints.httpUrl(), endpoints.grpcTarget());
+        });
+  }
+
+  private String database() throws IOException {
+    return required("--database", storage.jdbcUrl());
+  }
+
+  private static String ownAddress(Endpoints endpoints) throws IOException {
+    return endpoints.address().isAnyLocalAddress()
+        ? HostAndPort.fromParts(InetAddress.getLocalHost().getHostAddress(), endpoints.grpcPort())
+            .toString()
+        : endpoints.grpcTarget();
+  }
+
+  private String required(String option, @Nullable String value) {
+    if (value == null) {
+      throw new IllegalArgumentException("the " + roleName() + " service needs " + option);
+    }
+    return value;
+  }
+
+  private String roleName() {
+    return role.name().toLowerCase(Locale.ROOT);
+  }
+}

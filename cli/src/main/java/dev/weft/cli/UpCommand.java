@@ -1,0 +1,113 @@
+package dev.weft.cli;
+
+import dev.weft.cli.demo.Demo;
+import dev.weft.cli.host.Endpoints;
+import dev.weft.cli.host.Host;
+import dev.weft.cli.host.Lifetime;
+import dev.weft.gateway.Gateway;
+import dev.weft.kit.Service;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Token;
+import dev.weft.postgres.EmbeddedPostgres;
+import io.grpc.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.Callable;
+import org.springframework.util.FileSystemUtils;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Runs every service in one JVM, joined by in-process channels. */
+@Command(
+    name = "up",
+    description =
+        "Runs all of Weft in the foreground, with an embedded PostgreSQL unless --database is"
+            + " given.",
+    sortOptions = false)
+final class UpCommand implements Callable<Integer> {
+  private static final String FABRIC = Channels.IN_PROCESS + "fabric";
+  private static final String DEVICE = Channels.IN_PROCESS + "device";
+  private static final String CM = Channels.IN_PROCESS + "cm";
+  private static final Duration READY_LIMIT = Duration.ofMinutes(2);
+
+  @Option(names = "--demo", description = "Connects some adapters, moves data, and shows how.")
+  boolean demo;
+
+  @Option(names = "--ephemeral", description = "Keeps nothing after Weft stops.")
+  boolean ephemeral;
+
+  @Mixin ListenOptions listen = new ListenOptions();
+  @Mixin StorageOptions storage = new StorageOptions();
+
+  @Override
+  public Integer call() throws Exception {
+    if (ephemeral && (storage.data != null || storage.database != null)) {
+      throw new IllegalArgumentException(
+          "--ephemeral keeps nothing, so it does not go with --data or --database");
+    }
+    Endpoints endpoints = listen.endpoints();
+    return Lifetime.run(
+        lifetime -> {
+          Path data = ephemeral ? temporaryFolder(lifetime) : storage.dataFolder();
+          start(lifetime, endpoints, data);
+          System.out.printf(
+              "Weft is up. REST: %s  gRPC: %s  Data: %s%n",
+              endpoints.httpUrl(), endpoints.grpcTarget(), ephemeral ? "not kept" : data);
+          if (demo) {
+            Demo.run(endpoints, System.out);
+          }
+        });
+  }
+
+  private void start(Lifetime lifetime, Endpoints endpoints, Path data) throws Exception {
+    var host = new Host(lifetime, endpoints, Token.NONE);
+    Gateway gateway = host.gateway(FABRIC, CM);
+    // The ports open while PostgreSQL starts, and /healthz says 503 until the services are there.
+    lifetime.together(() -> host.serve(gateway), () -> startServices(lifetime, host, data));
+    Instant limit = Instant.now().plus(READY_LIMIT);
+    while (!lifetime.isEnding()) {
+      try {
+        gateway.checkReady();
+        return;
+      } catch (ApiException notYet) {
+        if (Instant.now().isAfter(limit)) {
+          throw notYet;
+        }
+        Thread.sleep(20);
+      }
+    }
+  }
+
+  private void startServices(Lifetime lifetime, Host host, Path data) throws Exception {
+    String given = storage.jdbcUrl();
+    String url =
+        given != null
+            ? given
+            : lifetime
+                .own(Lifetime.Stage.STORAGE, EmbeddedPostgres.start(data.resolve("postgres")))
+                .jdbcUrl();
+    long quota = storage.memoryQuota.toBytes();
+    lifetime.together(
+        () -> serveInProcess(lifetime, FABRIC, host.fabric(url).service()),
+        () ->
+            serveInProcess(
+                lifetime, DEVICE, host.device(url, FABRIC, DEVICE, data, quota).service()),
+        () -> serveInProcess(lifetime, CM, host.cm(url, FABRIC).service()));
+  }
+
+  private static void serveInProcess(Lifetime lifetime, String target, Service service) {
+    Server server = Channels.serveInProcess(target, service.definitions());
+    lifetime.own(Lifetime.Stage.CHANNELS, server::shutdownNow);
+  }
+
+  private static Path temporaryFolder(Lifetime lifetime) throws IOException {
+    Path folder = Files.createTempDirectory("weft-");
+    lifetime.own(Lifetime.Stage.STORAGE, () -> FileSystemUtils.deleteRecursively(folder));
+    return folder;
+  }
+}

@@ -1,0 +1,5 @@
+/** What {@code weft up --demo} does. */
+@NullMarked
+package dev.weft.cli.demo;
+
+import org.jspecify.annotations.NullMarked;

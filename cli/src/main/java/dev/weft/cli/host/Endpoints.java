@@ -1,0 +1,54 @@
+package dev.weft.cli.host;
+
+import com.google.common.net.InetAddresses;
+import dev.weft.kit.rpc.Token;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+
+/** A process's HTTP port, the gRPC port after it, and the token that guards both. */
+public record Endpoints(InetAddress address, int httpPort, Token token) {
+  public Endpoints {
+    if (httpPort < 1 || httpPort > 65_534) {
+      throw new IllegalArgumentException("--port must be from 1 to 65534; gRPC takes the next");
+    }
+    if (!address.isLoopbackAddress() && !token.isSet()) {
+      throw new IllegalArgumentException(
+          "listening on "
+              + address.getHostAddress()
+              + " would let anyone on the network in; give --token-file, or bind to loopback");
+    }
+  }
+
+  public int grpcPort() {
+    return httpPort + 1;
+  }
+
+  /** The base URL for a caller on this machine. */
+  public String httpUrl() {
+    return "http://" + host() + ":" + httpPort;
+  }
+
+  /** The gRPC target for a caller on this machine. */
+  public String grpcTarget() {
+    return host() + ":" + grpcPort();
+  }
+
+  /** Fails at once, and in plain words, where the servers would fail late and in their own. */
+  void checkFree() throws IOException {
+    for (int port : new int[] {httpPort, grpcPort()}) {
+      try {
+        new ServerSocket(port, 1, address).close();
+      } catch (IOException e) {
+        throw new IOException(
+            "cannot listen on %s port %d (%s). Is another Weft running? --port picks other ports."
+                .formatted(address.getHostAddress(), port, e.getMessage()),
+            e);
+      }
+    }
+  }
+
+  private String host() {
+    return address.isAnyLocalAddress() ? "127.0.0.1" : InetAddresses.toUriString(address);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.weft.cli.host;
+
+import dev.weft.cli.host.Lifetime.Stage;
+import dev.weft.cm.CmService;
+import dev.weft.device.DeviceService;
+import dev.weft.fabric.FabricService;
+import dev.weft.gateway.Gateway;
+import dev.weft.kit.Service;
+import dev.weft.kit.ServiceKit;
+import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Token;
+import io.grpc.ServerInterceptors;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Starts services. One JVM and a cluster both come through here, with different targets. */
+public final class Host {
+  private final Lifetime lifetime;
+  private final Endpoints endpoints;
+  private final Channels channels;
+
+  /** A service with the kit that it runs on. */
+  public record Started(Service service, ServiceKit kit) {}
+
+  /**
+   * Checks that the ports are free.
+   *
+   * @param serviceToken sent with calls to other processes
+   */
+  public Host(Lifetime lifetime, Endpoints endpoints, Token serviceToken) throws IOException {
+    endpoints.checkFree();
+    this.lifetime = lifetime;
+    this.endpoints = endpoints;
+    this.channels = lifetime.own(Stage.CHANNELS, new Channels(serviceToken));
+  }
+
+  public Started fabric(String jdbcUrl) {
+    ServiceKit kit = kit("fabric", jdbcUrl);
+    return new Started(lifetime.own(Stage.FABRIC, FabricService.start(kit)), kit);
+  }
+
+  public Started device(String jdbcUrl, String fabric, String address, Path data, long quotaBytes) {
+    ServiceKit kit = kit("device", jdbcUrl);
+    // A worker deletes files that its database does not know, so each database has its own folder.
+    Path folder = data.resolve("workers").resolve(kit.database().identity());
+    var settings = new DeviceService.Settings(folder, address, quotaBytes);
+    return new Started(
+        lifetime.own(Stage.DEVICE, DeviceService.start(kit, channels.to(fabric), settings)), kit);
+  }
+
+  public Started cm(String jdbcUrl, String fabric) {
+    ServiceKit kit = kit("cm", jdbcUrl);
+    return new Started(
+        lifetime.own(Stage.CM, CmService.start(kit, channels.to(fabric), channels)), kit);
+  }
+
+  public Gateway gateway(String fabric, String cm) {
+    var settings = new Gateway.Settings(fabric, cm, endpoints.token());
+    return lifetime.own(Stage.GATEWAY, Gateway.start(channels, settings));
+  }
+
+  /** Puts the gateway on this process's ports. */
+  public void serve(Gateway gateway) {
+    lifetime.own(Stage.PORTS, Ports.open(endpoints, gateway.servlet(), gateway.grpcServices()));
+    meterProcess(gateway.meters());
+  }
+
+  /** Puts one service on this process's gRPC port, and its health check on the HTTP port. */
+  public void serve(Started started) {
+    var guarded =
+        started.service.definitions().stream()
+            .map(service -> ServerInterceptors.intercept(service, endpoints.token()))
+            .toList();
+    lifetime.own(
+        Stage.PORTS, Ports.open(endpoints, new HealthServlet(started.kit::checkReady), guarded));
+    meterProcess(started.kit.meters());
+  }
+
+  private ServiceKit kit(String service, String jdbcUrl) {
+    return lifetime.own(Stage.STORAGE, new ServiceKit(service, jdbcUrl));
+  }
+
+  private void meterProcess(MeterRegistry meters) {
+    new JvmMemoryMetrics().bindTo(meters);
+    new FileDescriptorMetrics().bindTo(meters);
+    new UptimeMetrics().bindTo(meters);
+    lifetime.own(Stage.PORTS, new JvmGcMetrics()).bindTo(meters);
+  }
+}

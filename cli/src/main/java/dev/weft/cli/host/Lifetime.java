@@ -1,0 +1,102 @@
+package dev.weft.cli.host;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a process has started, so that a signal or a failed start stops all of it in order. */
+public final class Lifetime {
+  private static final Logger LOG = LoggerFactory.getLogger(Lifetime.class);
+
+  /**
+   * The order of stopping: callers before what they call. Within a stage, the newest goes first.
+   */
+  public enum Stage {
+    PORTS,
+    GATEWAY,
+    CM,
+    DEVICE,
+    FABRIC,
+    CHANNELS,
+    STORAGE
+  }
+
+  /** Starts a process's parts. */
+  @FunctionalInterface
+  public interface Start {
+    void run(Lifetime lifetime) throws Exception;
+  }
+
+  /** Starts one part. */
+  @FunctionalInterface
+  public interface Step {
+    void run() throws Exception;
+  }
+
+  private record Part(Stage stage, AutoCloseable part) {}
+
+  private final List<Part> parts = new CopyOnWriteArrayList<>();
+  private final CompletableFuture<Void> startIsOver = new CompletableFuture<>();
+  private volatile boolean ending;
+
+  private Lifetime() {}
+
+  /** Starts, and then serves until the JVM is told to exit. It returns only by throwing. */
+  public static int run(Start start) throws Exception {
+    var lifetime = new Lifetime();
+    Runtime.getRuntime().addShutdownHook(new Thread(lifetime::stop, "shutdown"));
+    try {
+      start.run(lifetime);
+    } finally {
+      lifetime.startIsOver.complete(null);
+    }
+    new CountDownLatch(1).await();
+    return 0;
+  }
+
+  public <T extends AutoCloseable> T own(Stage stage, T part) {
+    parts.addFirst(new Part(stage, part));
+    return part;
+  }
+
+  /** Runs steps at the same time. It waits for all, even if one fails, so that none is left out. */
+  public void together(Step... steps) throws Exception {
+    List<Callable<Boolean>> calls = new ArrayList<>();
+    for (Step step : steps) {
+      calls.add(
+          () -> {
+            step.run();
+            return true;
+          });
+    }
+    try (var threads = Executors.newCachedThreadPool()) {
+      for (Future<Boolean> outcome : threads.invokeAll(calls)) {
+        outcome.get();
+      }
+    }
+  }
+
+  public boolean isEnding() {
+    return ending;
+  }
+
+  private void stop() {
+    ending = true;
+    startIsOver.join();
+    for (Part part : parts.stream().sorted(Comparator.comparing(Part::stage)).toList()) {
+      try {
+        part.part.close();
+      } catch (Exception e) {
+        LOG.warn("Stopping failed at {}", part.stage, e);
+      }
+    }
+  }
+}

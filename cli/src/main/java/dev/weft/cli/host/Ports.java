@@ -1,0 +1,84 @@
+package dev.weft.cli.host;
+
+import dev.weft.gateway.TomcatSetup;
+import dev.weft.kit.rpc.Channels;
+import io.grpc.BindableService;
+import io.grpc.ServerServiceDefinition;
+import jakarta.servlet.http.HttpServlet;
+import java.util.List;
+import java.util.Map;
+import org.apache.tomcat.util.threads.VirtualThreadExecutor;
+import org.springframework.boot.Banner;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.boot.grpc.server.autoconfigure.GrpcServerAutoConfiguration;
+import org.springframework.boot.grpc.server.autoconfigure.GrpcServerExecutorProvider;
+import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
+import org.springframework.boot.web.server.servlet.ServletWebServerFactory;
+import org.springframework.boot.web.server.servlet.context.AnnotationConfigServletWebServerApplicationContext;
+import org.springframework.boot.web.servlet.ServletRegistrationBean;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.core.env.MapPropertySource;
+
+/** The process's one Spring context, which runs its HTTP and gRPC servers. */
+@Configuration(proxyBeanMethods = false)
+@ImportAutoConfiguration({SslAutoConfiguration.class, GrpcServerAutoConfiguration.class})
+final class Ports {
+  static ConfigurableApplicationContext open(
+      Endpoints endpoints, HttpServlet servlet, List<ServerServiceDefinition> services) {
+    var application = new SpringApplication(Ports.class);
+    application.setWebApplicationType(WebApplicationType.NONE);
+    application.setApplicationContextFactory(
+        _ -> new AnnotationConfigServletWebServerApplicationContext());
+    application.setBannerMode(Banner.Mode.OFF);
+    application.setRegisterShutdownHook(false);
+    // A user's own application.properties, in the current folder, is not meant for Weft.
+    application.setDefaultProperties(Map.of("spring.config.location", "optional:classpath:/weft/"));
+    application.addInitializers(
+        (GenericApplicationContext context) -> {
+          context.getEnvironment().getPropertySources().addFirst(grpcSettings(endpoints));
+          context.registerBean(ServletWebServerFactory.class, () -> tomcat(endpoints));
+          context.registerBean(
+              ServletRegistrationBean.class, () -> new ServletRegistrationBean<>(servlet, "/*"));
+          context.registerBean(
+              GrpcServerExecutorProvider.class, () -> () -> Channels.VIRTUAL_THREADS);
+          for (ServerServiceDefinition service : services) {
+            context.registerBean(
+                service.getServiceDescriptor().getName(),
+                BindableService.class,
+                () -> () -> service);
+          }
+        });
+    return application.run();
+  }
+
+  private static MapPropertySource grpcSettings(Endpoints endpoints) {
+    return new MapPropertySource(
+        "weft",
+        Map.of(
+            "spring.grpc.server.address",
+            endpoints.address().getHostAddress(),
+            "spring.grpc.server.port",
+            endpoints.grpcPort(),
+            "spring.grpc.server.inbound.message.max-size",
+            Channels.MAX_MESSAGE_BYTES + "B",
+            "spring.grpc.server.keepalive.permit.time",
+            Channels.KEEP_ALIVE_SECONDS / 2 + "s",
+            // Streams between services never end by themselves.
+            "spring.grpc.server.shutdown.grace-period",
+            "1s"));
+  }
+
+  private static ServletWebServerFactory tomcat(Endpoints endpoints) {
+    var tomcat = new TomcatServletWebServerFactory(endpoints.httpPort());
+    tomcat.setAddress(endpoints.address());
+    tomcat.addConnectorCustomizers(TomcatSetup::configure);
+    tomcat.addProtocolHandlerCustomizers(
+        http -> http.setExecutor(new VirtualThreadExecutor("http-")));
+    return tomcat;
+  }
+}

@@ -1,0 +1,19 @@
+<configuration>
+  <contextListener class="ch.qos.logback.classic.jul.LevelChangePropagator"/>
+  <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
+    <target>System.err</target>
+    <encoder>
+      <pattern>%d{HH:mm:ss.SSS} %-5level %logger{0}: %msg%n</pattern>
+    </encoder>
+  </appender>
+  <logger name="dev.weft" level="${WEFT_LOG_LEVEL:-WARN}"/>
+  <!-- A failed start is reported once, in one line, by the command. -->
+  <logger name="org.springframework.boot.SpringApplication" level="OFF"/>
+  <logger name="org.springframework.boot.diagnostics" level="OFF"/>
+  <logger name="org.springframework.boot.web.server.servlet.context" level="ERROR"/>
+  <!-- The journal reports an outage once; the pool would for each connection. -->
+  <logger name="com.zaxxer.hikari" level="ERROR"/>
+  <root level="WARN">
+    <appender-ref ref="console"/>
+  </root>
+</configuration>
