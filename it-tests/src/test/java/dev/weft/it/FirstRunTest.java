@@ -1,0 +1,66 @@
+package dev.weft.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.it.rig.Checkout;
+import dev.weft.it.rig.Program;
+import dev.weft.it.rig.Readme;
+import dev.weft.it.rig.Rest;
+import dev.weft.it.rig.WeftUp;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a new user does first. */
+class FirstRunTest {
+  @TempDir Path folder;
+
+  @Test
+  @Tag("interop")
+  void theReadmesCurlLinesMakeAConnection() throws Exception {
+    try (var weft = new WeftUp("--ephemeral")) {
+      Readme.runCurlLines(weft, folder);
+    }
+  }
+
+  @Test
+  @Tag("interop")
+  void theDemoAloneBuildsAFreshCloneAndMovesBytes() throws Exception {
+    int port = Program.freePorts();
+    try (var weft =
+        new Program(
+            Checkout.copyTo(folder.resolve("a clone")),
+            Map.of("XDG_DATA_HOME", folder.toString(), "JAVA_HOME", "", "MAVEN_OPTS", ""),
+            List.of("./weft", "up", "--demo", "--port", "" + port))) {
+      checkDemo(weft, port);
+      assertThat(weft.output()).startsWith("Building Weft");
+      assertThat(folder.resolve("weft/postgres")).isDirectory();
+    }
+  }
+
+  @Test
+  void theDemoRunsAgainOnTheSameData() {
+    try (var weft = new WeftUp("--demo", "--data", folder.toString())) {
+      checkDemo(weft.program(), weft.port());
+      weft.killAndRestart();
+      checkDemo(weft.program(), weft.port());
+    }
+  }
+
+  private static void checkDemo(Program weft, int port) {
+    weft.awaitOutput("Ctrl-C stops Weft.");
+    String output = weft.output();
+    assertThat(output)
+        .containsSubsequence(
+            "InfiniBand, over REST", "equal", "iWARP, over REST", "equal", "over gRPC", "equal")
+        .doesNotContain("WARN", "ERROR");
+    var rest = new Rest("http://127.0.0.1:" + port, Map.of());
+    assertThat(Pattern.compile("curl http://[^/]*(\\S*)").matcher(output).results().toList())
+        .hasSize(3)
+        .allSatisfy(next -> assertThat(rest.tryGet(next.group(1)).status()).isEqualTo(200));
+  }
+}

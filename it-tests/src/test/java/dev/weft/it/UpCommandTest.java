@@ -1,0 +1,67 @@
+package dev.weft.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.it.rig.End;
+import dev.weft.it.rig.Program;
+import dev.weft.it.rig.WeftUp;
+import dev.weft.testkit.TestDatabase;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class UpCommandTest {
+  @TempDir Path folder;
+
+  private static void assertRefused(int port, String why, String... options) {
+    try (var weft = WeftUp.launch("up", port, List.of(options))) {
+      assertThat(weft.exitCode()).isEqualTo(1);
+      assertThat(weft.output()).startsWith("weft: ").contains(why).doesNotContain("\tat ");
+    }
+  }
+
+  @Test
+  void refusesToOpenItselfToTheNetworkWithoutAToken() {
+    assertRefused(Program.freePorts(), "--token-file", "--ephemeral", "--bind", "0.0.0.0");
+  }
+
+  @Test
+  void namesAPortThatIsTaken() {
+    assertRefused(WeftUp.shared().port(), "Is another Weft running?", "--ephemeral");
+  }
+
+  @Test
+  void namesADatabaseThatDoesNotAnswer() {
+    String url = "postgresql://weft@127.0.0.1:" + Program.freePorts() + "/weft";
+    assertRefused(Program.freePorts(), "refused", "--data=" + folder, "--database=" + url);
+  }
+
+  @Test
+  void oneFolderServesOneWeftAndKeepsEachDatabasesRegionsApart() {
+    String data = "--data=" + folder;
+    String mr;
+    try (var weft = new WeftUp(data)) {
+      weft.rest().post("adapters", "{'id': 'a', 'model': 'ib'}");
+      mr = End.name(weft.rest().post("adapters/a/mrs", "{'length': 3}"));
+      weft.rest().post(mr + ":write", "{'data': 'AQID'}");
+      assertRefused(Program.freePorts(), "in use by another Weft", data);
+    }
+    assertThat(folder.resolve("postgres/data/postmaster.pid")).doesNotExist();
+
+    String url = TestDatabase.create();
+    try (var weft = new WeftUp(data, "--database=" + url)) {
+      assertThat(weft.rest().list("adapters")).isEmpty();
+      weft.rest().post("adapters", "{'id': 'elsewhere', 'model': 'ib'}");
+      assertThat(TestDatabase.query(url, "select * from fabric.adapters"))
+          .singleElement()
+          .asString()
+          .contains("elsewhere");
+      assertRefused(Program.freePorts(), "uses this database", data, "--database=" + url);
+    }
+
+    try (var weft = new WeftUp(data)) {
+      assertThat(weft.rest().post(mr + ":read", "{}").get("data").asString()).isEqualTo("AQID");
+    }
+  }
+}

@@ -1,0 +1,25 @@
+package dev.weft.it.rig;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+
+/** What a fresh clone would hold if the working tree were committed. */
+public final class Checkout {
+  private Checkout() {}
+
+  public static Path copyTo(Path folder) throws IOException {
+    var listing = List.of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
+    for (String file : new Program(Program.ROOT, Map.of(), listing).succeeded().split("\0", -1)) {
+      if (Files.isRegularFile(Program.ROOT.resolve(file))) {
+        Files.createDirectories(folder.resolve(file).getParent());
+        Files.copy(
+            Program.ROOT.resolve(file), folder.resolve(file), StandardCopyOption.COPY_ATTRIBUTES);
+      }
+    }
+    return folder;
+  }
+}
