@@ -66,3 +66,23 @@ select fabric_uid, port_id, start_time,
        bigint_at(wait_bases, port_id) as wait_ticks,
        bigint_at(wait_rates, port_id) as wait_ticks_per_second
 from background_odometers, generate_series(0, length(xmit_rates) / 8 - 1) as port_id;
+
+-- Rates are in 4-octet words a second.
+create table background_traffic (
+  fabric_uid    bigint,
+  id            text,
+  pattern       text not null,
+  hosts         text not null, -- node indexes with spaces between; empty for all hosts
+  target        int not null,  -- a node index, or -1
+  demand        bigint not null,
+  seed          bigint not null,
+  create_time   timestamptz not null, -- by the system's clock
+  start_time    timestamptz not null,
+  end_time      timestamptz,
+  flows         bigint not null,
+  stalled_flows bigint not null,
+  least_rate    bigint not null,
+  greatest_rate bigint not null,
+  total_rate    bigint not null,
+  primary key (fabric_uid, id)
+);

@@ -7,15 +7,19 @@ import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.Placement;
 import dev.weft.fabric.api.AdapterApi;
 import dev.weft.fabric.api.CablingApi;
+import dev.weft.fabric.api.CounterApi;
 import dev.weft.fabric.api.ExportApi;
 import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.api.FaultApi;
+import dev.weft.fabric.api.TrafficApi;
+import dev.weft.fabric.background.BackgroundTraffic;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.registry.DefaultFabrics;
 import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.traffic.CounterAccess;
 import dev.weft.fabric.traffic.Paths;
 import dev.weft.fabric.traffic.Tally;
 import dev.weft.fabric.workers.Models;
@@ -35,6 +39,7 @@ public final class FabricService implements Service {
   private final Directory directory;
   private final Epochs epochs;
   private final Faults faults;
+  private final BackgroundTraffic background;
   private final Workers workers;
   private final FabricApi fabricApi;
   private final List<ServerServiceDefinition> definitions;
@@ -47,6 +52,8 @@ public final class FabricService implements Service {
     epochs = new Epochs(kit, ledger, directory, fabrics);
     faults = new Faults(kit.database(), fabrics, epochs);
     fabrics.follow(faults);
+    background = new BackgroundTraffic(kit, ledger, fabrics);
+    fabrics.follow(background);
     var models = new Models(kit.database());
     workers = new Workers(kit, ledger, directory, models, silenceLimit);
     var adapters = new Adapters(kit, ledger, directory, fabrics, workers, models);
@@ -54,11 +61,14 @@ public final class FabricService implements Service {
     var placement =
         new Placement(ledger, fabrics, defaults, workers, models, adapters, silenceLimit);
     var effects = new WorkerEffects(fabrics, adapters);
-    fabricApi = new FabricApi(fabrics, adapters, workers, directory);
+    var counters = new CounterAccess(ledger, fabrics, workers, background);
+    fabricApi = new FabricApi(fabrics, adapters, counters, directory);
     definitions =
         List.of(
             fabricApi.bind(kit),
             new FaultApi(fabrics, epochs, workers).bind(kit),
+            new CounterApi(fabrics, counters, kit.events()).bind(kit),
+            new TrafficApi(fabrics, background).bind(kit),
             new CablingApi(fabrics, epochs, adapters).bind(kit),
             new ExportApi(fabrics).bind(kit),
             new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
@@ -89,6 +99,7 @@ public final class FabricService implements Service {
     fabricApi.close();
     faults.close();
     epochs.close();
+    background.close();
     directory.close(); // First: the workers are not gone just because this service is.
     workers.close();
   }

@@ -9,6 +9,7 @@ import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.GetNodeRequest;
 import dev.weft.api.v1.ListNodesRequest;
 import dev.weft.api.v1.ListNodesResponse;
+import dev.weft.api.v1.NarrowPortCounters;
 import dev.weft.api.v1.Node;
 import dev.weft.api.v1.Port;
 import dev.weft.api.v1.PortCounters;
@@ -57,6 +58,7 @@ class FabricsTest {
                 .setSpeed("SDR")
                 .setPeer("fabrics/lab/nodes/0x0200000400000021/ports/13")
                 .setCounters(PortCounters.getDefaultInstance())
+                .setNarrowCounters(NarrowPortCounters.getDefaultInstance())
                 .build());
     Port uncabled = rig.port("fabrics/lab/nodes/split-leaf/ports/80");
     assertThat(uncabled.getState()).isEqualTo(Port.State.DOWN);

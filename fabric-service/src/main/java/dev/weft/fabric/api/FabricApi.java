@@ -22,6 +22,7 @@ import dev.weft.api.v1.Route;
 import dev.weft.api.v1.TraceRouteRequest;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.counters.ExporterSeries;
+import dev.weft.fabric.counters.Reading;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.formats.TopologyFile;
 import dev.weft.fabric.registry.DefaultFabrics;
@@ -32,7 +33,7 @@ import dev.weft.fabric.registry.NodeFinder;
 import dev.weft.fabric.topology.Generators;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
-import dev.weft.fabric.workers.Workers;
+import dev.weft.fabric.traffic.CounterAccess;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
@@ -52,17 +53,18 @@ import java.util.function.Supplier;
 public final class FabricApi implements AutoCloseable {
   private final Fabrics fabrics;
   private final Adapters adapters;
-  private final Workers workers;
+  private final CounterAccess counters;
   private final Directory directory;
 
   // Virtual threads are not preempted, so parsing and routing on them would stall other calls.
   private final ExecutorService drafting =
       Executors.newFixedThreadPool(2, Thread.ofPlatform().name("routing-", 0).daemon().factory());
 
-  public FabricApi(Fabrics fabrics, Adapters adapters, Workers workers, Directory directory) {
+  public FabricApi(
+      Fabrics fabrics, Adapters adapters, CounterAccess counters, Directory directory) {
     this.fabrics = fabrics;
     this.adapters = adapters;
-    this.workers = workers;
+    this.counters = counters;
     this.directory = directory;
   }
 
@@ -172,15 +174,15 @@ public final class FabricApi implements AutoCloseable {
 
   private Port getPort(GetPortRequest request) {
     LiveFabric fabric = fabrics.require(Names.root(request.getName()));
-    workers.flush();
+    Reading reading = counters.read(fabric);
     Epoch epoch = fabric.committed();
     return Views.port(
-        fabric, epoch, NodeFinder.findPort(fabric, epoch.topology(), request.getName()));
+        fabric, epoch, reading, NodeFinder.findPort(fabric, epoch.topology(), request.getName()));
   }
 
   private ListPortsResponse listPorts(ListPortsRequest request) {
     LiveFabric fabric = fabrics.require(Names.root(request.getParent()));
-    workers.flush();
+    Reading reading = counters.read(fabric);
     Epoch epoch = fabric.committed();
     Topology topology = epoch.topology();
     NodeTable nodes = topology.nodes();
@@ -195,7 +197,7 @@ public final class FabricApi implements AutoCloseable {
             request.getPageSize(),
             request.getPageToken());
     return ListPortsResponse.newBuilder()
-        .addAllPorts(page.map(port -> Views.port(fabric, epoch, port)))
+        .addAllPorts(page.map(port -> Views.port(fabric, epoch, reading, port)))
         .setNextPageToken(page.nextPageToken())
         .build();
   }
@@ -211,12 +213,13 @@ public final class FabricApi implements AutoCloseable {
 
   private void metrics(GetFabricMetricsRequest request, Download answer) throws IOException {
     LiveFabric fabric = fabrics.require(request.getName());
-    workers.flush();
-    Topology topology = fabric.committed().topology();
+    Reading reading = counters.read(fabric);
+    Epoch epoch = fabric.committed();
     ExporterSeries.write(
-        topology,
-        port -> fabric.shownLid(topology, port),
-        fabric.counters().read(),
+        epoch.topology(),
+        epoch.active(),
+        port -> fabric.shownLid(epoch.topology(), port),
+        reading,
         answer.open(Download.PROMETHEUS_TEXT));
   }
 }

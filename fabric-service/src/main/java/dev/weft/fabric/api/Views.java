@@ -11,6 +11,7 @@ import dev.weft.api.v1.Route;
 import dev.weft.api.v1.Worker;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.AttachedAdapter;
+import dev.weft.fabric.counters.Reading;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.LiveFabric;
@@ -61,7 +62,7 @@ final class Views {
         .build();
   }
 
-  static Port port(LiveFabric fabric, Epoch epoch, int port) {
+  static Port port(LiveFabric fabric, Epoch epoch, Reading counters, int port) {
     Topology topology = epoch.topology();
     FaultSet faults = FaultSet.of(epoch);
     var view =
@@ -70,8 +71,8 @@ final class Views {
             .setState(state(epoch, port))
             .setLid(fabric.shownLid(topology, port))
             .setLmc(topology.lmc(port))
-            .setGuid(guidIfKnown(topology.portGuid(port)))
-            .setCounters(fabric.counters().read().counters(port));
+            .setGuid(guidIfKnown(topology.portGuid(port)));
+    counters.show(port, view);
     faults.inForceOn(topology, port).forEach(fault -> view.addFaults(FaultSet.name(fabric, fault)));
     if (topology.isCabled(port)) {
       view.setPeer(fabric.portName(topology, topology.peer(port)));
@@ -149,7 +150,7 @@ final class Views {
     return guid == 0 ? "" : Names.guid(guid);
   }
 
-  private static Timestamp timestamp(Instant time) {
+  static Timestamp timestamp(Instant time) {
     return Timestamp.newBuilder()
         .setSeconds(time.getEpochSecond())
         .setNanos(time.getNano())

@@ -230,14 +230,20 @@ public final class CounterBank {
     return lastTime;
   }
 
-  /** Says whether the system's clock has stepped back. Any update makes up for the step. */
+  /** Says whether the system's clock has stepped back, and no update is on its way to mend that. */
   public synchronized boolean isClockBehind() {
-    return Micros.of(systemClock.instant()) + committed.clockLead() < lastTime;
+    return unpublished.isEmpty()
+        && Micros.of(systemClock.instant()) + committed.clockLead() < lastTime;
   }
 
   /** When the committed rates of background traffic end. */
   public synchronized long backgroundEnd() {
     return committed.odometer().end();
+  }
+
+  /** When the latest rates of background traffic end, committed or not. Hold the ledger. */
+  public long latestBackgroundEnd() {
+    return latest.odometer().end();
   }
 
   public synchronized void load(Database database) {

@@ -16,27 +16,35 @@ import java.util.stream.IntStream;
  * own. Routers are shown as HCAs.
  */
 public final class ExporterSeries {
-  private static final int BYTES_PER_KILOBIT = 125;
-
   private final Topology topology;
+  private final Topology active;
   private final IntUnaryOperator lidOfPort;
   private final Reading counters;
   private final SeriesWriter out;
 
   private ExporterSeries(
-      Topology topology, IntUnaryOperator lidOfPort, Reading counters, SeriesWriter out) {
+      Topology topology,
+      Topology active,
+      IntUnaryOperator lidOfPort,
+      Reading counters,
+      SeriesWriter out) {
     this.topology = topology;
+    this.active = active;
     this.lidOfPort = lidOfPort;
     this.counters = counters;
     this.out = out;
   }
 
-  /** Writes the series. */
+  /** Writes the series of the ports that are cabled, with the rates that their links have now. */
   public static void write(
-      Topology topology, IntUnaryOperator lidOfPort, Reading counters, OutputStream stream)
+      Topology topology,
+      Topology active,
+      IntUnaryOperator lidOfPort,
+      Reading counters,
+      OutputStream stream)
       throws IOException {
     var out = new SeriesWriter(stream);
-    var series = new ExporterSeries(topology, lidOfPort, counters, out);
+    var series = new ExporterSeries(topology, active, lidOfPort, counters, out);
     series.writeKind(true);
     series.writeKind(false);
     out.flush();
@@ -123,7 +131,8 @@ public final class ExporterSeries {
       throws IOException {
     out.family(name + "_bytes_per_second", "gauge", "A link's " + which + " rate");
     for (int i = 0; i < ports.length; i++) {
-      out.sample(labels[i], kbps.applyAsLong(topology.rate(ports[i])) * BYTES_PER_KILOBIT);
+      long rate = active.isCabled(ports[i]) ? kbps.applyAsLong(active.rate(ports[i])) : 0;
+      out.sample(labels[i], rate * LinkRate.BYTES_PER_KILOBIT);
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.weft.fabric.counters;
 
+import com.google.common.base.CaseFormat;
 import com.google.common.collect.ImmutableList;
+import dev.weft.kit.error.ApiException;
 import java.util.Locale;
 
 /** A port's counters, each with its bits in the PortCounters attribute: 0 if only extended. */
@@ -49,6 +51,7 @@ public enum PortCounter {
   final String series;
   final String help;
   private final int narrowBits;
+  private final String field = name().toLowerCase(Locale.ROOT);
 
   PortCounter(int narrowBits, String series, String help) {
     this.narrowBits = narrowBits;
@@ -56,9 +59,26 @@ public enum PortCounter {
     this.help = help;
   }
 
+  /** Finds a counter by its name in the API's JSON or in its proto, or refuses the name. */
+  public static PortCounter named(String name) {
+    return ALL.stream()
+        .filter(counter -> name.equals(counter.field) || name.equals(counter.jsonName()))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                ApiException.invalidArgument(
+                    "UNKNOWN_COUNTER",
+                    "\"%s\" is not a counter. Use one of %s."
+                        .formatted(name, ALL.stream().map(PortCounter::jsonName).toList())));
+  }
+
+  public String jsonName() {
+    return CaseFormat.LOWER_UNDERSCORE.to(CaseFormat.LOWER_CAMEL, field);
+  }
+
   /** The name of its API field and of its column. */
-  public String field() {
-    return name().toLowerCase(Locale.ROOT);
+  String field() {
+    return field;
   }
 
   /** Says whether it counts traffic, and not errors. */
@@ -67,7 +87,7 @@ public enum PortCounter {
   }
 
   /** A value as the PortCounters attribute shows it: stopped at the top of its few bits. */
-  public long narrow(long value) {
+  long narrow(long value) {
     return Unsigned.min(value, (1L << narrowBits) - 1);
   }
 

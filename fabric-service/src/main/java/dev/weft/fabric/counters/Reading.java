@@ -1,5 +1,8 @@
 package dev.weft.fabric.counters;
 
+import dev.weft.api.v1.BackgroundCounters;
+import dev.weft.api.v1.NarrowPortCounters;
+import dev.weft.api.v1.Port;
 import dev.weft.api.v1.PortCounters;
 
 /** A fabric's committed counters at one moment. Values are unsigned, and data is in words. */
@@ -25,21 +28,41 @@ public final class Reading {
   }
 
   /** The part of a value that background traffic has added since it was last cleared or preset. */
-  public long background(int port, PortCounter counter) {
+  long background(int port, PortCounter counter) {
     int mark = PortRows.mark(counter);
     return mark < PortRows.MARKS
         ? 0
         : state.odometer().value(port, counter, time) - state.rows().of(port)[mark];
   }
 
-  public PortCounters counters(int port) {
-    var view = PortCounters.newBuilder();
+  /** Puts a port's counters, in each of their forms, into its message. */
+  public void show(int port, Port.Builder view) {
+    var wide = PortCounters.newBuilder();
+    var narrow = NarrowPortCounters.newBuilder();
     for (PortCounter counter : PortCounter.ALL) {
       long value = value(port, counter);
       if (value != 0) {
-        view.setField(PortCounters.getDescriptor().findFieldByName(counter.field()), value);
+        wide.setField(PortCounters.getDescriptor().findFieldByName(counter.field()), value);
+      }
+      if (counter.narrow(value) != 0) {
+        narrow.setField(
+            NarrowPortCounters.getDescriptor().findFieldByName(counter.field()),
+            (int) counter.narrow(value));
       }
     }
-    return view.build();
+    view.setCounters(wide).setNarrowCounters(narrow);
+    Odometer odometer = state.odometer();
+    if (odometer.isUsed()) {
+      view.setBackground(
+          BackgroundCounters.newBuilder()
+              .setPortXmitData(background(port, PortCounter.PORT_XMIT_DATA))
+              .setPortRcvData(background(port, PortCounter.PORT_RCV_DATA))
+              .setPortXmitPkts(background(port, PortCounter.PORT_XMIT_PKTS))
+              .setPortRcvPkts(background(port, PortCounter.PORT_RCV_PKTS))
+              .setPortXmitWait(background(port, PortCounter.PORT_XMIT_WAIT))
+              .setXmitBytesPerSecond(odometer.xmit().rate(port) * PortCounter.OCTETS_PER_WORD)
+              .setRcvBytesPerSecond(odometer.rcv().rate(port) * PortCounter.OCTETS_PER_WORD)
+              .setXmitWaitPerSecond(odometer.waits().rate(port)));
+    }
   }
 }

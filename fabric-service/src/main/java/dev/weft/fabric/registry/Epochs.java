@@ -104,9 +104,7 @@ public final class Epochs implements AutoCloseable {
       EpochChange change, Epoch next, BiFunction<Epoch, List<Row>, Commit> commit) {
     LiveFabric fabric = change.fabric();
     synchronized (ledger) {
-      if (fabrics.withUid(fabric.uid()) == null) {
-        throw Fabrics.noSuchFabric(fabric.name());
-      }
+      fabrics.checkExists(fabric);
       change.runChecks();
       fabrics.advance(fabric, next);
       return ledger.publishAfter(

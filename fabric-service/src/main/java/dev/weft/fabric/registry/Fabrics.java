@@ -133,7 +133,14 @@ public final class Fabrics {
     return rows;
   }
 
-  static ApiException noSuchFabric(String name) {
+  /** Throws NOT_FOUND if a fabric has been deleted. Call it while holding the ledger. */
+  public void checkExists(LiveFabric fabric) {
+    if (!byUid.containsKey(fabric.uid())) {
+      throw noSuchFabric(fabric.name());
+    }
+  }
+
+  private static ApiException noSuchFabric(String name) {
     return ApiException.notFound(
         "FABRIC_NOT_FOUND", name + " does not exist. GET /v1/fabrics lists those that do.");
   }

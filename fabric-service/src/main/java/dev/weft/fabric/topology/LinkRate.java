@@ -8,6 +8,8 @@ import java.util.function.Function;
 
 /** A link's width and speed. */
 public record LinkRate(int lanes, Speed speed) {
+  public static final int BYTES_PER_KILOBIT = 125;
+
   /** The rate of generated cables: 100 Gb/s. */
   public static final LinkRate GENERATED = new LinkRate(4, Speed.EDR);
 
