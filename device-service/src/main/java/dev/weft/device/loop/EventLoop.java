@@ -89,7 +89,6 @@ public final class EventLoop implements Executor, AutoCloseable {
       try {
         turn();
       } catch (RuntimeException | InternalError e) {
-        // The JVM may report a fault in mapped memory late, after the copy that caused it.
         LOG.error("A task failed on {}", thread.getName(), e);
       }
     }

@@ -46,6 +46,7 @@ public final class Region {
   public boolean load(long offset, byte[] to, int at, int length) {
     try {
       MemorySegment.copy(memory, ValueLayout.JAVA_BYTE, offset, to, at, length);
+      surfaceFault();
       return true;
     } catch (InternalError busError) {
       return lose();
@@ -59,6 +60,7 @@ public final class Region {
     }
     try {
       MemorySegment.copy(from, at, memory, ValueLayout.JAVA_BYTE, offset, length);
+      surfaceFault();
       return true;
     } catch (InternalError busError) {
       return lose();
@@ -86,6 +88,14 @@ public final class Region {
       }
     }
     return true;
+  }
+
+  /**
+   * Compiled code raises a fault in mapped memory only when it next calls into the JVM. This cheap
+   * native call makes that happen while the copy can still be blamed.
+   */
+  private void surfaceFault() {
+    var _ = Thread.holdsLock(this);
   }
 
   private boolean lose() {

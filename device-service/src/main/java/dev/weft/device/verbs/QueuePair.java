@@ -20,7 +20,7 @@ public final class QueuePair {
   State state = State.RESET;
   String stateReason = "";
 
-  /** Work has been queued since it was last reset, so a restart may have lost some. */
+  /** Work was queued while it was idle, so even in RESET a restart may have lost some. */
   boolean posted;
 
   String madeFor = "";
@@ -157,7 +157,7 @@ public final class QueuePair {
     } else if (transport != null && queue.equals(sends)) {
       transport.doorbell();
     }
-    if (state == State.RESET && !posted) {
+    if (isIdle() && !posted) {
       posted = true;
       verbs.ledger.touch(this);
     }
