@@ -124,10 +124,6 @@ public final class IbPacket {
     return counted + VCRC_LENGTH;
   }
 
-  public int dlid() {
-    return Bytes.get16(bytes, start + 2);
-  }
-
   public int slid() {
     return Bytes.get16(bytes, start + 6);
   }

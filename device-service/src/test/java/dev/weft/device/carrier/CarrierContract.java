@@ -1,0 +1,101 @@
+package dev.weft.device.carrier;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.weft.device.Work;
+import dev.weft.device.loop.EventLoop;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What every carrier must do. A carrier's test extends this. */
+abstract class CarrierContract {
+  private final EventLoop loop = new EventLoop("receiver");
+  private final List<String> arrived = new CopyOnWriteArrayList<>();
+  private final AtomicInteger returned = new AtomicInteger();
+
+  /** The carrier as the sending worker sees it. */
+  abstract Carrier sending();
+
+  /** The carrier as the receiving worker sees it. */
+  abstract Carrier receiving();
+
+  @BeforeEach
+  void attach() {
+    receiving()
+        .attach(
+            1,
+            loop,
+            (port, bytes, start, length) ->
+                arrived.add(
+                    Thread.currentThread().getName()
+                        + " "
+                        + port
+                        + " "
+                        + HexFormat.of().formatHex(bytes, start, start + length)));
+  }
+
+  @AfterEach
+  void stop() {
+    loop.close();
+  }
+
+  @Test
+  void packetsArriveOnceWholeAndInOrderOnTheAdaptersLoop() {
+    var random = new Random(1);
+    List<String> expected = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      var burst = new Burst();
+      while (burst.hasRoom() && random.nextInt(30) > 0) {
+        byte[] packet = Work.randomBytes(random.nextLong(), 1 + random.nextInt(Burst.MAX_PACKET));
+        System.arraycopy(packet, 0, burst.bytes(), burst.next(), packet.length);
+        burst.add(packet.length, packet.length);
+        expected.add("receiver " + i + " " + HexFormat.of().formatHex(packet));
+      }
+      // A sender may scribble on a burst as soon as it has it back.
+      sending()
+          .send(1, i, burst, () -> Arrays.fill(burst.bytes(), (byte) returned.incrementAndGet()));
+    }
+    await().until(() -> arrived.size() >= expected.size() && returned.get() == 20);
+    assertThat(arrived).isEqualTo(expected);
+  }
+
+  @Test
+  void aBurstForNoAdapterComesBack() {
+    sendOnePacket(2);
+    await().until(() -> returned.get() == 1);
+    assertThat(arrived).isEmpty();
+  }
+
+  @Test
+  void aBusyReceiverHoldsTheSenderBackAndDetachingDropsWhatIsUnderWay() {
+    var busy = new CompletableFuture<Void>();
+    loop.execute(
+        () -> {
+          busy.join();
+          receiving().detach(1);
+        });
+    sendOnePacket(1);
+    int returnedWhileBusy = returned.get();
+    busy.complete(null);
+
+    await().until(() -> returned.get() == 1);
+    assertThat(returnedWhileBusy).isZero();
+    assertThat(arrived).isEmpty();
+  }
+
+  private void sendOnePacket(long adapterUid) {
+    var burst = new Burst();
+    burst.add(1, 1);
+    sending().send(adapterUid, 1, burst, returned::incrementAndGet);
+  }
+}

@@ -1,0 +1,77 @@
+package dev.weft.device.sim;
+
+import com.google.protobuf.ByteString;
+import dev.weft.api.internal.v1.RdmaInit;
+import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.rdmap.RdmapTransport;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.function.UnaryOperator;
+
+/** Two iWARP transports joined by two byte streams, which a seed cuts and delays. */
+final class RdmapPair {
+  /** What arrives when an FPDU is sent. */
+  UnaryOperator<byte[]> wire = UnaryOperator.identity();
+
+  /** An FPDU, and whether the initiator sent it. */
+  record Sent(boolean byInitiator, ByteString fpdu) {}
+
+  final List<Sent> sent = new ArrayList<>();
+  final List<String> terminatesSent = new ArrayList<>();
+  final List<String> terminatesHeard = new ArrayList<>();
+
+  private final List<RdmapTransport> transports = new ArrayList<>();
+  private final ByteString[] inFlight = {ByteString.EMPTY, ByteString.EMPTY};
+  private final Random random;
+  private final int tcpPayload;
+
+  /** The first end is MPA's initiator. */
+  RdmapPair(End a, End b, boolean rtr, int tcpPayload, Random random) {
+    this.random = random;
+    this.tcpPayload = tcpPayload;
+    for (End end : List.of(a, b)) {
+      end.qp.set(QpAttributes.newBuilder().setMaxRdAtomic(2).setMaxDestRdAtomic(2).build());
+      end.qp.enter(Qp.State.RTS);
+      var terms =
+          RdmaInit.newBuilder().setInitiator(transports.isEmpty()).setCrc(true).setWriteRtr(rtr);
+      transports.add(
+          new RdmapTransport(
+              end.qp,
+              terms.build(),
+              (here, words) -> (here ? terminatesSent : terminatesHeard).add(words)));
+    }
+  }
+
+  /** Gives each end one turn. Says whether anything moved. */
+  boolean step() {
+    boolean moved = false;
+    byte[] buffer = new byte[tcpPayload];
+    for (int from = 0; from < 2; from++) {
+      RdmapTransport sender = transports.get(from);
+      RdmapTransport receiver = transports.get(1 - from);
+      for (int i = 0, length; i < 8 && (length = sender.nextFpdu(buffer, 0, tcpPayload)) > 0; i++) {
+        sent.add(new Sent(from == 0, ByteString.copyFrom(buffer, 0, length)));
+        inFlight[from] =
+            inFlight[from].concat(ByteString.copyFrom(wire.apply(Arrays.copyOf(buffer, length))));
+      }
+      for (int pieces = 1 + random.nextInt(40); pieces > 0 && !inFlight[from].isEmpty(); pieces--) {
+        int length = Math.min(inFlight[from].size(), 1 + random.nextInt(1 << random.nextInt(14)));
+        receiver.receive(inFlight[from].substring(0, length).toByteArray(), 0, length);
+        inFlight[from] = inFlight[from].substring(length);
+        moved = true;
+      }
+      sender.acknowledge(receiver.taken());
+    }
+    return moved;
+  }
+
+  void run() {
+    // A quiet step may still have acknowledged something, which can free the next request.
+    for (int quiet = 0; quiet < 2; ) {
+      quiet = step() ? 0 : quiet + 1;
+    }
+  }
+}
