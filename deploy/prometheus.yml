@@ -11,4 +11,5 @@ scrape_configs:
       - url: http://gateway:8470/v1/prometheus/targets
         refresh_interval: 5s
         authorization:
+          type: Bearer # Prometheus 2.42 does not default it here.
           credentials_file: /run/weft/api/token
