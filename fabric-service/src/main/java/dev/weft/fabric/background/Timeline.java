@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Timeline {
   /** Changes that come faster than rates are found are merged beyond this many. */
-  private static final int MAX_UNSOLVED = 4;
+  private static final int MAX_UNSOLVED = 2;
 
   private final LiveFabric fabric;
   private final Ledger ledger;

@@ -10,6 +10,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -131,13 +132,18 @@ public final class CounterBank {
 
     /** Clears some counters of the ports from {@code first} to below {@code limit}. */
     public void clear(int first, int limit, Collection<PortCounter> counters) {
-      if (first == 0
-          && limit >= odometer.xmit().rates().length
-          && odometer.isUsed()
-          && counters.containsAll(PortCounter.BACKGROUND)) {
-        odometer = odometer.zeroedAt(time()); // So that no port needs a row for its marks.
+      boolean needsMarks =
+          odometer.isUsed() && !Collections.disjoint(counters, PortCounter.BACKGROUND);
+      boolean everyPort = first == 0 && limit >= odometer.xmit().rates().length;
+      if (needsMarks && everyPort && counters.containsAll(PortCounter.BACKGROUND)) {
+        odometer = odometer.zeroedAt(time());
+        needsMarks = false;
       }
       for (int port = first; port < limit; port++) {
+        long[] row = changed.getOrDefault(port, latest.rows().of(port));
+        if (!needsMarks && PortRows.isBlank(row) && !ramps.containsKey(port)) {
+          continue;
+        }
         for (PortCounter counter : counters) {
           set(port, counter, 0);
         }
