@@ -11,6 +11,7 @@ import dev.weft.fabric.api.CounterApi;
 import dev.weft.fabric.api.ExportApi;
 import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.api.FaultApi;
+import dev.weft.fabric.api.RoutingApi;
 import dev.weft.fabric.api.TrafficApi;
 import dev.weft.fabric.background.BackgroundTraffic;
 import dev.weft.fabric.directory.Directory;
@@ -70,6 +71,7 @@ public final class FabricService implements Service {
             new CounterApi(fabrics, counters, kit.events()).bind(kit),
             new TrafficApi(fabrics, background).bind(kit),
             new CablingApi(fabrics, epochs, adapters).bind(kit),
+            new RoutingApi(fabrics, epochs).bind(kit),
             new ExportApi(fabrics).bind(kit),
             new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
             kit.rpcs(DirectoryServiceGrpc.getServiceDescriptor()).stream(

@@ -3,38 +3,25 @@ package dev.weft.fabric;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.Strings;
 import com.google.protobuf.ByteString;
-import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.FatTree;
 import dev.weft.api.v1.Node;
 import dev.weft.fabric.formats.TopologyFile;
-import dev.weft.fabric.routing.ForwardingTables;
-import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.FatTrees;
 import dev.weft.fabric.topology.NodeTable;
-import dev.weft.fabric.topology.Topology;
-import dev.weft.kit.resource.Names;
 import dev.weft.testkit.SharedFiles;
 import java.io.IOException;
-import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Published captures, and the tools that generate and judge fabrics without Weft's code. */
 @Tag("interop")
 class RealFabricsTest {
-  @TempDir Path folder;
-
   @ParameterizedTest
   @CsvSource({
     "ranger-sdr.topo.gz, 1376, 4042, 0, 16927, 0",
@@ -46,8 +33,8 @@ class RealFabricsTest {
     "made-chassis-router.topo, 5, 3, 1, 10, 0",
     "made-chassis-router-full.topo, 5, 3, 1, 10, 0"
   })
-  void aCaptureLoadsAndIsRoutedWithoutACreditLoop(
-      String name, int switches, int cas, int routers, int links, int warnings) throws Exception {
+  void aCaptureLoads(String name, int switches, int cas, int routers, int links, int warnings)
+      throws Exception {
     Path sample = SharedFiles.get("topologies/" + name);
     TopologyFile file = read(sample);
     NodeTable nodes = file.topology().nodes();
@@ -60,9 +47,6 @@ class RealFabricsTest {
                 file.topology().linkCount()))
         .containsExactly(switches, cas, routers, links);
     assertThat(file.warnings()).hasSize(warnings);
-    String verdict = run("route-check", sample.toString(), dump(file.topology()).toString());
-    System.out.print(name + ": " + verdict);
-    assertThat(verdict).contains("\"unreachable_pairs\": 0,", "\"credit_loop\": false");
   }
 
   @ParameterizedTest
@@ -75,55 +59,11 @@ class RealFabricsTest {
         .isEqualTo(Samples.lines(Samples.read(printed).topology()));
   }
 
-  @Test
-  void aFullThreeLevelTreeCarriesTheLeastPossibleLoad() throws Exception {
-    Path tree = Files.writeString(folder.resolve("tree.topo"), run("fat-tree", "24", "3456"));
-
-    assertThat(run("route-check", tree.toString(), dump(read(tree).topology()).toString()))
-        .contains(
-            "\"unreachable_pairs\": 0,",
-            "\"max_routes_per_link\": 3444,",
-            "\"credit_loop\": false");
-  }
-
   private static TopologyFile read(Path sample) throws IOException {
     return TopologyFile.read(ByteString.copyFrom(Files.readAllBytes(sample)));
   }
 
-  /** Routes a topology, and writes the tables in the form of OpenSM's opensm-lfts.dump. */
-  private Path dump(Topology topology) throws IOException {
-    ForwardingTables tables = RoutingEngine.of(LinkLayer.INFINIBAND).route(topology, null);
-    Path dump = folder.resolve("lfts.dump");
-    boolean[] named = new boolean[topology.lidLimit()];
-    try (Writer out = Files.newBufferedWriter(dump)) {
-      for (int node :
-          IntStream.range(0, topology.nodes().count())
-              .filter(topology.nodes()::isSwitch)
-              .toArray()) {
-        out.write("Unicast lids of switch guid " + Names.guid(topology.nodes().guid(node)) + ":\n");
-        for (int lid = 1; lid < topology.lidLimit(); lid++) {
-          int port = tables.portFor(node, lid);
-          if (port != ForwardingTables.NO_ROUTE) {
-            out.write(
-                "0x"
-                    + HexFormat.of().toHexDigits((short) lid)
-                    + " "
-                    + Strings.padStart("" + port, 3, '0'));
-            out.write(
-                named[lid]
-                    ? "\n"
-                    : " # portguid "
-                        + Names.guid(topology.portGuid(topology.portOfLid(lid)))
-                        + "\n");
-            named[lid] = true;
-          }
-        }
-      }
-    }
-    return dump;
-  }
-
-  private static String run(String tool, String... arguments) throws Exception {
+  static String run(String tool, String... arguments) throws Exception {
     List<String> command = new ArrayList<>(List.of(SharedFiles.get("tools/" + tool).toString()));
     command.addAll(List.of(arguments));
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();

@@ -30,6 +30,7 @@ import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.registry.NodeFinder;
+import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.Generators;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
@@ -96,16 +97,19 @@ public final class FabricApi implements AutoCloseable {
         request.getLinkLayer() == LinkLayer.LINK_LAYER_UNSPECIFIED
             ? LinkLayer.INFINIBAND
             : request.getLinkLayer();
+    RoutingEngine engine = RoutingEngine.of(linkLayer, request.getRoutingEngine());
     Topology topology = Generators.generate(request);
-    return add(() -> fabrics.draft(name, linkLayer, topology, List.of()), change);
+    return add(() -> fabrics.draft(name, linkLayer, engine, topology, List.of()), change);
   }
 
   private Fabric importFile(ImportFabricRequest request, Change<Fabric> change) {
     String name = newName(request.getId());
+    RoutingEngine engine = RoutingEngine.of(LinkLayer.INFINIBAND, request.getRoutingEngine());
     return add(
         () -> {
           TopologyFile file = TopologyFile.read(request.getFile().getData());
-          return fabrics.draft(name, LinkLayer.INFINIBAND, file.topology(), file.warnings());
+          return fabrics.draft(
+              name, LinkLayer.INFINIBAND, engine, file.topology(), file.warnings());
         },
         change);
   }

@@ -29,7 +29,10 @@ final class Views {
   private Views() {}
 
   static Fabric fabric(LiveFabric fabric) {
-    Epoch epoch = fabric.committed();
+    return fabric(fabric, fabric.committed());
+  }
+
+  static Fabric fabric(LiveFabric fabric, Epoch epoch) {
     NodeTable nodes = epoch.topology().nodes();
     return Fabric.newBuilder()
         .setName(fabric.name())
@@ -40,6 +43,7 @@ final class Views {
         .setLinkCount(epoch.topology().linkCount())
         .addAllWarnings(fabric.warnings())
         .setEpoch(epoch.number())
+        .setRoutingEngine(epoch.engine().kind())
         .setCreateTime(timestamp(fabric.createTime()))
         .build();
   }

@@ -68,7 +68,7 @@ final class Findings {
     return List.copyOf(all);
   }
 
-  private static String at(int line, String message) {
+  static String at(int line, String message) {
     return "Line " + line + ": " + message;
   }
 }

@@ -15,7 +15,9 @@ public record TopologyFile(Topology topology, List<String> warnings) {
   /** The largest file, as sent and once unzipped. */
   public static final int MAX_BYTES = 64 << 20;
 
-  private static final ByteString GZIP_MAGIC = ByteString.fromHex("1f8b");
+  static final ByteString GZIP_MAGIC = ByteString.fromHex("1f8b");
+  static final String DAMAGED_GZIP =
+      "The gzip file is cut off or damaged. Send all of it, with curl --data-binary.";
 
   /** Reads a file, or refuses it with the line and the cause. */
   public static TopologyFile read(ByteString file) {
@@ -35,8 +37,7 @@ public record TopologyFile(Topology topology, List<String> warnings) {
       }
       return new String(bytes, UTF_8);
     } catch (IOException e) {
-      throw Findings.refusal(
-          "The gzip file is cut off or damaged. Send all of it, with curl --data-binary.");
+      throw Findings.refusal(DAMAGED_GZIP);
     }
   }
 }

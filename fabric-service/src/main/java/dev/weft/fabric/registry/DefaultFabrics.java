@@ -2,6 +2,7 @@ package dev.weft.fabric.registry;
 
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
+import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.GrowingTree;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
@@ -43,7 +44,10 @@ public final class DefaultFabrics {
     LiveFabric fabric = fabrics.named(name);
     if (fabric == null) {
       Topology first = GrowingTree.grow(Topology.EMPTY);
-      var _ = fabrics.add(fabrics.draft(name, linkLayer, first, List.of()), journal::append);
+      var _ =
+          fabrics.add(
+              fabrics.draft(name, linkLayer, RoutingEngine.of(linkLayer), first, List.of()),
+              journal::append);
       return;
     }
     try {

@@ -52,7 +52,7 @@ public final class EpochChange {
     edited = true;
   }
 
-  /** Routes this epoch, whether or not a link has changed, and later ones, with an engine. */
+  /** Routes this epoch from scratch, and later ones, with an engine. */
   public void routeWith(RoutingEngine next) {
     engine = next;
     edited = true;
@@ -120,12 +120,14 @@ public final class EpochChange {
   /** The next epoch, routed if it needs that. */
   Epoch next(Fabrics fabrics) {
     Epoch next = unrouted(previous.number() + 1);
+    boolean fromScratch = rerouted;
     rerouted |= !next.active().isWiredLike(previous.active());
     if (!rerouted) {
       return next;
     }
     fabrics.checkRoom(previous.topology(), topology);
-    ForwardingTables tables = fabrics.route(engine, next.active(), previous.tables());
+    ForwardingTables start = fromScratch ? null : previous.tables().madeFor(previous.active());
+    ForwardingTables tables = fabrics.route(engine, next.active(), start);
     return new Epoch(next.number(), topology, next.active(), tables, engine, facets);
   }
 

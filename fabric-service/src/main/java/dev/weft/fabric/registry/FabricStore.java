@@ -7,8 +7,6 @@ import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
-import dev.weft.fabric.routing.ForwardingTables;
-import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeInfo;
 import dev.weft.fabric.topology.NodeTable;
@@ -88,12 +86,13 @@ final class FabricStore {
       }
     }
     TableStore.addRows(uid, previous, next, rows);
+    RoutingStore.addRows(uid, previous, next, rows);
     return rows;
   }
 
   static List<Row> deleteRows(LiveFabric fabric) {
     List<Row> rows = new ArrayList<>(TableStore.deleteRows(fabric.uid()));
-    Stream.of(FABRICS, WARNINGS, NODES, ADDRESSES, CABLES)
+    Stream.of(FABRICS, WARNINGS, NODES, ADDRESSES, CABLES, RoutingStore.ROUTING)
         .forEach(table -> rows.add(table.delete(fabric.uid())));
     rows.addAll(fabric.counters().deleteAll());
     return rows;
@@ -112,7 +111,6 @@ final class FabricStore {
               uid);
           Topology topology = loadTopology(database, uid);
           LinkLayer linkLayer = LinkLayer.valueOf(row.getString("link_layer"));
-          ForwardingTables tables = TableStore.load(database, uid, topology);
           var fabric =
               new LiveFabric(
                   uid,
@@ -120,7 +118,7 @@ final class FabricStore {
                   linkLayer,
                   row.getTimestamp("create_time").toInstant(),
                   List.copyOf(warnings),
-                  Epoch.plain(row.getLong("epoch"), topology, tables, RoutingEngine.of(linkLayer)),
+                  RoutingStore.load(database, uid, linkLayer, row.getLong("epoch"), topology),
                   meters);
           fabric.counters().load(database);
           fabrics.add(fabric);

@@ -100,9 +100,13 @@ public final class Fabrics {
   }
 
   /** Routes a new fabric. This is slow, and changes nothing. */
-  public Draft draft(String name, LinkLayer linkLayer, Topology topology, List<String> warnings) {
+  public Draft draft(
+      String name,
+      LinkLayer linkLayer,
+      RoutingEngine engine,
+      Topology topology,
+      List<String> warnings) {
     checkRoom(Topology.EMPTY, topology);
-    RoutingEngine engine = RoutingEngine.of(linkLayer);
     Epoch epoch = Epoch.plain(1, topology, route(engine, topology, null), engine);
     Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
     var fabric = new LiveFabric(ledger.newUid(), name, linkLayer, now, warnings, epoch, meters);

@@ -1,22 +1,55 @@
 package dev.weft.fabric.routing;
 
+import dev.weft.api.v1.Fabric.Engine;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.error.ApiException;
 import org.jspecify.annotations.Nullable;
 
 /** A pure function: the same topology and previous tables give the same tables. */
 public interface RoutingEngine {
+  Engine kind();
+
   /**
    * Routes over the links that are up.
    *
-   * @param previous the tables in force. One that does not change is the same array in the answer
+   * @param previous the tables that this engine made last, or null to start from scratch. One that
+   *     does not change is the same array in the answer
    */
   ForwardingTables route(Topology active, @Nullable ForwardingTables previous);
 
-  /** InfiniBand is lossless, so its routes must be free of credit loops. Ethernet's need not be. */
+  /** The default engine. */
   static RoutingEngine of(LinkLayer linkLayer) {
-    return (active, previous) ->
-        (linkLayer == LinkLayer.ETHERNET ? ShortestPaths.route(active) : UpDown.route(active))
-            .sharing(previous);
+    return of(linkLayer, Engine.BALANCED);
+  }
+
+  /** The engine that a user names. Only InfiniBand is lossless, and must avoid credit loops. */
+  static RoutingEngine of(LinkLayer linkLayer, Engine kind) {
+    return switch (kind) {
+      case ENGINE_UNSPECIFIED, BALANCED ->
+          new Router(Engine.BALANCED, linkLayer != LinkLayer.ETHERNET);
+      case MINHOP -> new Router(kind, false);
+      case UPDOWN -> new Router(kind, true);
+      case FILE, UNRECOGNIZED ->
+          throw ApiException.invalidArgument(
+              "INVALID_ROUTING_ENGINE",
+              "routingEngine: must be BALANCED, MINHOP or UPDOWN. To use an OpenSM dump, POST it"
+                  + " to /v1/fabrics/{id}:loadRoutes.");
+    };
+  }
+
+  /** Leaves tables as they are whatever happens, as a stopped subnet manager would. */
+  static RoutingEngine keeping(ForwardingTables tables) {
+    return new RoutingEngine() {
+      @Override
+      public Engine kind() {
+        return Engine.FILE;
+      }
+
+      @Override
+      public ForwardingTables route(Topology active, @Nullable ForwardingTables previous) {
+        return tables;
+      }
+    };
   }
 }

@@ -1,123 +1,194 @@
 package dev.weft.fabric.routing;
 
 import dev.weft.api.v1.Node;
+import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
 import java.util.Arrays;
-import java.util.Comparator;
-import java.util.List;
 import java.util.stream.IntStream;
 
 /**
  * The switches and the directed links between them. Hosts are left out, so no route can pass
  * through one.
  *
- * <p>Switches are numbered breadth first from a root, one island after another. A link to a lower
- * number is an uplink, and a switch's uplinks come before its downlinks.
+ * <p>Switches are numbered in a given order. A link to a lower number is an uplink, and a switch's
+ * uplinks come before its downlinks. A host is a CA's port that is linked to a switch.
  */
 final class SwitchGraph {
+  static final int NONE = Topology.NONE;
+
+  final Topology topology;
   final int size;
   final int[] node;
-  final int[] hostPorts;
+  final int[] switchOfNode;
+  final int[] hostCount;
+
+  /** By switch, the ports whose routes end there: its own first, then CAs' and routers'. */
+  final int[][] endPorts;
+
+  /** By switch, the lowest switch that it is connected to. */
+  final int[] island;
+
+  /** The hosts of each island, at its lowest switch. */
+  final int[] islandHosts;
+
   final int[] firstLink;
   final int[] firstDownlink;
-  final int[] islandStart;
-  final int[] islandEnd;
+  final int linkCount;
   final int[] linkTarget;
+  final int[] linkPort;
   final byte[] linkPortNumber;
+  private final int[] linkByNumber;
+  private final int numbersPerSwitch;
 
+  /** Numbers the switches as the topology lists them. */
   SwitchGraph(Topology topology) {
-    int[][] trunks = new int[topology.nodes().count()][];
-    Arrays.setAll(trunks, n -> trunksOf(topology, n));
-    size = topology.nodes().count(Node.Type.SWITCH);
-    node = new int[size];
-    islandStart = new int[size];
-    islandEnd = new int[size];
-    int[] numberOf = number(topology, trunks);
+    this(
+        topology,
+        IntStream.range(0, topology.nodes().count())
+            .filter(n -> topology.nodes().isSwitch(n))
+            .filter(n -> topology.lid(topology.nodes().firstPort(n)) != 0)
+            .toArray());
+  }
 
-    hostPorts = Arrays.stream(node).map(n -> hostPortCount(topology, n)).toArray();
+  SwitchGraph(Topology topology, int[] nodesInOrder) {
+    NodeTable nodes = topology.nodes();
+    this.topology = topology;
+    node = nodesInOrder;
+    size = node.length;
+    switchOfNode = new int[nodes.count()];
+    Arrays.fill(switchOfNode, NONE);
+    for (int s = 0; s < size; s++) {
+      switchOfNode[node[s]] = s;
+    }
+    hostCount = new int[size];
+    endPorts = new int[size][];
     firstLink = new int[size + 1];
     firstDownlink = new int[size];
-    linkTarget = new int[Arrays.stream(trunks).mapToInt(ports -> ports.length).sum()];
+    numbersPerSwitch = Arrays.stream(node).map(nodes::portCount).max().orElse(0) + 1;
+    linkByNumber = new int[size * numbersPerSwitch];
+    Arrays.fill(linkByNumber, NONE);
+    linkTarget = new int[Arrays.stream(node).map(nodes::portCount).sum()];
+    linkPort = new int[linkTarget.length];
     linkPortNumber = new byte[linkTarget.length];
-    int link = 0;
     for (int s = 0; s < size; s++) {
-      for (boolean up : new boolean[] {true, false}) {
-        firstDownlink[s] = link;
-        for (int port : trunks[node[s]]) {
-          int target = numberOf[neighbour(topology, port)];
-          if ((target < s) == up) {
-            linkTarget[link] = target;
-            linkPortNumber[link++] = (byte) topology.number(port);
-          }
-        }
-      }
-      firstLink[s + 1] = link;
+      firstDownlink[s] = addLinks(s, firstLink[s], 0, s);
+      firstLink[s + 1] = addLinks(s, firstDownlink[s], s + 1, size);
+      findEndPorts(s);
     }
+    linkCount = firstLink[size];
+    island = new int[size];
+    islandHosts = new int[size];
+    findIslands();
   }
 
-  /** Numbers the switches, and returns the number of each node. */
-  private int[] number(Topology topology, int[][] trunks) {
-    int[] numberOf = new int[trunks.length];
-    Arrays.fill(numberOf, Topology.NONE);
+  /** The link that a table's entry names, or {@link #NONE}. */
+  int link(int s, byte entry) {
+    int number = Byte.toUnsignedInt(entry);
+    return number < numbersPerSwitch ? linkByNumber[s * numbersPerSwitch + number] : NONE;
+  }
+
+  /** The link that leaves by a switch's port, or {@link #NONE}. */
+  int linkOfPort(int port) {
+    return link(switchOfNode[topology.nodeOf(port)], (byte) topology.number(port));
+  }
+
+  /** Every host, switch by switch, in an order that does not depend on the numbering. */
+  int[] hosts() {
+    int[] hosts = new int[Arrays.stream(hostCount).sum()];
     int count = 0;
-    for (int root : bestRootsFirst(topology, trunks)) {
-      if (numberOf[root] != Topology.NONE) {
-        continue;
-      }
-      int start = count;
-      numberOf[root] = count;
-      node[count++] = root;
-      for (int s = start; s < count; s++) {
-        for (int port : trunks[node[s]]) {
-          int next = neighbour(topology, port);
-          if (numberOf[next] == Topology.NONE) {
-            numberOf[next] = count;
-            node[count++] = next;
-          }
+    for (int s : switchOfNode) {
+      for (int i = 1; s != NONE && i < endPorts[s].length; i++) {
+        if (isHost(endPorts[s][i])) {
+          hosts[count++] = endPorts[s][i];
         }
       }
-      Arrays.fill(islandStart, start, count, start);
-      Arrays.fill(islandEnd, start, count, count);
     }
-    return numberOf;
+    return hosts;
   }
 
-  /**
-   * Prefers a fully cabled leaf. Seen from one, every shortest path between a fat tree's hosts goes
-   * up and then down; seen from a spine, the other spines could carry nothing.
-   */
-  private static List<Integer> bestRootsFirst(Topology topology, int[][] trunks) {
-    List<Integer> switches =
-        IntStream.range(0, trunks.length).filter(topology.nodes()::isSwitch).boxed().toList();
-    long[] leafness = new long[trunks.length];
-    for (int n : switches) {
-      long neighbours =
-          Arrays.stream(trunks[n]).map(p -> neighbour(topology, p)).distinct().count();
-      leafness[n] = Math.min(hostPortCount(topology, n), neighbours);
+  /** The switch that a link leaves. */
+  int source(int link) {
+    return switchOfNode[topology.nodeOf(linkPort[link])];
+  }
+
+  /** The switch at which the routes to a port end, or {@link #NONE}. */
+  int lastSwitch(int port) {
+    int at = port == NONE || topology.onSwitch(port) ? port : topology.peer(port);
+    return at == NONE ? NONE : switchOfNode[topology.nodeOf(at)];
+  }
+
+  /** The entry with which a port's last switch delivers to it. */
+  byte lastEntry(int port) {
+    return (byte) (topology.onSwitch(port) ? 0 : topology.number(topology.peer(port)));
+  }
+
+  /** Says whether the routes to an end port count as load. */
+  boolean isHost(int port) {
+    return topology.nodes().type(topology.nodeOf(port)) == Node.Type.CA;
+  }
+
+  /** No routing has a busiest link below this: a switch's hosts must share its links. */
+  int leastPossibleLoad() {
+    int least = 0;
+    for (int s = 0; s < size; s++) {
+      int routes = hostCount[s] * (islandHosts[island[s]] - hostCount[s]);
+      if (routes > 0) {
+        least = Math.max(least, Math.ceilDiv(routes, firstLink[s + 1] - firstLink[s]));
+      }
     }
-    return switches.stream()
-        .sorted(
-            Comparator.<Integer>comparingLong(n -> -leafness[n])
-                .thenComparingInt(n -> -trunks[n].length))
-        .toList();
+    return least;
   }
 
-  /** A switch's ports that lead to other switches. */
-  private static int[] trunksOf(Topology topology, int n) {
-    return topology.nodes().isSwitch(n)
-        ? topology
-            .cabledPorts(n)
-            .filter(
-                port -> topology.onSwitch(topology.peer(port)) && neighbour(topology, port) != n)
-            .toArray()
-        : new int[0];
+  /** Adds a switch's links to a range of switches, and returns the next free link. */
+  private int addLinks(int s, int link, int fromSwitch, int toSwitch) {
+    int first = topology.nodes().firstPort(node[s]);
+    for (int number = 1; number <= topology.nodes().portCount(node[s]); number++) {
+      int peer = topology.peer(first + number - 1);
+      int target = peer == NONE ? NONE : switchOfNode[topology.nodeOf(peer)];
+      if (target >= fromSwitch && target < toSwitch) {
+        linkByNumber[s * numbersPerSwitch + number] = link;
+        linkTarget[link] = target;
+        linkPort[link] = first + number - 1;
+        linkPortNumber[link++] = (byte) number;
+      }
+    }
+    return link;
   }
 
-  private static int hostPortCount(Topology topology, int n) {
-    return (int) topology.cabledPorts(n).filter(p -> !topology.onSwitch(topology.peer(p))).count();
+  private void findEndPorts(int s) {
+    int[] ports = new int[numbersPerSwitch];
+    ports[0] = topology.nodes().firstPort(node[s]);
+    int count = 1;
+    for (int i = 0; i < topology.nodes().portCount(node[s]); i++) {
+      int peer = topology.peer(ports[0] + i);
+      if (peer != NONE && !topology.onSwitch(peer)) {
+        ports[count++] = peer;
+        hostCount[s] += isHost(peer) ? 1 : 0;
+      }
+    }
+    endPorts[s] = Arrays.copyOf(ports, count);
   }
 
-  private static int neighbour(Topology topology, int port) {
-    return topology.nodeOf(topology.peer(port));
+  private void findIslands() {
+    Arrays.fill(island, NONE);
+    int[] queue = new int[size];
+    int found = 0;
+    for (int head = 0, root = 0; head < size; head++) {
+      if (head == found) {
+        while (island[root] != NONE) {
+          root++;
+        }
+        island[root] = root;
+        queue[found++] = root;
+      }
+      int s = queue[head];
+      islandHosts[root] += hostCount[s];
+      for (int link = firstLink[s]; link < firstLink[s + 1]; link++) {
+        if (island[linkTarget[link]] == NONE) {
+          island[linkTarget[link]] = root;
+          queue[found++] = linkTarget[link];
+        }
+      }
+    }
   }
 }

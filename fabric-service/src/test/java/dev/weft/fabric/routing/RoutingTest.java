@@ -2,6 +2,10 @@ package dev.weft.fabric.routing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.graph.GraphBuilder;
+import com.google.common.graph.Graphs;
+import com.google.common.graph.MutableGraph;
+import dev.weft.api.v1.Fabric.Engine;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
 import dev.weft.api.v1.Route;
@@ -12,6 +16,7 @@ import dev.weft.fabric.topology.NodeInfo;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.topology.TopologyBuilder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
@@ -21,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RoutingTest {
-  private static final RoutingEngine UP_DOWN = RoutingEngine.of(LinkLayer.INFINIBAND);
+  private static final RoutingEngine BALANCED = RoutingEngine.of(LinkLayer.INFINIBAND);
   private static final RoutingEngine SHORTEST = RoutingEngine.of(LinkLayer.ETHERNET);
 
   @Test
@@ -29,12 +34,16 @@ class RoutingTest {
     for (long seed = 0; seed < 400; seed++) {
       Topology topology = randomFabric(new Random(seed));
 
-      Verdict upDown = Verdict.of(topology, UP_DOWN.route(topology, null));
-      assertThat(upDown.faults()).as("seed %s", seed).isEmpty();
-      assertThat(upDown.creditLoop()).as("a credit loop with seed %s", seed).isFalse();
-      Verdict shortest = Verdict.of(topology, SHORTEST.route(topology, null));
-      assertThat(shortest.faults()).as("seed %s", seed).isEmpty();
-      assertThat(shortest.extraHops()).as("detours with seed %s", seed).isZero();
+      for (RoutingEngine engine : List.of(BALANCED, engine(Engine.UPDOWN))) {
+        Verdict upDown = Verdict.of(topology, engine.route(topology, null));
+        assertThat(upDown.faults()).as("seed %s", seed).isEmpty();
+        assertThat(upDown.creditLoop()).as("a credit loop with seed %s", seed).isFalse();
+      }
+      for (RoutingEngine engine : List.of(SHORTEST, engine(Engine.MINHOP))) {
+        Verdict shortest = Verdict.of(topology, engine.route(topology, null));
+        assertThat(shortest.faults()).as("seed %s", seed).isEmpty();
+        assertThat(shortest.extraHops()).as("detours with seed %s", seed).isZero();
+      }
     }
   }
 
@@ -44,7 +53,7 @@ class RoutingTest {
     Topology tree = FatTrees.generate(Samples.fatTree(radix, hosts));
 
     // A leaf's hosts each reach all hosts elsewhere, over as many uplinks as there are of them.
-    assertThat(Verdict.of(tree, UP_DOWN.route(tree, null)))
+    assertThat(Verdict.of(tree, BALANCED.route(tree, null)))
         .isEqualTo(new Verdict(List.of(), false, hosts - radix / 2, 0));
   }
 
@@ -56,7 +65,7 @@ class RoutingTest {
       join(builder, leaf, 3, 4, leaf);
     }
     Topology topology = builder.build();
-    ForwardingTables tables = UP_DOWN.route(topology, null);
+    ForwardingTables tables = BALANCED.route(topology, null);
 
     assertThat(Verdict.of(topology, tables).faults()).isEmpty();
     assertThat(result(topology, tables, 5, 6)).isEqualTo(Route.Result.NO_ROUTE);
@@ -73,7 +82,7 @@ class RoutingTest {
     }
 
     assertThat(Verdict.of(ring, new ForwardingTables(clockwise)).creditLoop()).isTrue();
-    assertThat(Verdict.of(ring, UP_DOWN.route(ring, null)).creditLoop()).isFalse();
+    assertThat(Verdict.of(ring, BALANCED.route(ring, null)).creditLoop()).isFalse();
   }
 
   @ParameterizedTest
@@ -91,15 +100,80 @@ class RoutingTest {
   @Test
   void aPortsSecondLidTakesAnotherPath() {
     Topology topology = Samples.read(Samples.GROUPED).topology();
-    ForwardingTables tables = UP_DOWN.route(topology, null);
+    ForwardingTables tables = BALANCED.route(topology, null);
     int gpu = topology.portOfLid(4);
 
     assertThat(Walk.follow(topology, tables, gpu, 2))
         .isNotEqualTo(Walk.follow(topology, tables, gpu, 3));
   }
 
+  @Test
+  void theAnalysisOfSpoiledTablesAgreesWithWalkingEveryPair() {
+    int loops = 0;
+    for (long seed = 0; seed < 400; seed++) {
+      var random = new Random(seed);
+      Topology topology = randomFabric(random);
+      ForwardingTables tables = spoiled(topology, random);
+      int[] hosts =
+          IntStream.range(0, topology.portCount())
+              .filter(p -> !topology.onSwitch(p) && topology.isCabled(p))
+              .filter(p -> topology.onSwitch(topology.peer(p)))
+              .toArray();
+      int[] load = new int[topology.portCount()];
+      MutableGraph<Integer> waitsFor = GraphBuilder.directed().build();
+      long lost = 0;
+      for (int from : hosts) {
+        for (int to : hosts) {
+          Walk walk = Walk.follow(topology, tables, from, topology.lid(to));
+          if (walk.result() != Route.Result.DELIVERED) {
+            lost++;
+            continue;
+          }
+          for (int i = 2; i < walk.ports().size(); i += 2) {
+            load[walk.ports().get(i)]++;
+            waitsFor.putEdge(walk.ports().get(i - 2), walk.ports().get(i));
+          }
+        }
+      }
+
+      var analysis = new Analysis(topology, topology, tables);
+      assertThat(analysis.unreachablePairs()).as("seed %s", seed).isEqualTo(lost);
+      assertThat(analysis.links())
+          .as("seed %s", seed)
+          .allMatch(p -> analysis.routesOn(p) == load[p]);
+      assertThat(!analysis.creditLoops().isEmpty())
+          .as("seed %s", seed)
+          .isEqualTo(Graphs.hasCycle(waitsFor));
+      for (List<Integer> loop : analysis.creditLoops()) {
+        loops++;
+        for (int i = 0; i < loop.size(); i++) {
+          assertThat(waitsFor.successors(loop.get(i)))
+              .as("seed %s", seed)
+              .contains(loop.get((i + 1) % loop.size()));
+        }
+      }
+    }
+    assertThat(loops).isPositive();
+  }
+
+  static RoutingEngine engine(Engine kind) {
+    return RoutingEngine.of(LinkLayer.INFINIBAND, kind);
+  }
+
+  /** Shortest paths, with one entry in twenty made up. */
+  private static ForwardingTables spoiled(Topology topology, Random random) {
+    byte[][] tables = new byte[topology.nodes().count()][];
+    Arrays.setAll(tables, SHORTEST.route(topology, null)::of);
+    for (byte[] table : tables) {
+      for (int lid = 0; lid < table.length; lid++) {
+        table[lid] = random.nextInt(20) == 0 ? (byte) random.nextInt(9) : table[lid];
+      }
+    }
+    return new ForwardingTables(tables);
+  }
+
   /** Islands, parallel and looped cables, dual-port and back-to-back hosts, and LMCs, by chance. */
-  private static Topology randomFabric(Random random) {
+  static Topology randomFabric(Random random) {
     List<NodeInfo> nodes = new ArrayList<>();
     for (int i = 2 + random.nextInt(40); i > 0; i--) {
       nodes.add(
@@ -157,7 +231,7 @@ class RoutingTest {
 
   private static byte[][] tablesOf(Topology topology) {
     return IntStream.range(0, topology.nodes().count())
-        .mapToObj(UP_DOWN.route(topology, null)::of)
+        .mapToObj(BALANCED.route(topology, null)::of)
         .toArray(byte[][]::new);
   }
 

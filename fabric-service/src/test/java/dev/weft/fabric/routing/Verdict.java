@@ -15,12 +15,28 @@ import java.util.Map;
 /** Judges tables by walking every pair of addresses. It shares no code with the engines. */
 record Verdict(List<String> faults, boolean creditLoop, int busiestLink, int extraHops) {
   static Verdict of(Topology topology, ForwardingTables tables) {
-    List<String> faults = new ArrayList<>();
+    return of(topology, tables, false, GraphBuilder.directed().allowsSelfLoops(true).build());
+  }
+
+  /** Says whether hosts' packets on old and new routes together can form a credit loop. */
+  static boolean mixHasCreditLoop(
+      Topology before, ForwardingTables old, Topology after, ForwardingTables next) {
     MutableGraph<Integer> waitsFor = GraphBuilder.directed().allowsSelfLoops(true).build();
+    var _ = of(before, old, true, waitsFor);
+    return of(after, next, true, waitsFor).creditLoop;
+  }
+
+  private static Verdict of(
+      Topology topology,
+      ForwardingTables tables,
+      boolean hostsOnly,
+      MutableGraph<Integer> waitsFor) {
+    List<String> faults = new ArrayList<>();
     int[] load = new int[topology.portCount()];
     int extraHops = 0;
     for (int source = 0; source < topology.portCount(); source++) {
-      if (topology.portOfLid(topology.lid(source)) != source) {
+      if (topology.portOfLid(topology.lid(source)) != source
+          || !(topology.onSwitch(source) || topology.isCabled(source))) {
         continue;
       }
       Map<Integer, Integer> hops = hopsFrom(topology, source);
@@ -36,9 +52,9 @@ record Verdict(List<String> faults, boolean creditLoop, int busiestLink, int ext
           faults.add("from port " + source + " to LID " + lid + ": " + walk);
         }
         boolean betweenHosts = !topology.onSwitch(source) && !topology.onSwitch(target);
-        for (int i = 2; i < ports.size(); i += 2) {
+        for (int i = 2; i < ports.size() && (betweenHosts || !hostsOnly); i += 2) {
           waitsFor.putEdge(ports.get(i - 2), ports.get(i));
-          if (betweenHosts && topology.onSwitch(ports.get(i + 1))) {
+          if (betweenHosts && hops.containsKey(target) && topology.onSwitch(ports.get(i + 1))) {
             load[ports.get(i)]++;
           }
         }

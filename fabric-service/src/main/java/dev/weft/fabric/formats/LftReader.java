@@ -1,0 +1,209 @@
+package dev.weft.fabric.formats;
+
+import dev.weft.fabric.routing.ForwardingTables;
+import dev.weft.fabric.topology.NodeTable;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * Takes the lines of {@code opensm-lfts.dump}, or of {@code dump_fts}. A table goes to the switch
+ * with its GUID, and an entry to the port with its GUID, whose LID may be another.
+ */
+final class LftReader {
+  private static final int NONE = Topology.NONE;
+  private static final byte NO_ROUTE = (byte) ForwardingTables.NO_ROUTE;
+  private static final Pattern HEADER =
+      Pattern.compile("Unicast\\h+lids\\h.{0,400}?guid\\h+0x(\\p{XDigit}{1,16})\\b");
+  private static final Pattern ENTRY =
+      Pattern.compile(
+          "\\h*0x(\\p{XDigit}{1,4})\\h+(\\d{1,3})\\b(?:[^']*?portguid\\h0x(\\p{XDigit}{1,16}))?");
+  private static final Pattern DAMAGED = Pattern.compile("\\W*(0x|Unicast\\h)");
+  private static final Pattern TRAILER = Pattern.compile("\\h*\\d+\\h+(valid\\h+)?lids\\h+dumped");
+  private static final Pattern FILLER = Pattern.compile("\\h*($|#|Lid\\h+Out|Port\\h+Info)");
+
+  private final Topology topology;
+  private final NodeTable nodes;
+  private final Findings findings = new Findings();
+  private final Matcher entry = ENTRY.matcher("");
+  private final Map<Long, Integer> portOfGuid = new HashMap<>();
+  private final int[] headerLineOfNode;
+  private final byte[][] tables;
+  private final BitSet routedLids = new BitSet();
+  private final BitSet warnedLids = new BitSet(); // The dump's: each comes again in every table.
+  private int line;
+  private int openedOn; // The line of the open table's header, or 0.
+  private int firstHeaderLine;
+  private int node = NONE;
+  private int tableCount;
+
+  LftReader(Topology topology) {
+    this.topology = topology;
+    nodes = topology.nodes();
+    tables = ForwardingTables.blank(topology);
+    headerLineOfNode = new int[nodes.count()];
+    addressedPorts().forEach(port -> portOfGuid.put(simulatedGuid(port), port));
+    addressedPorts().forEach(port -> portOfGuid.put(topology.portGuid(port), port));
+  }
+
+  void take(String text) {
+    line++;
+    if (entry.reset(text).lookingAt()) {
+      addEntry(text);
+      return;
+    }
+    Matcher header = HEADER.matcher(text);
+    if (header.find()) {
+      open(Long.parseUnsignedLong(header.group(1), 16));
+    } else if (TRAILER.matcher(text).lookingAt()) {
+      openedOn = 0;
+    } else if (openedOn != 0 && DAMAGED.matcher(text).lookingAt()) {
+      throw refusal(
+          Findings.quote(text) + " is damaged. An entry is a LID and a port, as in 0x0004 012.");
+    } else if (openedOn != 0 && !FILLER.matcher(text).lookingAt()) {
+      findings.warn(line, Findings.quote(text) + " is not part of a table, and is skipped.");
+    }
+  }
+
+  LftFile finish() {
+    if (firstHeaderLine == 0) {
+      throw LftFile.refusal(
+          "No line starts a table with \"Unicast lids\". Send OpenSM's opensm-lfts.dump as UTF-8"
+              + " text or gzipped, with curl --data-binary.");
+    }
+    if (tableCount == 0) {
+      line = firstHeaderLine;
+      throw refusal(
+          "Neither this switch nor any other of the dump is in the fabric. Import the topology"
+              + " that the dump was made on.");
+    }
+    if (openedOn != 0) {
+      findings.warn(openedOn, "This table has no \"lids dumped\" line. The file may be cut off.");
+    }
+    List<String> warnings = new ArrayList<>(findings.warnings());
+    warnOfMissing(
+        "no table for",
+        addressedPorts()
+            .filter(p -> topology.onSwitch(p) && tables[topology.nodeOf(p)].length == 0),
+        "switches",
+        warnings);
+    warnOfMissing(
+        "no route to",
+        IntStream.range(1, topology.lidLimit())
+            .filter(lid -> !routedLids.get(lid))
+            .map(topology::portOfLid)
+            .filter(port -> port != NONE),
+        "LIDs",
+        warnings);
+    return new LftFile(new ForwardingTables(tables), tableCount, warnings);
+  }
+
+  private void open(long guid) {
+    openedOn = line;
+    firstHeaderLine = firstHeaderLine == 0 ? line : firstHeaderLine;
+    node = nodes.withGuid(guid);
+    if (node == NONE || !nodes.isSwitch(node)) {
+      node = NONE;
+      findings.warn(
+          line, "The fabric has no switch " + Names.guid(guid) + ". Its table is skipped.");
+      return;
+    }
+    if (headerLineOfNode[node] != 0) {
+      throw refusal(
+          "Switch %s also has a table on line %s. Keep one of the two."
+              .formatted(Names.guid(guid), headerLineOfNode[node]));
+    }
+    headerLineOfNode[node] = line;
+    tables[node] = new byte[topology.lidLimit()];
+    Arrays.fill(tables[node], NO_ROUTE);
+    tableCount++;
+  }
+
+  private void addEntry(String text) {
+    if (openedOn == 0) {
+      throw refusal(
+          "This entry follows no \"Unicast lids\" line with a switch's GUID. Send the whole dump.");
+    }
+    int dumpLid = Integer.parseInt(text, entry.start(1), entry.end(1), 16);
+    int number = Integer.parseInt(text, entry.start(2), entry.end(2), 10);
+    if (node == NONE || number == ForwardingTables.NO_ROUTE) {
+      return;
+    }
+    if (number > nodes.portCount(node)) {
+      findings.warn(line, "This switch has no port " + number + ". The entry is skipped.");
+      return;
+    }
+    long guid =
+        entry.start(3) < 0 ? 0 : Long.parseUnsignedLong(text, entry.start(3), entry.end(3), 16);
+    int port = destination(dumpLid, guid);
+    if (port == NONE) {
+      String what = guid == 0 ? "LID " + dumpLid : "GUID " + Names.guid(guid);
+      warnOnce(dumpLid, "No port of the fabric has " + what + ". Its entries are skipped.");
+      return;
+    }
+    int lid = topology.lid(port) + dumpLid % (1 << topology.lmc(port));
+    if (tables[node][lid] != NO_ROUTE) {
+      warnOnce(
+          dumpLid,
+          "An earlier entry already routes LID %s, of %s. This one is skipped."
+              .formatted(lid, name(port)));
+      return;
+    }
+    tables[node][lid] = (byte) number;
+    routedLids.set(lid);
+  }
+
+  /** Tries the LID first, since one port's simulated GUID can be the real one of the next. */
+  private int destination(int dumpLid, long guid) {
+    int port = topology.portOfLid(dumpLid);
+    return guid == 0
+            || (port != NONE && (guid == topology.portGuid(port) || guid == simulatedGuid(port)))
+        ? port
+        : portOfGuid.getOrDefault(guid, NONE);
+  }
+
+  /** The GUID that ibsim gives a port, whatever the topology file says. */
+  private long simulatedGuid(int port) {
+    return nodes.guid(topology.nodeOf(port))
+        + (topology.onSwitch(port) ? 0 : topology.number(port));
+  }
+
+  private IntStream addressedPorts() {
+    return IntStream.range(0, topology.portCount())
+        .filter(port -> topology.portOfLid(topology.lid(port)) == port);
+  }
+
+  private void warnOfMissing(String lack, IntStream ports, String things, List<String> warnings) {
+    int[] missing = ports.toArray();
+    if (missing.length > 0) {
+      warnings.add(
+          "The dump has %s %s of the fabric's %s, starting with %s."
+              .formatted(lack, missing.length, things, name(missing[0])));
+    }
+  }
+
+  private String name(int port) {
+    int owner = topology.nodeOf(port);
+    return Findings.quote(nodes.description(owner)) + " (" + Names.guid(nodes.guid(owner)) + ")";
+  }
+
+  private void warnOnce(int dumpLid, String message) {
+    if (!warnedLids.get(dumpLid)) {
+      warnedLids.set(dumpLid);
+      findings.warn(line, message);
+    }
+  }
+
+  private ApiException refusal(String cause) {
+    return LftFile.refusal(Findings.at(line, cause)).with("line", Integer.toString(line));
+  }
+}
