@@ -1,10 +1,12 @@
 package dev.weft.fabric;
 
 import static dev.weft.fabric.Rig.refusal;
+import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
+import com.google.protobuf.Timestamp;
 import com.google.rpc.Code;
 import dev.weft.api.v1.Event;
 import dev.weft.api.v1.Fabric.LinkLayer;
@@ -15,6 +17,8 @@ import dev.weft.kit.directory.DirectoryCache;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -164,6 +168,24 @@ class FaultsTest {
       falls += Long.parseLong(events.get(i).getAttributesOrThrow("falls"));
     }
     assertThat(falls).isEqualTo(300);
+  }
+
+  @Test
+  void concurrentCallsAllTakeTheirTurnUnderAFlap() {
+    Fault flap = lab.inject(UPLINK, "flap {down {nanos: 1000000} up {nanos: 1000000}}");
+    List<CompletableFuture<Fault>> calls = new ArrayList<>();
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      for (int i = 0; i < 20; i++) {
+        calls.add(supplyAsync(() -> lab.inject("leaf0001/ports/3", "link_down {}"), threads));
+      }
+    }
+    Fault lifted = lab.lift(flap);
+
+    assertThat(calls.stream().map(call -> call.join().getEpoch())).doesNotHaveDuplicates();
+    assertThat(lab.listFaults()).hasSize(20);
+    assertThat(lab.falls("leaf0001/ports/3")).isEqualTo(1);
+    long flapped = millis(lifted.getEndTime()) - millis(lifted.getStartTime());
+    assertThat(lab.falls(UPLINK)).isEqualTo(Math.ceilDiv(flapped, 2));
   }
 
   @Test
@@ -323,6 +345,10 @@ class FaultsTest {
 
   private long symbolErrors(String port) {
     return lab.port(port).getCounters().getSymbolErrorCounter();
+  }
+
+  private static long millis(Timestamp time) {
+    return Instant.ofEpochSecond(time.getSeconds(), time.getNanos()).toEpochMilli();
   }
 
   private static Route trace(int from, int to) {
