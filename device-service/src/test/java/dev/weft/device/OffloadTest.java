@@ -136,6 +136,22 @@ class OffloadTest extends WithWorker {
   }
 
   @Test
+  void aRefusedWriteIsFlushedWithTheCauseOfTheTerminate() {
+    Qp qa = rig.qp(host.connect(a, "", b, "").active().qp());
+    Mr local = rig.mr(a, 8);
+    Mr target = rig.mr(b, 8);
+
+    rig.post(qa, write(1, target, 0, sge(local, 0, 8)), write(2, target, 1, sge(local, 0, 8)));
+
+    var completions = rig.poll(qa, 2);
+    assertThat(Work.outcomes(completions)).containsExactly("1:SUCCESS", "2:WR_FLUSH_ERR");
+    assertThat(completions.getFirst().hasFlushReason()).isFalse();
+    assertThat(completions.getLast().getFlushReason()).contains("Terminate", "bounds violation");
+    rig.postRecv(qa, recv(3));
+    assertThat(rig.poll(qa, 1).getFirst().getFlushReason()).contains("bounds violation");
+  }
+
+  @Test
   void opensFailWithTheStatusOfTheirCause() {
     host.open(a, 9_999, "connections/nowhere");
     DeviceMessage unreachable = host.expect(a, CplCase.ACT_OPEN_RPL);

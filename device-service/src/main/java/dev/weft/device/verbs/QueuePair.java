@@ -153,7 +153,7 @@ public final class QueuePair {
   public void post(WorkQueue queue, WorkRequest request) {
     queue.add(request);
     if (state == State.ERR) {
-      queue.flush();
+      queue.flush(stateReason);
     } else if (transport != null && queue.equals(sends)) {
       transport.doorbell();
     }
@@ -204,8 +204,8 @@ public final class QueuePair {
     enter(next);
     stateReason = reason;
     posted = false;
-    sends.flush();
-    receives.flush();
+    sends.flush(reason);
+    receives.flush(reason);
   }
 
   private void stopTransport() {

@@ -47,15 +47,15 @@ public final class WorkQueue {
 
   /** Completes the oldest request with success. */
   public void succeed(int byteLength) {
-    complete(Completion.Status.SUCCESS, byteLength);
+    complete(Completion.Status.SUCCESS, byteLength, null);
   }
 
   /** Completes a request with an error. Those before it are flushed, to keep the order. */
   public void fail(WorkRequest faulty, Completion.Status status) {
     while (!faulty.equals(oldest)) {
-      complete(Completion.Status.WR_FLUSH_ERR, 0);
+      flushOldest("Its " + faulty.describe() + " failed with " + status + ".");
     }
-    complete(status, 0);
+    complete(status, 0, null);
   }
 
   CompletionQueue cq() {
@@ -85,9 +85,9 @@ public final class WorkQueue {
     size++;
   }
 
-  void flush() {
+  void flush(String reason) {
     while (oldest != null) {
-      complete(Completion.Status.WR_FLUSH_ERR, 0);
+      flushOldest(reason);
     }
   }
 
@@ -99,7 +99,11 @@ public final class WorkQueue {
     size = 0;
   }
 
-  private void complete(Completion.Status status, int byteLength) {
+  private void flushOldest(String reason) {
+    complete(Completion.Status.WR_FLUSH_ERR, 0, reason);
+  }
+
+  private void complete(Completion.Status status, int byteLength, @Nullable String flushReason) {
     WorkRequest done = Objects.requireNonNull(oldest);
     oldest = done.next;
     if (!done.begun) {
@@ -110,7 +114,11 @@ public final class WorkQueue {
     }
     meters.completed(status);
     if (done.isSignalled() || status != Completion.Status.SUCCESS) {
-      cq.add(done.completion(status, byteLength, qpn));
+      Completion.Builder completion = done.completion(status, byteLength, qpn);
+      if (flushReason != null) {
+        completion.setFlushReason(flushReason);
+      }
+      cq.add(completion.build());
     }
   }
 }

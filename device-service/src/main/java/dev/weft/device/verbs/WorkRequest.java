@@ -120,13 +120,12 @@ public final class WorkRequest {
     return !send.getUnsignaled();
   }
 
-  Completion completion(Completion.Status status, int byteLength, int qpn) {
+  Completion.Builder completion(Completion.Status status, int byteLength, int qpn) {
     return Completion.newBuilder()
         .setWrId(wrId)
         .setStatus(status)
         .setOpcode(opcode)
         .setByteLen(byteLength)
-        .setQpn(qpn)
-        .build();
+        .setQpn(qpn);
   }
 }
