@@ -30,6 +30,7 @@ import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.internal.v1.RdmaTerminate;
 import dev.weft.api.internal.v1.UnbindQp;
 import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.api.v1.Access;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
@@ -149,6 +150,22 @@ class OffloadTest extends WithWorker {
     assertThat(completions.getLast().getFlushReason()).contains("Terminate", "bounds violation");
     rig.postRecv(qa, recv(3));
     assertThat(rig.poll(qa, 1).getFirst().getFlushReason()).contains("bounds violation");
+  }
+
+  @Test
+  void aConnectionKeepsTheAccessFlagsThatAnIwarpQpWasGiven() {
+    var readOnly = QpAttributes.newBuilder();
+    readOnly.getAccessBuilder().addFlags(Access.Flag.REMOTE_READ);
+    Qp qb = rig.modify(rig.qp(b), Qp.State.INIT, readOnly);
+    Qp qa = rig.qp(host.connect(a, "", b, qb.getName()).active().qp());
+    Mr target = rig.mr(b, 8);
+    var local = sge(rig.mr(a, Work.randomBytes(1, 8)), 0, 8);
+
+    rig.post(qa, write(1, target, 0, local));
+
+    rig.expect(qa, "1:WR_FLUSH_ERR");
+    assertThat(rig.get(qb).getStateReason()).contains("access flags");
+    assertThat(rig.read(target)).containsOnly(0);
   }
 
   @Test

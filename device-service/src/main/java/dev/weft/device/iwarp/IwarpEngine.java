@@ -79,6 +79,12 @@ public final class IwarpEngine extends Engine {
     change.run();
   }
 
+  /** The flags cannot change in RTS, so those chosen beforehand are the only choice there is. */
+  @Override
+  protected boolean keepsAccess(QueuePair qp) {
+    return qp.attributes().hasAccess();
+  }
+
   @Override
   public void checkSend(QueuePair qp, WorkRequest request) {
     if (qp.state() == State.RTS) {

@@ -105,7 +105,10 @@ public final class Bindings {
         qp.setMadeFor(""); // Its user has taken it over.
       }
     }
-    qp.set(engine.initAttributes().toBuilder().mergeFrom(OPEN_TO_PEER).build());
+    qp.set(engine.initAttributes());
+    if (!engine.keepsAccess(qp)) {
+      qp.set(OPEN_TO_PEER);
+    }
     qp.enter(Qp.State.INIT);
     qp.setConnection(connection);
     live.put(connection, qp);

@@ -65,6 +65,11 @@ public abstract class Engine {
     return QpAttributes.getDefaultInstance();
   }
 
+  /** Says whether a connection leaves a QP's access flags as they are, and does not open it. */
+  protected boolean keepsAccess(QueuePair qp) {
+    return false;
+  }
+
   /** Makes the entry for an active open. */
   protected Endpoint newEndpoint(int tid, int localPort, ActOpenReq request, Route route) {
     return new Endpoint(this, tid);
