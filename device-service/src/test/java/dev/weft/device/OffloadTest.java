@@ -304,6 +304,22 @@ class OffloadTest extends WithWorker {
   }
 
   @Test
+  void anInfinibandConnectionStaysEstablishedWhileItsQpDrainsOrHasFailed() {
+    a = rig.fabric.add(AdapterModel.IB);
+    Qp qp = rig.qp(host.bind(a, "connections/ib", "").getQp());
+    host.open(a, a.getIpAddress(), "connections/ib");
+    host.expect(a, CplCase.ACT_ESTABLISH);
+    rig.modify(qp, Qp.State.RTR, rtr(a.getIpAddress(), qp.getQpn()));
+    assertThat(establishedForANewHost(a)).containsExactly(false);
+    rig.modify(qp, Qp.State.RTS, rts());
+
+    for (Qp.State state : List.of(Qp.State.SQD, Qp.State.ERR)) {
+      rig.modify(qp, state);
+      assertThat(establishedForANewHost(a)).as("in %s", state).containsExactly(true);
+    }
+  }
+
+  @Test
   void aBoundInfinibandQpReportsItsFirstRequestAndFailsWhenUnbound() {
     a = rig.fabric.add(AdapterModel.IB);
     var end = new End(a, 0, "connections/ib", host.bind(a, "connections/ib", "").getQp());
@@ -330,6 +346,14 @@ class OffloadTest extends WithWorker {
     Mad mad = Mad.newBuilder().setPort(1).setLid(to.getIpAddress()).setData(data).build();
     host.send(from, 0, cpl().setTxMad(mad));
     return mad;
+  }
+
+  private List<Boolean> establishedForANewHost(AdapterEntry adapter) {
+    return new ScriptedHost(rig.channel)
+        .state().getTidsList().stream()
+            .filter(held -> held.getAdapterUid() == adapter.getUid())
+            .map(WorkerState.Tid::getEstablished)
+            .toList();
   }
 
   private void expectEvent(End end, QpEvent.Kind kind) {

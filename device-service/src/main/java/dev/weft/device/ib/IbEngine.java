@@ -113,6 +113,12 @@ public final class IbEngine extends Engine {
     }
   }
 
+  /** A connection lasts until its DREQ, even if its QP is draining or has failed. */
+  @Override
+  protected boolean isConnected(QueuePair qp) {
+    return !qp.isIdle() && qp.state() != State.RTR;
+  }
+
   @Override
   public void checkReceive(QueuePair qp) {
     if (qp.state() == State.RESET) {

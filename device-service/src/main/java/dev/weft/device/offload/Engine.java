@@ -70,6 +70,11 @@ public abstract class Engine {
     return false;
   }
 
+  /** Says whether a bound QP is in a state that an established connection can have. */
+  protected boolean isConnected(QueuePair qp) {
+    return qp.state() == Qp.State.RTS;
+  }
+
   /** Makes the entry for an active open. */
   protected Endpoint newEndpoint(int tid, int localPort, ActOpenReq request, Route route) {
     return new Endpoint(this, tid);
@@ -124,7 +129,7 @@ public abstract class Engine {
           .setAdapterUid(uid)
           .setTid(endpoint.tid())
           .setConnection(endpoint.connection)
-          .setEstablished(qp != null && qp.state() == Qp.State.RTS && endpoint.isOpen());
+          .setEstablished(qp != null && isConnected(qp) && endpoint.isOpen());
     }
     bindings
         .connections()
