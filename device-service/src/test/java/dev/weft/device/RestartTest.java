@@ -8,6 +8,9 @@ import static dev.weft.device.Work.sge;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.internal.v1.BindQp;
+import dev.weft.api.internal.v1.Cpl;
+import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.WorkerHello;
 import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.api.v1.Cq;
@@ -24,6 +27,8 @@ import dev.weft.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -100,6 +105,29 @@ class RestartTest extends WithWorker {
     assertThat(state.getQpsList())
         .extracting(WorkerState.Qp::getConnection)
         .containsExactly("connections/c");
+  }
+
+  @Test
+  void aUsersQpIsSavedAsUsedBeforeItsConnectionGoesOn() throws SQLException {
+    AdapterEntry a = rig.fabric.add(AdapterModel.IWARP);
+    Qp qp = rig.qp(a);
+    var host = new ScriptedHost(rig.channel);
+    var bind = BindQp.newBuilder().setCookie(1).setConnection("connections/c").setQp(qp.getName());
+
+    try (var blocker = DriverManager.getConnection(rig.database);
+        var lock = blocker.createStatement()) {
+      blocker.setAutoCommit(false);
+      lock.execute("lock table device.qps");
+      host.send(a, 0, ScriptedHost.cpl().setBindQp(bind));
+      // This answer overtakes the bind's, which waits for the table.
+      assertThat(host.listen(a, ScriptedHost.STID)).isEqualTo(Cpl.Status.NONE);
+    }
+
+    host.expect(a, CplCase.QP_RPL);
+    assertThat(
+            TestDatabase.query(
+                rig.database, "select state from device.qps where adapter_uid = " + a.getUid()))
+        .containsExactly("INIT");
   }
 
   @Test

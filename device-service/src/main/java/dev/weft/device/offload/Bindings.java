@@ -93,8 +93,8 @@ public final class Bindings {
     if (qp != null) {
       return qp;
     }
+    verbs.ledger().admit();
     if (request.getQp().isEmpty()) {
-      verbs.ledger().admit();
       qp = verbs.createQp(CreateQpRequest.getDefaultInstance());
       qp.setMadeFor(connection);
       made.put(connection, qp);

@@ -95,7 +95,7 @@ public abstract class Engine {
         case ACT_OPEN_REQ -> open(message.getTid(), message.getActOpenReq());
         case BIND_QP -> {
           BindQp request = message.getBindQp();
-          reply(request.getCookie(), bindings.bind(request), request.getQp().isEmpty());
+          reply(request.getCookie(), bindings.bind(request), true);
         }
         case MODIFY_QP ->
             reply(message.getModifyQp().getCookie(), bindings.modify(message.getModifyQp()), false);
