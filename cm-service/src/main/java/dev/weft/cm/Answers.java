@@ -118,7 +118,7 @@ final class Answers {
     for (ConnectionRecord record : manager.takeChanged()) {
       check(record);
       check(record.peer());
-      if (record.isOver() && !record.isDeleted()) {
+      if (record.takeEnded()) {
         meters.ended(record.fields().getCloseReason());
       }
       if (record.isDeleted() || !waiting.containsKey(record)) {

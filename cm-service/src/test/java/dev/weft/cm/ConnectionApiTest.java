@@ -171,6 +171,7 @@ class ConnectionApiTest extends ServiceFixture {
 
   @Test
   void badInputLeavesNothing() {
+    double adapterErrors = ended("ADAPTER_ERROR");
     listen(true);
     var other = weft.addAdapter(isIb() ? Transport.IWARP : Transport.INFINIBAND, "w1").entry;
     var far =
@@ -204,6 +205,7 @@ class ConnectionApiTest extends ServiceFixture {
     assertNoTids(a);
     connect(request().setId("d" + transport).setPrivateData(zeros(limit)));
     refused(ALREADY_EXISTS, "CONNECTION_EXISTS", () -> connect(request().setId("d" + transport)));
+    assertThat(ended("ADAPTER_ERROR")).isEqualTo(adapterErrors);
   }
 
   @Test
@@ -287,14 +289,7 @@ class ConnectionApiTest extends ServiceFixture {
     assertEnded(active.getPeerConnection(), CLOSED, isIb() ? "DISCONNECTED" : "RESET");
     assertThat(qps(b)).containsExactly(Qp.State.ERR, Qp.State.ERR);
     assertNoTids(b);
-    assertThat(
-            weft.kit()
-                .meters()
-                .get("weft.cm.connections.ended")
-                .tag("reason", "ABORTED")
-                .counter()
-                .count())
-        .isPositive();
+    assertThat(ended("ABORTED")).isPositive();
   }
 
   private Connection accept(AcceptConnectionRequest.Builder request) {

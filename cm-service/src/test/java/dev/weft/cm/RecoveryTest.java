@@ -150,12 +150,14 @@ class RecoveryTest extends ServiceFixture {
 
   @Test
   void aDeletedAdapterTakesItsRecordsAndClosesItsPeers() {
+    double before = ended("ADAPTER_DELETED");
     Listener listener = listen(true);
     Connection active = connect(request());
 
     weft.removeAdapter(b);
 
     assertGoneWithItsAdapter(listener, active);
+    assertThat(ended("ADAPTER_DELETED")).isEqualTo(before + 1);
   }
 
   @Test

@@ -136,6 +136,12 @@ abstract class ServiceFixture {
         .isEqualTo(state + " " + reason);
   }
 
+  static double ended(String reason) {
+    var counter =
+        weft.kit().meters().find("weft.cm.connections.ended").tag("reason", reason).counter();
+    return counter == null ? 0 : counter.count();
+  }
+
   List<String> savedStates(Adapter adapter) {
     return TestDatabase.query(
         weft.jdbcUrl,

@@ -23,6 +23,7 @@ public final class ConnectionRecord {
   @Nullable ConnectionRecord peer;
   @Nullable Ending ending;
   boolean deleted;
+  private boolean justEnded;
 
   /**
    * Makes a record.
@@ -99,6 +100,13 @@ public final class ConnectionRecord {
     return state() == State.CLOSED || state() == State.REJECTED || state() == State.FAILED;
   }
 
+  /** Says, just once, that it has ended. A request that was bad input does not count. */
+  public boolean takeEnded() {
+    boolean ended = justEnded;
+    justEnded = false;
+    return ended;
+  }
+
   /** It is established, or once was. */
   public boolean cameUp() {
     return state() == State.ESTABLISHED
@@ -129,6 +137,7 @@ public final class ConnectionRecord {
 
   void close(Ending cause, Instant now) {
     Ending first = blame(cause);
+    justEnded = !first.badInput();
     if (!cameUp() && ownsQp) {
       ownsQp = false;
       fields.clearQp();
