@@ -17,7 +17,8 @@ public record Ending(Reason reason, ApiException error, boolean badInput) {
 
   /** The other end is known to be gone, although no message from it said so. */
   public static final Ending PEER_LOST =
-      Reason.PEER_LOST.because("The other end is gone; its record says why. Connect again.");
+      Reason.PEER_LOST.because(
+          "The other end is gone: its adapter was deleted, or its record says why. Connect again.");
 
   /** Adds a fact to the error's metadata. */
   public Ending with(String key, String value) {

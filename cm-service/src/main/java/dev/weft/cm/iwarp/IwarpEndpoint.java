@@ -214,7 +214,8 @@ final class IwarpEndpoint extends Endpoint {
     if (reply.kind() == Kind.REJECT) {
       abort(
           Reason.REJECTED.because(
-              peer() + " rejected the request: its user said no, or it has no room for more."));
+              peer()
+                  + " rejected the request: its user said no, its listener was deleted, or it is full."));
     } else {
       negotiation.check(reply);
       initRdma(negotiation.settle(reply), "");
