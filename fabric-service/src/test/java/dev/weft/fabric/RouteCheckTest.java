@@ -3,6 +3,7 @@ package dev.weft.fabric;
 import static dev.weft.fabric.RealFabricsTest.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.google.api.HttpBody;
 import com.google.protobuf.ByteString;
@@ -14,6 +15,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AfterAll;
@@ -45,7 +47,7 @@ class RouteCheckTest {
   @CsvSource({
     "ranger-sdr.topo.gz, 10232",
     "dgx-ndr.topo, 1231",
-    "cluster-qdr-fdr10.topo, 500",
+    "cluster-qdr-fdr10.topo, 432",
     "k4-n3.topo, 124",
     "manpage-lmc.topo, 4",
     "two-hosts-sdr.topo, 0",
@@ -63,13 +65,15 @@ class RouteCheckTest {
 
     routes.cut("leaf0000", 13);
     assertSound(routes, 4305);
-    routes.reroute(Engine.BALANCED);
-    assertSound(routes, 4305);
-
     routes.restoreAll();
     assertThat(routes.analyze().getMaxRoutesPerLink()).isEqualTo(3444);
+
     routes.cut("spine0000", 13);
+    routes.reroute(Engine.BALANCED);
     assertSound(routes, 4305);
+    // These tables share little with the first, and the last 5% is not worth moving every route.
+    routes.restoreAll();
+    assertThat(routes.analyze().getMaxRoutesPerLink()).isLessThanOrEqualTo(3444 * 105 / 100);
   }
 
   @ParameterizedTest
@@ -85,6 +89,28 @@ class RouteCheckTest {
 
     assertThat(verdict(routes.analyze()))
         .isEqualTo(run("route-check", sample.toString(), dump.toString()));
+  }
+
+  @Test
+  void openSmInstallsAnExportedDumpAndDumpFtsReadsItBack() throws Exception {
+    Path sample = sample("cluster-qdr-fdr10.topo");
+    Routes routes = imported("installed", sample);
+    String exported = routes.dump();
+    Process ibsim = start("ibsim", "-s", "-n", sample.toString());
+    try {
+      await()
+          .until(() -> Files.readString(folder.resolve("ibsim.out")).contains("simulator ready"));
+      finish(
+          start(
+              "ibsim-run", "opensm", "-o", "-f", "log", "-R", "file", "-U", save(routes, "lfts")));
+      finish(start("ibsim-run", "dump_fts"));
+    } finally {
+      ibsim.destroyForcibly();
+    }
+
+    assertThat(routes.load(Files.readString(folder.resolve("ibsim-run.out"))).getWarningsList())
+        .isEmpty();
+    assertThat(routes.dump()).isEqualTo(exported);
   }
 
   @Test
@@ -107,6 +133,27 @@ class RouteCheckTest {
         .contains("\"unreachable_pairs\": 0,", "\"credit_loop\": false")
         .isEqualTo(verdict(analysis));
     assertThat(analysis.getMaxRoutesPerLink()).isBetween(analysis.getLowerBound(), limit);
+  }
+
+  /** Starts a program on a simulator of this test's own. */
+  private Process start(String... command) throws IOException {
+    var builder = new ProcessBuilder(command).directory(folder.toFile());
+    builder.environment().put("IBSIM_SOCKNAME", folder.getFileName().toString());
+    builder.environment().put("OSM_TMP_DIR", folder.toString());
+    builder.environment().put("OSM_CACHE_DIR", folder.toString());
+    return builder
+        .redirectErrorStream(true)
+        .redirectOutput(folder.resolve(command[0] + ".out").toFile())
+        .start();
+  }
+
+  private static void finish(Process process) throws InterruptedException {
+    try {
+      assertThat(process.waitFor(Duration.ofMinutes(1))).isTrue();
+      assertThat(process.exitValue()).isZero();
+    } finally {
+      process.destroyForcibly();
+    }
   }
 
   private String routeCheck(Routes routes) throws Exception {

@@ -18,7 +18,6 @@ import dev.weft.api.v1.RouteAnalysis;
 import dev.weft.api.v1.RoutingServiceGrpc;
 import dev.weft.api.v1.UnreachableHost;
 import dev.weft.fabric.formats.LftFile;
-import dev.weft.fabric.formats.TopologyFile;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.Fabrics;
@@ -60,7 +59,7 @@ public final class RoutingApi {
   public ServerServiceDefinition bind(ServiceKit kit) {
     return kit.rpcs(RoutingServiceGrpc.getServiceDescriptor())
         .change(RoutingServiceGrpc.getRerouteFabricMethod(), this::reroute)
-        .upload(RoutingServiceGrpc.getLoadRoutesMethod(), TopologyFile.MAX_BYTES, this::load)
+        .upload(RoutingServiceGrpc.getLoadRoutesMethod(), LftFile.MAX_BYTES, this::load)
         .query(RoutingServiceGrpc.getAnalyzeRoutesMethod(), this::analyze)
         .query(RoutingServiceGrpc.getListLinkLoadsMethod(), this::listLinkLoads)
         .build();

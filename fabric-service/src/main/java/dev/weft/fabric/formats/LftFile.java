@@ -16,6 +16,9 @@ import java.util.zip.GZIPInputStream;
 
 /** The tables of a user's {@code opensm-lfts.dump}, fitted to a fabric, with what did not match. */
 public record LftFile(ForwardingTables tables, int tableCount, List<String> warnings) {
+  /** The largest file as sent. The dump of 1,400 switches and 4,000 hosts zips to a third. */
+  public static final int MAX_BYTES = 256 << 20;
+
   private static final long MAX_UNZIPPED_BYTES = 4L << 30;
   private static final int MAX_LINE_BYTES = 1 << 20;
 
