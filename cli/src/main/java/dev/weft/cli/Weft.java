@@ -16,7 +16,8 @@ import picocli.CommandLine.ScopeType;
     footer = {
       "In a checkout:",
       "  build  Builds Weft, without tests.",
-      "  test   Runs the tests. --interop adds those that need outside programs."
+      "  test   Runs the tests. --interop adds those that need outside programs.",
+      "  mvn    Runs Maven on a JDK 25."
     })
 public final class Weft {
   @Option(
