@@ -3,6 +3,8 @@ package dev.weft.cli.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLEncoder;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,7 +16,7 @@ public final class JdbcUrls {
       Pattern.compile(
           "(?:jdbc:)?postgres(?:ql)?://(?:(?<user>[^:@/?]*)(?::(?<password>[^/?]*))?@)?"
               + "(?<hosts>(?:[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::\\d{1,5})?(?:,[\\w.:-]+)*)"
-              + "(?:/(?<name>[^?]*))?(?:\\?(?<query>.*))?");
+              + "(?:/(?<name>[^/?]*))?(?:\\?(?<query>.*))?");
 
   private JdbcUrls() {}
 
@@ -22,9 +24,7 @@ public final class JdbcUrls {
   public static String of(String url, @Nullable String password) {
     Matcher parts = URL.matcher(url);
     if (!parts.matches()) {
-      throw new IllegalArgumentException(
-          "--database must look like postgresql://USER@HOST:PORT/NAME, with any / or ? in a"
-              + " password percent-encoded");
+      throw malformed();
     }
     var query = new StringJoiner("&", "?", "").setEmptyValue("");
     if (parts.group("query") != null) {
@@ -40,6 +40,18 @@ public final class JdbcUrls {
       query.add("password=" + URLEncoder.encode(password, UTF_8));
     }
     String name = parts.group("name") == null ? "" : parts.group("name");
-    return "jdbc:postgresql://" + parts.group("hosts") + "/" + name + query;
+    String jdbcUrl = "jdbc:postgresql://" + parts.group("hosts") + "/" + name + query;
+    try {
+      var _ = DriverManager.getDriver(jdbcUrl); // The pool's own refusal would quote the URL.
+    } catch (SQLException e) {
+      throw malformed();
+    }
+    return jdbcUrl;
+  }
+
+  private static IllegalArgumentException malformed() {
+    return new IllegalArgumentException(
+        "--database must look like postgresql://USER@HOST:PORT/NAME, with any /, ? or % in a"
+            + " password percent-encoded");
   }
 }

@@ -38,7 +38,15 @@ class JdbcUrlsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"mysql://u:secret@db/x", "db:5432", "postgresql://u:secret/x@db/weft"})
+  @ValueSource(
+      strings = {
+        "mysql://u:secret@db/x",
+        "db:5432",
+        "postgresql://u:secret/x@db/weft",
+        "postgresql://u:secret@db/a/b",
+        "postgresql://u:secret@db:99999/weft",
+        "postgresql://u:secret%@db/weft"
+      })
   void aBadUrlIsRefusedWithoutBeingQuoted(String url) {
     assertThatThrownBy(() -> JdbcUrls.of(url, null))
         .hasMessageContaining("postgresql://USER@HOST")
