@@ -77,10 +77,11 @@ final class ServeCommand implements Callable<Integer> {
             case GATEWAY ->
                 host.serve(host.gateway(required("--fabric", fabric), required("--cm", cm)));
           }
-          System.out.printf(
-              "Weft's %s service is up. HTTP: %s  gRPC: %s%n",
-              roleName(), endpoints.httpUrl(), endpoints.grpcTarget());
-        });
+        },
+        () ->
+            System.out.printf(
+                "Weft's %s service is up. HTTP: %s  gRPC: %s%n",
+                roleName(), endpoints.httpUrl(), endpoints.grpcTarget()));
   }
 
   private String database() throws IOException {

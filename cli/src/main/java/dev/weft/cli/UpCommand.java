@@ -52,19 +52,21 @@ final class UpCommand implements Callable<Integer> {
     }
     Endpoints endpoints = listen.endpoints();
     return Lifetime.run(
-        lifetime -> {
-          Path data = ephemeral ? temporaryFolder(lifetime) : storage.dataFolder();
-          start(lifetime, endpoints, data);
+        lifetime -> start(lifetime, endpoints),
+        () -> {
           System.out.printf(
               "Weft is up. REST: %s  gRPC: %s  Data: %s%n",
-              endpoints.httpUrl(), endpoints.grpcTarget(), ephemeral ? "not kept" : data);
+              endpoints.httpUrl(),
+              endpoints.grpcTarget(),
+              ephemeral ? "not kept" : storage.dataFolder());
           if (demo) {
             Demo.run(endpoints, System.out);
           }
         });
   }
 
-  private void start(Lifetime lifetime, Endpoints endpoints, Path data) throws Exception {
+  private void start(Lifetime lifetime, Endpoints endpoints) throws Exception {
+    Path data = ephemeral ? temporaryFolder(lifetime) : storage.dataFolder();
     var host = new Host(lifetime, endpoints, Token.NONE);
     Gateway gateway = host.gateway(FABRIC, CM);
     // The ports open while PostgreSQL starts, and /healthz says 503 until the services are there.

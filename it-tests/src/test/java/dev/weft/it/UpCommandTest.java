@@ -1,12 +1,15 @@
 package dev.weft.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.TestDatabase;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,6 +38,20 @@ class UpCommandTest {
   void namesADatabaseThatDoesNotAnswer() {
     String url = "postgresql://weft@127.0.0.1:" + Program.freePorts() + "/weft";
     assertRefused(Program.freePorts(), "refused", "--data=" + folder, "--database=" + url);
+  }
+
+  @Test
+  void aSignalDuringTheStartEndsItQuietly() {
+    var weft = WeftUp.launch("up", Program.freePorts(), List.of("--demo", "--data=" + folder));
+    try (weft) {
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .pollInterval(Duration.ofMillis(5))
+          .until(() -> Files.exists(folder.resolve("postgres")));
+    }
+
+    assertThat(weft.output()).isEmpty();
+    assertThat(folder.resolve("postgres/data/postmaster.pid")).doesNotExist();
   }
 
   @Test

@@ -49,14 +49,24 @@ public final class Lifetime {
 
   private Lifetime() {}
 
-  /** Starts, and then serves until the JVM is told to exit. It returns only by throwing. */
-  public static int run(Start start) throws Exception {
+  /**
+   * Starts, and then serves until the JVM is told to exit. It returns only by throwing.
+   *
+   * @param onceUp runs after the start, unless a signal came first. Stopping does not wait for it.
+   */
+  public static int run(Start start, Step onceUp) throws Exception {
     var lifetime = new Lifetime();
     Runtime.getRuntime().addShutdownHook(new Thread(lifetime::stop, "shutdown"));
     try {
-      start.run(lifetime);
-    } finally {
-      lifetime.startIsOver.complete(null);
+      lifetime.startWith(start);
+      if (!lifetime.ending) {
+        onceUp.run();
+      }
+    } catch (Exception e) {
+      if (!lifetime.ending) {
+        throw e;
+      }
+      LOG.debug("A signal broke off the start", e);
     }
     new CountDownLatch(1).await();
     return 0;
@@ -67,8 +77,14 @@ public final class Lifetime {
     return part;
   }
 
-  /** Runs steps at the same time. It waits for all, even if one fails, so that none is left out. */
+  /**
+   * Runs steps at the same time, unless a signal has come. It waits for all, even if one fails, so
+   * that none is left out.
+   */
   public void together(Step... steps) throws Exception {
+    if (ending) {
+      return;
+    }
     List<Callable<Boolean>> calls = new ArrayList<>();
     for (Step step : steps) {
       calls.add(
@@ -86,6 +102,14 @@ public final class Lifetime {
 
   public boolean isEnding() {
     return ending;
+  }
+
+  private void startWith(Start start) throws Exception {
+    try {
+      start.run(this);
+    } finally {
+      startIsOver.complete(null);
+    }
   }
 
   private void stop() {
