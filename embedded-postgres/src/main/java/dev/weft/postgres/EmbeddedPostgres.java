@@ -36,14 +36,23 @@ public final class EmbeddedPostgres implements AutoCloseable {
       synchronous_commit = on
       """;
 
-  // Reading ends when the JVM's end of the pipe closes, as it does on kill -9.
+  private static final String STARTED = "watching";
+
+  // It starts the server itself, so that there is no moment without it. Reading ends when the JVM's
+  // end of the pipe closes, as it does on kill -9.
   private static final String WATCHDOG =
       """
+      trap '' PIPE
+      trap : INT TERM HUP
+      "$@" </dev/null || exit
       trap '' INT TERM HUP
       pid=$(head -n 1 data/postmaster.pid)
+      echo %s
+      exec >/dev/null 2>&1
       read -r _
       [ "$(head -n 1 data/postmaster.pid)" = "$pid" ] && kill -INT "$pid"
-      """;
+      """
+          .formatted(STARTED);
 
   private final Path folder;
   private final Path data;
@@ -95,17 +104,22 @@ public final class EmbeddedPostgres implements AutoCloseable {
   /** Starts the server again after {@link #stop}, at the same URL. */
   public synchronized void resume() throws IOException {
     String options = "-p " + port + " -c cluster_name=" + clusterName;
-    try {
-      run("pg_ctl", "start", "--wait", "--timeout=600", "--log=server.log", "--options=" + options);
-    } catch (IOException e) {
-      throw new IOException(e.getMessage() + "\nSee " + folder.resolve("server.log"), e);
+    ProcessBuilder start =
+        command(
+            "pg_ctl",
+            "start",
+            "--wait",
+            "--timeout=600",
+            "--log=server.log",
+            "--options=" + options);
+    start.command().addAll(0, List.of("sh", "-c", WATCHDOG, "watchdog"));
+    watchdog = start.start();
+    String output = output(watchdog);
+    if (!output.endsWith(STARTED)) {
+      stop(); // After a signal, pg_ctl does not wait for the server to end.
+      throw new IOException(
+          "PostgreSQL did not start: " + output + "\nSee " + folder.resolve("server.log"));
     }
-    watchdog =
-        new ProcessBuilder("sh", "-c", WATCHDOG)
-            .directory(folder.toFile())
-            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-            .redirectError(ProcessBuilder.Redirect.DISCARD)
-            .start();
   }
 
   /** Stops this folder's server, whoever started it, and keeps the folder locked. */
@@ -189,7 +203,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
     return process.info().commandLine().orElse("").contains(clusterName);
   }
 
-  private void run(String program, String... arguments) throws IOException {
+  private ProcessBuilder command(String program, String... arguments) {
     List<String> command = new ArrayList<>();
     if (new UnixSystem().getUid() == 0) {
       // PostgreSQL refuses root. In a user namespace it sees another id, and keeps its files.
@@ -203,12 +217,20 @@ public final class EmbeddedPostgres implements AutoCloseable {
     environment.keySet().removeIf(name -> name.startsWith("PG"));
     environment.put("PGDATA", data.toString());
     environment.put("LC_ALL", "C");
-    Process process = builder.start();
+    return builder;
+  }
+
+  private static String output(Process process) throws IOException {
+    return new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+  }
+
+  private void run(String program, String... arguments) throws IOException {
+    Process process = command(program, arguments).start();
     process.getOutputStream().close();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    String output = output(process);
     try {
       if (process.waitFor() != 0) {
-        throw new IOException("PostgreSQL's " + program + " failed: " + output.strip());
+        throw new IOException("PostgreSQL's " + program + " failed: " + output);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,27 @@ class EmbeddedPostgresTest {
     jvm.destroyForcibly().waitFor();
 
     await().until(() -> !Files.exists(temp.resolve("data/postmaster.pid")));
+  }
+
+  @Test
+  void stopsWhenItsJvmIsKilledDuringTheStart() throws Exception {
+    Process jvm = launchAnotherJvm();
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> Files.exists(temp.resolve("data/postmaster.pid")));
+
+    jvm.destroyForcibly().waitFor();
+
+    await().until(() -> !Files.exists(temp.resolve("data/postmaster.pid")));
+  }
+
+  @Test
+  void namesTheLogOfAServerThatDoesNotStart() throws Exception {
+    EmbeddedPostgres.start(temp).close();
+    Files.writeString(temp.resolve("data/postgresql.conf"), "no_such_setting = 1");
+
+    assertThatThrownBy(() -> EmbeddedPostgres.start(temp)).hasMessageContaining("server.log");
   }
 
   @Test
@@ -107,16 +129,19 @@ class EmbeddedPostgresTest {
   }
 
   private Process startInAnotherJvm() throws IOException {
-    Process jvm =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Owner.class.getName(),
-                temp.toString())
-            .start();
+    Process jvm = launchAnotherJvm();
     assertThat(jvm.inputReader(UTF_8).readLine()).isEqualTo("started");
     return jvm;
+  }
+
+  private Process launchAnotherJvm() throws IOException {
+    return new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-cp",
+            System.getProperty("java.class.path"),
+            Owner.class.getName(),
+            temp.toString())
+        .start();
   }
 
   private static String query(String url, String sql) throws SQLException {
