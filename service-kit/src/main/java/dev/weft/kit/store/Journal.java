@@ -5,6 +5,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -32,6 +33,7 @@ public final class Journal implements AutoCloseable {
   private record Entry(List<Row> rows, Commit commit) {}
 
   private final Database database;
+  private final long lockKey = new SecureRandom().nextLong();
   private final BlockingQueue<Entry> queue = new LinkedBlockingQueue<>();
   private final Timer commits;
   private final Counter rowsWritten;
@@ -146,6 +148,7 @@ public final class Journal implements AutoCloseable {
     try {
       if (connection == null) {
         connection = database.connect();
+        endEarlierConnection(connection);
       }
       batch.commit(connection);
       if (entries.isEmpty() && !connection.isValid(10)) {
@@ -171,6 +174,23 @@ public final class Journal implements AutoCloseable {
       rowsWritten.increment(rows);
     }
     return true;
+  }
+
+  /**
+   * The server may still run a batch whose connection timed out, and would then overwrite later
+   * rows. Each of this journal's connections holds one lock, so the last must end before the next
+   * writes.
+   */
+  private void endEarlierConnection(Connection next) throws SQLException {
+    try (var statement =
+        next.prepareStatement(
+            "select pg_terminate_backend(pid) from pg_locks where locktype = 'advisory'"
+                + " and objsubid = 1 and (classid::int8 << 32 | objid::int8) = ?;"
+                + " select pg_advisory_lock(?)")) {
+      statement.setLong(1, lockKey);
+      statement.setLong(2, lockKey);
+      statement.execute();
+    }
   }
 
   private void disconnect() {

@@ -16,6 +16,7 @@ import dev.weft.postgres.EmbeddedPostgres;
 import dev.weft.testkit.TestDatabase;
 import java.nio.file.Path;
 import java.sql.DriverManager;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
@@ -156,6 +157,35 @@ class JournalTest {
       await().ignoreExceptions().untilAsserted(applied::await);
       journal.admit();
       assertThat(TestDatabase.query(server.jdbcUrl(), ALL)).containsExactly("1|applied|1");
+    }
+  }
+
+  @Test
+  void aBatchThatTimedOutNeverOverwritesALaterOne() throws Exception {
+    String url = TestDatabase.create();
+    Database.open(url, "sample").close();
+    TestDatabase.query(
+        url,
+        """
+        create sequence sample.attempts;
+        create function sample.stall() returns trigger language plpgsql as $$ begin
+          if nextval('sample.attempts') = 1 then perform pg_advisory_xact_lock(1); end if;
+          return null;
+        end $$;
+        create trigger first_attempt before insert on sample.things execute function sample.stall()
+        """);
+    try (var kit = new ServiceKit("sample", url + "&socketTimeout=3");
+        var blocker = DriverManager.getConnection(url);
+        var statement = blocker.createStatement()) {
+      statement.execute("select pg_advisory_lock(1)");
+      Commit stalled = kit.journal().append(List.of(thing(1, "a", 1)));
+      await().atMost(Duration.ofMinutes(1)).ignoreExceptions().untilAsserted(stalled::await);
+      kit.journal().append(List.of(thing(1, "a", 2))).await();
+
+      // Whoever waits for the lock has its turn between these two.
+      statement.execute("select pg_advisory_unlock(1); select pg_advisory_lock(1)");
+
+      assertThat(TestDatabase.query(url, ALL)).containsExactly("1|a|2");
     }
   }
 
