@@ -44,6 +44,7 @@ public final class Database implements AutoCloseable {
   public static Database open(String jdbcUrl, String schema) {
     var database = new Database(jdbcUrl, schema);
     try {
+      database.checkEncoding();
       Flyway.configure()
           .dataSource(database.pool)
           .schemas(schema)
@@ -113,6 +114,20 @@ public final class Database implements AutoCloseable {
   @Override
   public void close() {
     pool.close();
+  }
+
+  /** Text that the database could not hold would block the journal for good. */
+  private void checkEncoding() {
+    query(
+        "show server_encoding",
+        row -> {
+          if (!row.getString(1).equals("UTF8")) {
+            throw new IllegalStateException(
+                "this database's encoding is "
+                    + row.getString(1)
+                    + "; make one with: createdb --encoding=UTF8 --template=template0 NAME");
+          }
+        });
   }
 
   private static ApiException failure(SQLException e) {

@@ -22,6 +22,14 @@ class DatabaseTest {
   }
 
   @Test
+  void refusesADatabaseThatCannotHoldEveryText() {
+    TestDatabase.query(url, "create database latin encoding LATIN1 locale 'C' template template0");
+
+    assertThatThrownBy(() -> Database.open(url.replaceFirst("/\\w+\\?", "/latin?"), "sample"))
+        .hasMessageContainingAll("LATIN1", "UTF8");
+  }
+
+  @Test
   void identityLastsAndDiffersBetweenDatabases() {
     try (var first = Database.open(url, "sample");
         var again = Database.open(url, "sample");
