@@ -18,6 +18,10 @@
     </dependency>
     <dependency>
       <groupId>dev.weft</groupId>
+      <artifactId>wire</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.weft</groupId>
       <artifactId>test-kit</artifactId>
       <scope>test</scope>
     </dependency>

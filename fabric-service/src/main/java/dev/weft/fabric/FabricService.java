@@ -12,11 +12,13 @@ import dev.weft.fabric.api.ExportApi;
 import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.api.FaultApi;
 import dev.weft.fabric.api.RoutingApi;
+import dev.weft.fabric.api.PartitionApi;
 import dev.weft.fabric.api.TrafficApi;
 import dev.weft.fabric.background.BackgroundTraffic;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.partitions.Partitions;
 import dev.weft.fabric.registry.DefaultFabrics;
 import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.Fabrics;
@@ -53,6 +55,7 @@ public final class FabricService implements Service {
     epochs = new Epochs(kit, ledger, directory, fabrics);
     faults = new Faults(kit.database(), fabrics, epochs);
     fabrics.follow(faults);
+    fabrics.follow(new Partitions(kit.database(), fabrics, epochs));
     background = new BackgroundTraffic(kit, ledger, fabrics);
     fabrics.follow(background);
     var models = new Models(kit.database());
@@ -70,6 +73,7 @@ public final class FabricService implements Service {
             new FaultApi(fabrics, epochs, workers).bind(kit),
             new CounterApi(fabrics, counters, kit.events()).bind(kit),
             new TrafficApi(fabrics, background).bind(kit),
+            new PartitionApi(fabrics, epochs, adapters).bind(kit),
             new CablingApi(fabrics, epochs, adapters).bind(kit),
             new RoutingApi(fabrics, epochs).bind(kit),
             new ExportApi(fabrics).bind(kit),

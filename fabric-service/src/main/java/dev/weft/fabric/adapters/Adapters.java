@@ -4,6 +4,7 @@ import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
@@ -26,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -171,6 +173,25 @@ public final class Adapters {
               .onNodes(byCabled.getOrDefault(true, List.of()))
               .forEach(adapter -> update.addAdapters(entry(adapter)));
           if (update.getAdaptersCount() + update.getRemovedAdaptersCount() > 0) {
+            change.onPublish(() -> directory.publish(update));
+          }
+        });
+  }
+
+  /** Keeps the entries of a fabric's adapters true as its partitions change. */
+  public void followPkeys(EpochChange change) {
+    Topology topology = change.previous().topology();
+    PartitionSet before = PartitionSet.of(change.previous());
+    PartitionSet after = PartitionSet.of(change);
+    IntPredicate changed =
+        port -> !before.table(topology, port).equals(after.table(topology, port));
+    change.onApply(
+        _ -> {
+          var update = DirectoryUpdate.newBuilder();
+          occupancy(change.fabric()).all().stream()
+              .filter(adapter -> topology.cabledPorts(adapter.site().node()).anyMatch(changed))
+              .forEach(adapter -> update.addAdapters(entry(adapter)));
+          if (update.getAdaptersCount() > 0) {
             change.onPublish(() -> directory.publish(update));
           }
         });

@@ -8,7 +8,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.net.InetAddresses;
 import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Model;
+import dev.weft.fabric.partitions.PartitionSet;
+import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.topology.Topology;
@@ -19,6 +22,7 @@ import dev.weft.kit.store.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.List;
 
 /** One adapter: where it is, and who hosts it. */
 public final class AttachedAdapter {
@@ -113,7 +117,9 @@ public final class AttachedAdapter {
   }
 
   AdapterEntry entry(Model model) {
-    Topology topology = site.fabric.latest().topology();
+    Epoch epoch = site.fabric.latest();
+    Topology topology = epoch.topology();
+    boolean ethernet = site.fabric.linkLayer() == Fabric.LinkLayer.ETHERNET;
     var entry =
         AdapterEntry.newBuilder()
             .setUid(uid)
@@ -128,7 +134,8 @@ public final class AttachedAdapter {
           .addPortsBuilder()
           .setNumber(topology.number(port))
           .setGuid(topology.portGuid(port))
-          .setLid(site.fabric.shownLid(topology, port));
+          .setLid(site.fabric.shownLid(topology, port))
+          .addAllPkeys(ethernet ? List.of() : PartitionSet.of(epoch).table(topology, port));
     }
     return entry.build();
   }

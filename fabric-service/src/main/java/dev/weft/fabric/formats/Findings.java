@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What is odd or wrong in a file, by line. */
-final class Findings {
+public final class Findings {
   private static final int MAX_WARNINGS = 200;
   private static final int MAX_QUOTE_LENGTH = 80;
 
@@ -18,7 +18,12 @@ final class Findings {
   }
 
   static ApiException refusal(int line, String cause) {
-    return refusal(at(line, cause)).with("line", Integer.toString(line));
+    return onLine(line, refusal(cause));
+  }
+
+  /** Makes a refusal name its line. */
+  public static ApiException onLine(int line, ApiException refusal) {
+    return refusal.prefixed(at(line, "")).with("line", Integer.toString(line));
   }
 
   /** Refuses what a cut would explain. */
@@ -38,14 +43,14 @@ final class Findings {
   }
 
   /** Quotes the start of a line that may be long, or not text at all. */
-  static String quote(String text) {
+  public static String quote(String text) {
     String start = text.substring(0, Math.min(text.length(), MAX_QUOTE_LENGTH));
     return '"'
         + start.replace('\t', ' ').replaceAll("\\p{C}", "?").strip()
         + (start.length() < text.length() ? "...\"" : "\"");
   }
 
-  void warn(int line, String message) {
+  public void warn(int line, String message) {
     if (warnings.size() < MAX_WARNINGS) {
       warnings.add(at(line, message));
     } else {
@@ -60,7 +65,7 @@ final class Findings {
     }
   }
 
-  List<String> warnings() {
+  public List<String> warnings() {
     List<String> all = new ArrayList<>(warnings);
     if (unlisted > 0) {
       all.add(unlisted + " more warnings are not listed.");

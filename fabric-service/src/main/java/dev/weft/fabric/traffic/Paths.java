@@ -6,12 +6,15 @@ import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Route;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.AttachedAdapter;
+import dev.weft.fabric.partitions.PartitionSet;
+import dev.weft.fabric.partitions.Qos;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.routing.Walk;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.wire.ib.Pkey;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -59,14 +62,31 @@ public final class Paths {
             .setDlid(ethernet ? 0 : lid)
             .setMtu(ethernet ? ETHERNET_MTU : INFINIBAND_MTU)
             .setRateMbps(slowestMbps(epoch.active(), source, walk));
+    int key = request.getPkey() == 0 ? Pkey.DEFAULT : Pkey.key(request.getPkey());
+    var obstacles = new Obstacles(fabric, epoch, source, path);
+    if (!ethernet) {
+      placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
+    }
     if (walk.result() == Route.Result.DELIVERED) {
       int port = topology.portOfLid(lid);
       path.setPeerPort(topology.onSwitch(port) ? 0 : topology.number(port));
       adapters
           .onNode(fabric, topology.nodeOf(port))
           .ifPresent(peer -> path.setPeerAdapterUid(peer.uid()));
+      obstacles.addAtEnds(port, key);
     }
+    obstacles.addOnTheWay();
     return path.build();
+  }
+
+  private static void placeInPartition(
+      Path.Builder path, PartitionSet partitions, Topology topology, int source, int key) {
+    Qos qos = partitions.qos(key);
+    path.setPkey(key | partitions.pkeyOf(topology, source, key))
+        .setMtu(qos.mtuWithin(path.getMtu()))
+        .setRateMbps(qos.rateWithin(path.getRateMbps()))
+        .setRateLimitMbps(qos.rateLimitMbps())
+        .setServiceLevel(qos.serviceLevel());
   }
 
   private static int slowestMbps(Topology topology, int source, Walk walk) {

@@ -1,5 +1,6 @@
 package dev.weft.fabric.traffic;
 
+import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.PathTraffic;
 import dev.weft.api.internal.v1.TrafficReport;
 import dev.weft.api.v1.Route;
@@ -57,6 +58,8 @@ public final class Tally {
     long octets = traffic.getOctets();
     if (packets < 0
         || octets < 0
+        || traffic.getWaitMicros() < 0
+        || traffic.getCopiedAt() < 0
         || traffic.getPortIdsList().stream().anyMatch(id -> id < 0 || id >= topology.portCount())) {
       // Ending the session would only bring the same report again.
       LOG.warn("Traffic that cannot have crossed {} is not counted: {}", fabric.name(), traffic);
@@ -65,7 +68,14 @@ public final class Tally {
     CounterBank.Update update =
         updates.computeIfAbsent(fabric.uid(), _ -> fabric.counters().update());
     int last = traffic.getPortIdsCount() - 1;
-    for (int i = 0; i <= last; i++) {
+    int end = traffic.getPortIds(last);
+    Loss.Cause loss = traffic.getLoss();
+    update.add(end, PortCounter.PORT_XMIT_WAIT, traffic.getWaitMicros());
+    if (loss == Loss.Cause.QP_PKEY) { // Their sender has reported their way here.
+      update.add(end, PortCounter.PORT_RCV_CONSTRAINT_ERRORS, packets);
+      return;
+    }
+    for (int i = traffic.getCopiedAt(); i <= last; i++) {
       int port = traffic.getPortIds(i);
       if (i % 2 == 1) {
         update.add(port, PortCounter.PORT_RCV_DATA, octets);
@@ -73,14 +83,28 @@ public final class Tally {
         update.add(port, PortCounter.PORT_UNICAST_RCV_PKTS, packets);
         if (i == last && traffic.getResult() == Route.Result.NO_ROUTE && topology.onSwitch(port)) {
           update.add(port, PortCounter.PORT_RCV_SWITCH_RELAY_ERRORS, packets);
+        } else if (i == last && loss == Loss.Cause.PARTITION) {
+          update.add(port, PortCounter.PORT_RCV_CONSTRAINT_ERRORS, packets);
         }
-      } else if (i == last && traffic.getResult() == Route.Result.LINK_DOWN) {
+        // Switches cut through: the first marks a damaged packet as bad, and it travels on.
+        if (i == traffic.getDamagedAt()) {
+          update.add(port, PortCounter.PORT_RCV_ERRORS, packets);
+        } else if (traffic.getDamagedAt() > 0 && i > traffic.getDamagedAt()) {
+          update.add(port, PortCounter.PORT_RCV_REMOTE_PHYSICAL_ERRORS, packets);
+        }
+      } else if (i == last && loss == Loss.Cause.PARTITION) {
+        update.add(port, PortCounter.PORT_XMIT_CONSTRAINT_ERRORS, packets);
+      } else if (i == last
+          && (loss == Loss.Cause.DROPPED || traffic.getResult() == Route.Result.LINK_DOWN)) {
         update.add(port, PortCounter.PORT_XMIT_DISCARDS, packets);
       } else {
         update.add(port, PortCounter.PORT_XMIT_DATA, octets);
         update.add(port, PortCounter.PORT_XMIT_PKTS, packets);
         update.add(port, PortCounter.PORT_UNICAST_XMIT_PKTS, packets);
       }
+    }
+    if (traffic.hasCopiedAt()) {
+      return; // No adapter sent these.
     }
     String model =
         adapters

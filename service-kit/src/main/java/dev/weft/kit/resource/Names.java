@@ -11,6 +11,8 @@ public final class Names {
   private static final Pattern CHOSEN_ID =
       Pattern.compile("(?!\\d+$)[A-Za-z0-9][A-Za-z0-9._-]{0,62}");
 
+  private static final Pattern PKEY = Pattern.compile("0[xX]\\p{XDigit}{1,4}");
+
   private Names() {}
 
   /** Returns an id that a user chose, if it is a legal one. */
@@ -60,6 +62,22 @@ public final class Names {
   public static String root(String name) {
     int end = name.indexOf('/', name.indexOf('/') + 1);
     return end < 0 ? name : name.substring(0, end);
+  }
+
+  /** Formats a P_Key, or a partition's key, as {@code 0x12}. */
+  public static String pkey(int pkey) {
+    return "0x" + Integer.toHexString(pkey);
+  }
+
+  /** Returns the 15-bit key in a P_Key that a user wrote. */
+  public static int parsePkey(String text) {
+    int key = PKEY.matcher(text).matches() ? Integer.decode(text) & 0x7FFF : 0;
+    if (key == 0) {
+      throw ApiException.invalidArgument(
+          "INVALID_PKEY",
+          "\"" + text + "\" is not a pkey. Use 0x and hex digits, from 0x1 to 0x7fff.");
+    }
+    return key;
   }
 
   /** Formats a GUID as {@code 0x} and 16 digits. */

@@ -41,6 +41,12 @@ public record CmPath(
     return FIRST_RATE_CODE + nearest;
   }
 
+  /** Returns the rate that a code stands for, or 0 if it stands for none. */
+  public static int mbpsOf(long rateCode) {
+    long index = rateCode - FIRST_RATE_CODE;
+    return index >= 0 && index < MBPS_BY_CODE.length ? MBPS_BY_CODE[(int) index] : 0;
+  }
+
   static CmPath read(Fields in) {
     return new CmPath(
         in.get(0, 0, 16),

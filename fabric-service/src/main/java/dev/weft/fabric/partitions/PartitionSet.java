@@ -1,0 +1,110 @@
+package dev.weft.fabric.partitions;
+
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.ImmutableSortedMap;
+import dev.weft.api.v1.Partition.Member;
+import dev.weft.fabric.registry.Epoch;
+import dev.weft.fabric.registry.EpochChange;
+import dev.weft.fabric.registry.Facets;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.resource.Names;
+import dev.weft.wire.ib.Pkey;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A fabric's partitions at one epoch. Immutable. A port's table is worked out when it is asked for,
+ * so a node that is added later needs no change here.
+ */
+public final class PartitionSet {
+  static final Facets.Key<PartitionSet> FACET =
+      new Facets.Key<>(new PartitionSet(List.of(Definition.DEFAULT), Map.of()));
+
+  private record Grant(int key, Member member) {}
+
+  private final ImmutableSortedMap<Long, Definition> byKey;
+  private final ImmutableListMultimap<String, Grant> byGuid;
+  private final Map<Integer, List<Integer>> layouts;
+
+  /**
+   * Indexes partitions.
+   *
+   * @param layouts by port, the tables that are in another order than a new port would get
+   */
+  PartitionSet(Collection<Definition> partitions, Map<Integer, List<Integer>> layouts) {
+    var keys = ImmutableSortedMap.<Long, Definition>naturalOrder();
+    var guids = ImmutableListMultimap.<String, Grant>builder();
+    for (Definition partition : partitions) {
+      keys.put((long) partition.key(), partition);
+      partition.members().forEach((guid, how) -> guids.put(guid, new Grant(partition.key(), how)));
+    }
+    byKey = keys.buildOrThrow();
+    byGuid = guids.build();
+    this.layouts = layouts;
+  }
+
+  private PartitionSet(PartitionSet same, Map<Integer, List<Integer>> layouts) {
+    byKey = same.byKey;
+    byGuid = same.byGuid;
+    this.layouts = layouts;
+  }
+
+  public static PartitionSet of(Epoch epoch) {
+    return epoch.get(FACET);
+  }
+
+  /** The partitions with what a change has set so far. */
+  public static PartitionSet of(EpochChange change) {
+    return change.get(FACET);
+  }
+
+  public static String name(LiveFabric fabric, int key) {
+    return fabric.name() + "/partitions/" + Names.pkey(key);
+  }
+
+  public NavigableMap<Long, Definition> byKey() {
+    return byKey;
+  }
+
+  public @Nullable Definition find(int key) {
+    return byKey.get((long) key);
+  }
+
+  /** The settings of a partition, or none if it does not exist. */
+  public Qos qos(int key) {
+    Definition partition = find(key);
+    return partition == null ? Qos.NONE : partition.qos();
+  }
+
+  /** A port's P_Key table, from index 0. An empty entry is 0. */
+  public List<Integer> table(Topology topology, int port) {
+    int end = Members.endPort(topology, port);
+    return grants(topology, end).table(layouts.getOrDefault(end, List.of()));
+  }
+
+  /** The P_Key that a port holds for a partition, or 0 if it is not a member. */
+  public int pkeyOf(Topology topology, int port, int key) {
+    List<Integer> table = table(topology, port);
+    return Pkey.at(table, Pkey.indexIn(table, key));
+  }
+
+  Grants grants(Topology topology, int port) {
+    var grants = new Grants();
+    for (String guid : Members.covering(topology, port)) {
+      byGuid.get(guid).forEach(grant -> grants.add(grant.key, grant.member));
+    }
+    return grants;
+  }
+
+  Map<Integer, List<Integer>> layouts() {
+    return layouts;
+  }
+
+  PartitionSet withLayouts(Map<Integer, List<Integer>> others) {
+    return new PartitionSet(this, others);
+  }
+}

@@ -1,0 +1,87 @@
+package dev.weft.fabric.traffic;
+
+import dev.weft.api.internal.v1.Loss;
+import dev.weft.api.internal.v1.Path;
+import dev.weft.fabric.faults.FaultSet;
+import dev.weft.fabric.faults.Injection;
+import dev.weft.fabric.partitions.PartitionSet;
+import dev.weft.fabric.registry.Epoch;
+import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.resource.Names;
+import dev.weft.wire.ib.Pkey;
+import java.util.List;
+
+/** Adds to a path what stops or harms its packets: partitions, hung hosts and packet faults. */
+final class Obstacles {
+  private final LiveFabric fabric;
+  private final Topology topology;
+  private final PartitionSet partitions;
+  private final FaultSet faults;
+  private final int source;
+  private final Path.Builder path;
+
+  Obstacles(LiveFabric fabric, Epoch epoch, int source, Path.Builder path) {
+    this.fabric = fabric;
+    this.source = source;
+    this.path = path;
+    topology = epoch.topology();
+    partitions = PartitionSet.of(epoch);
+    faults = FaultSet.of(epoch);
+  }
+
+  /**
+   * For a path that the tables deliver. As under OpenSM, the switch ports that face the two hosts
+   * enforce their tables: one on the way in, and the other on the way out.
+   */
+  void addAtEnds(int destination, int key) {
+    int sent = partitions.pkeyOf(topology, source, key);
+    int held = partitions.pkeyOf(topology, destination, key);
+    String partition = "partition " + Names.pkey(key);
+    int length = path.getPortIdsCount();
+    int toLastSwitch = length > 2 ? length - 1 : length; // With no switch, the receiver checks.
+    if (sent == 0) {
+      refuse(Math.min(2, length), name(source) + " is not a member of " + partition);
+    } else if (held == 0) {
+      refuse(toLastSwitch, name(destination) + " is not a member of " + partition);
+    } else if (!Pkey.isFull(sent) && !Pkey.isFull(held)) {
+      refuse(
+          toLastSwitch,
+          "%s and %s are both limited members of %s"
+              .formatted(name(source), name(destination), partition));
+    } else if (faults.isUnresponsive(topology.nodeOf(destination))) {
+      path.setLoss(Loss.Cause.UNRESPONSIVE);
+    }
+  }
+
+  /** For any path, once it ends where its packets do. */
+  void addOnTheWay() {
+    if (faults.isUnresponsive(topology.nodeOf(source))) {
+      path.clearPortIds().clearViolation().setLoss(Loss.Cause.UNRESPONSIVE); // It sends nothing.
+    }
+    for (int hop = 0; hop + 1 < path.getPortIdsCount(); hop += 2) {
+      int port = path.getPortIds(hop);
+      for (Injection fault : faults.onPacketsLeaving(port)) {
+        path.addImpairmentsBuilder()
+            .setKey("%s/%s/%s/%s".formatted(fabric.uid(), port, fault.id(), fault.created()))
+            .setHop(hop)
+            .setFault(fault.settings());
+      }
+    }
+  }
+
+  private void refuse(int portsCrossed, String violation) {
+    List<Integer> crossed =
+        portsCrossed == 0
+            ? List.of(source) // A port that talks to itself refuses its own packets.
+            : List.copyOf(path.getPortIdsList().subList(0, portsCrossed));
+    path.clearPortIds()
+        .addAllPortIds(crossed)
+        .setLoss(Loss.Cause.PARTITION)
+        .setViolation(violation);
+  }
+
+  private String name(int port) {
+    return fabric.portName(topology, port);
+  }
+}
