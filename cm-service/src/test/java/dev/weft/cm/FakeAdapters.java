@@ -80,7 +80,11 @@ final class FakeAdapters {
         .setNodeGuid(0x1000 + uid)
         .setIpAddress(0x0A00_0000 + (int) uid)
         .addPorts(
-            AdapterEntry.Port.newBuilder().setNumber(1).setGuid(0x2000 + uid).setLid((int) uid))
+            AdapterEntry.Port.newBuilder()
+                .setNumber(1)
+                .setGuid(0x2000 + uid)
+                .setLid((int) uid)
+                .addPkeys(0xFFFF))
         .build();
   }
 

@@ -35,11 +35,14 @@ class IbPairTest {
     assertThat(sent()).isEqualTo("REQ REP RTU");
     Req req = (Req) mads.getFirst().message();
     assertThat(req.serviceId()).isEqualTo(0x0106_0000 + AUTO_PORT);
+    assertThat(req.pkey()).isEqualTo(0xFFFF);
     assertThat(req.path().remoteGid().guid()).isEqualTo(0x2002);
     QpAttributes ours = pair.qp(active).attributes.build();
     QpAttributes theirs = pair.qp(active.peer()).attributes.build();
     var shared =
         QpAttributes.newBuilder()
+            .setPkeyIndex(0)
+            .setSl(0)
             .setPathMtu(4096)
             .setMaxDestRdAtomic(16)
             .setMaxRdAtomic(16)

@@ -173,7 +173,7 @@ class DataPathTest extends WithWorker {
       rig.fabric.newEpoch();
       rig.post(link.qa(), send(1));
       rig.expect(link.qa(), "1:WR_FLUSH_ERR");
-      assertThat(rig.get(link.qa()).getStateReason()).contains("No path");
+      assertThat(rig.get(link.qa()).getStateReason()).contains("ETIMEDOUT");
     } finally {
       rig.fabric.cut = false;
     }

@@ -288,7 +288,7 @@ class OffloadTest extends WithWorker {
             7,
             0xFFFF,
             5,
-            new CmPath(1, 2, gid, gid, 0, 3, 0, true, 14),
+            new CmPath(1, 2, gid, gid, 0, 3, 0, 0, true, 14),
             new byte[0]);
 
     sendMad(a, b, req);
@@ -297,7 +297,8 @@ class OffloadTest extends WithWorker {
     Mad sent = sendMad(a, b, req);
     PassAcceptReq offer = host.expect(b, CplCase.PASS_ACCEPT_REQ).getPassAcceptReq();
     assertThat(offer.getStid()).isEqualTo(STID);
-    assertThat(offer.getReq()).isEqualTo(sent.toBuilder().setLid(a.getIpAddress()).build());
+    assertThat(offer.getReq())
+        .isEqualTo(sent.toBuilder().setLid(a.getIpAddress()).setPkey(0x7FFF).build());
     sendMad(b, a, new CmMessage.Drep(1, 0x7777_0123));
     assertThat(host.expect(a, CplCase.RX_MAD).getTid()).isEqualTo(0x0123);
     assertThat(rig.fabric.traffic(a, b).getOctets()).isEqualTo(2 * (8 + 12 + 8 + 256 + 4));

@@ -69,7 +69,8 @@ class QpApiTest extends WithWorker {
   void aMissingExtraOrIllegalAttributeIsNamedAndChangesNothing() {
     Qp qp = rig.qp(a);
     refused("INVALID_QP_ATTRIBUTE", "EINVAL", () -> rig.modify(qp, State.INIT, init().setPort(0)));
-    refused("LIMIT_EXCEEDED", "EINVAL", () -> rig.modify(qp, State.INIT, init().setPkeyIndex(1)));
+    refused(
+        "INVALID_QP_ATTRIBUTE", "EINVAL", () -> rig.modify(qp, State.INIT, init().setPkeyIndex(1)));
     Qp before = rig.modify(qp, State.INIT, init());
     Map<String, QpAttributes.Builder> bad =
         Map.of(

@@ -73,7 +73,12 @@ final class StandInFabric {
             .setWorker(hellos.getLast().getName())
             .setFabricUid(1)
             .setIpAddress(uid)
-            .addPorts(AdapterEntry.Port.newBuilder().setNumber(1).setLid(uid).setGuid(0x100 + uid))
+            .addPorts(
+                AdapterEntry.Port.newBuilder()
+                    .setNumber(1)
+                    .setLid(uid)
+                    .setGuid(0x100 + uid)
+                    .addPkeys(0xFFFF))
             .build();
     adapters.put(entry.getUid(), entry);
     change(DirectoryUpdate.newBuilder().addAdapters(entry));
@@ -192,6 +197,7 @@ final class StandInFabric {
         .setPeerAdapterUid(to)
         .setPeerPort(1)
         .setDlid(to)
+        .setPkey(0xFFFF)
         .setMtu(peer.getModel().getTransport() == Model.Transport.IWARP ? 1500 : 4096)
         .setRateMbps(100_000)
         .build();

@@ -137,9 +137,13 @@ final class Lab {
     return FaultServiceGrpc.newBlockingStub(rig.channel);
   }
 
-  private <T extends Message> T request(Class<T> type, String text) {
+  <T extends Message> T request(Class<T> type, String text) {
+    return parse(type, "parent: '" + name + "' " + text);
+  }
+
+  static <T extends Message> T parse(Class<T> type, String text) {
     try {
-      return TextFormat.parse("parent: '" + name + "' " + text, type);
+      return TextFormat.parse(text, type);
     } catch (TextFormat.ParseException e) {
       throw new IllegalArgumentException(e);
     }

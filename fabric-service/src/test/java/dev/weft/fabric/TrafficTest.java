@@ -60,6 +60,7 @@ class TrafficTest {
                 .setDlid(4)
                 .setMtu(4096)
                 .setRateMbps(16_000)
+                .setPkey(0xFFFF)
                 .build());
     Path back = path(from(gpu, 1).setLid(7));
     assertThat(List.of(back.getPeerPort(), back.getRateMbps())).containsExactly(2, 2_000);

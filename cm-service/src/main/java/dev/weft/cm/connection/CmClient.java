@@ -1,10 +1,12 @@
 package dev.weft.cm.connection;
 
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.v1.Connection;
 import dev.weft.cm.tid.Client;
 import dev.weft.cm.tid.Device;
+import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import java.util.HexFormat;
 import java.util.function.BiConsumer;
@@ -40,10 +42,21 @@ public abstract class CmClient extends Client {
     traced(
         CplCase.QP_EVENT,
         Endpoint.class,
-        (endpoint, message) -> endpoint.onQpEvent(message.getQpEvent().getKind()));
+        (endpoint, message) -> endpoint.onQpEvent(message.getQpEvent()));
   }
 
   public abstract DataLimits dataLimits();
+
+  /** Returns the key of the partition that a connect is in, or nothing if the link has none. */
+  public String choosePartition(AdapterEntry adapter, String given) {
+    if (!given.isEmpty()) {
+      throw ApiException.invalidArgument(
+              "NO_PARTITIONS",
+              adapter.getName() + " is on Ethernet, which has no partitions. Leave pkey out.")
+          .withErrno("EINVAL");
+    }
+    return "";
+  }
 
   /** Makes the state machine for a record, in no state yet. */
   public abstract Endpoint newEndpoint(Device device, ConnectionRecord record);

@@ -15,6 +15,7 @@ import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
 import dev.weft.cm.tid.StackTable;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -121,7 +122,8 @@ public abstract class Endpoint {
               ActOpenReq.newBuilder()
                   .setConnection(record.name())
                   .setPeerAddress(peerAddress)
-                  .setPeerPort(record.fields().getPeerPort());
+                  .setPeerPort(record.fields().getPeerPort())
+                  .setPkey(partition());
           messenger.send(atid, HostMessage.newBuilder().setActOpenReq(open), "");
         },
         error -> abort(new Ending(Reason.ADAPTER_ERROR, error, true)));
@@ -290,6 +292,12 @@ public abstract class Endpoint {
     return record.fields().getSide() == Connection.Side.ACTIVE;
   }
 
+  /** The 15-bit key of its partition, or 0 if its transport has none. */
+  protected final int partition() {
+    String pkey = record.fields().getPkey();
+    return pkey.isEmpty() ? 0 : Names.parsePkey(pkey);
+  }
+
   /** The peer's address and port, for messages. */
   protected final String peer() {
     return record.fields().getPeerAddress() + ":" + record.fields().getPeerPort();
@@ -323,8 +331,14 @@ public abstract class Endpoint {
     }
   }
 
-  final void onQpEvent(QpEvent.Kind kind) {
-    switch (kind) {
+  final void onQpEvent(QpEvent event) {
+    switch (event.getKind()) {
+      case PKEY_VIOLATION -> {
+        if (!released) {
+          blame(Failures.pkeyViolation(event.getViolation()));
+          release(); // A REJ or a DREQ would meet the same end.
+        }
+      }
       case COMM_EST -> onFirstPacket();
       case CLOSE_REQUESTED -> disconnect();
       case WITHDRAWN ->

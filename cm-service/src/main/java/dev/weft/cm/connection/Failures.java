@@ -19,6 +19,13 @@ public final class Failures {
     return Reason.TIMED_OUT.because(peer + " did not answer. Check the route with :trace.");
   }
 
+  /** Takes the rule that was broken, as a clause. */
+  public static Ending pkeyViolation(String violation) {
+    return Reason.PKEY_VIOLATION.because(
+        "Its partition does not allow it: %s. Change the members, or use another pkey."
+            .formatted(violation));
+  }
+
   static Ending notAccepted(String peer, Duration timeout) {
     return Reason.TIMED_OUT.because(
         "%s did not accept within %d ms. Accept the request there, or listen with autoAccept."

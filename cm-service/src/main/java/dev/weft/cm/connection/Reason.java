@@ -14,6 +14,7 @@ public enum Reason {
   REJECTED("ECONNREFUSED"),
   NO_RESOURCES("ENOMEM", Code.RESOURCE_EXHAUSTED),
   UNREACHABLE("EHOSTUNREACH"),
+  PKEY_VIOLATION("EACCES"),
   PROTOCOL_ERROR("EPROTO"),
   ADAPTER_ERROR("EIO"),
   QP_WITHDRAWN("ECONNABORTED"),
@@ -46,6 +47,9 @@ public enum Reason {
 
   /** The end had no chance to tell its peer. */
   boolean isSilent() {
-    return this == INTERRUPTED || this == WORKER_RESTARTED || this == ADAPTER_DELETED;
+    return this == PKEY_VIOLATION
+        || this == INTERRUPTED
+        || this == WORKER_RESTARTED
+        || this == ADAPTER_DELETED;
   }
 }

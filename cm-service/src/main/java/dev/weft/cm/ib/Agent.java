@@ -34,10 +34,8 @@ final class Agent implements IbClient.MadReceiver {
     generation = random.nextInt(GENERATIONS); // Messages for an earlier run may still come.
   }
 
-  static HostMessage.Builder datagram(int port, int lid, CmMad mad) {
-    return HostMessage.newBuilder()
-        .setTxMad(
-            Mad.newBuilder().setPort(port).setLid(lid).setData(ByteString.copyFrom(mad.encode())));
+  static HostMessage.Builder datagram(Mad.Builder address, CmMad mad) {
+    return HostMessage.newBuilder().setTxMad(address.setData(ByteString.copyFrom(mad.encode())));
   }
 
   /** The adapter routes by the TID in the low half. The high half tells its users apart. */
@@ -101,6 +99,6 @@ final class Agent implements IbClient.MadReceiver {
   }
 
   private void answer(Mad from, CmMad mad, CmMessage answer) {
-    device.send(0, datagram(from.getPort(), from.getLid(), new CmMad(mad.transactionId(), answer)));
+    device.send(0, datagram(from.toBuilder(), new CmMad(mad.transactionId(), answer)));
   }
 }

@@ -2,6 +2,7 @@ package dev.weft.cm.ib;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.Mad;
@@ -13,6 +14,8 @@ import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Registry;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
+import dev.weft.kit.resource.Names;
+import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage.Rej;
 import dev.weft.wire.mad.CmMessage.Rep;
@@ -55,6 +58,13 @@ public final class IbClient extends CmClient {
   }
 
   @Override
+  public String choosePartition(AdapterEntry adapter, String given) {
+    int atIndex0 = Pkey.key(Pkey.at(adapter.getPorts(0).getPkeysList(), 0));
+    int usual = atIndex0 == 0 ? Pkey.DEFAULT : atIndex0;
+    return Names.pkey(given.isEmpty() ? usual : Names.parsePkey(given));
+  }
+
+  @Override
   public IbEndpoint newEndpoint(Device device, ConnectionRecord record) {
     return new IbEndpoint(this, agent(device), device, record);
   }
@@ -94,6 +104,7 @@ public final class IbClient extends CmClient {
     } else {
       ConnectionRecord record =
           newRecord(device, "", Connection.Side.PASSIVE, ip.sourceAddress(), ip.sourcePort());
+      record.fields().setPkey(Names.pkey(Pkey.key(req.pkey())));
       newEndpoint(device, record)
           .onReq(listener, message.getTid(), from.getLid(), mad.transactionId(), req);
     }
@@ -107,6 +118,9 @@ public final class IbClient extends CmClient {
   private static int objectionTo(Req req) {
     if (req.transport() != Req.TRANSPORT_RC) {
       return Rej.INVALID_TRANSPORT_TYPE;
+    }
+    if (Pkey.key(req.pkey()) == 0) {
+      return Rej.CONSUMER_DEFINED;
     }
     return QpSettings.isMtuCode(req.mtu()) ? 0 : Rej.INVALID_MTU;
   }

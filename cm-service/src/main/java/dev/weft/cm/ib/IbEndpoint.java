@@ -18,6 +18,7 @@ import dev.weft.cm.connection.Failures;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.tid.Device;
+import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
 import dev.weft.wire.mad.CmMessage.Drep;
@@ -42,7 +43,6 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
   private static final int SERVICE_TIMEOUT = 22; // About 17 seconds.
   private static final int MAX_RETRIES = 15;
   private static final int ACK_DELAY = 15;
-  private static final int DEFAULT_PKEY = 0xFFFF;
 
   private enum Phase {
     /** No message has been sent or received, or the last one has. */
@@ -86,6 +86,7 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
             /* flowLabel= */ 0,
             CmPath.rateCode(route.getRateMbps()),
             /* hopLimit= */ 0,
+            route.getServiceLevel(),
             /* subnetLocal= */ true,
             QpSettings.ACK_TIMEOUT);
     req =
@@ -97,7 +98,7 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
             Req.TRANSPORT_RC,
             new Patience(RESPONSE_TIMEOUT, RESPONSE_TIMEOUT, MAX_RETRIES),
             QpSettings.RETRY_COUNT,
-            DEFAULT_PKEY,
+            partition() | Pkey.at(port().getPkeysList(), pkeyIndex()),
             QpSettings.mtuCode(route.getMtu()),
             path,
             new IpCmHeader(route.getLocalPort(), adapter.getIpAddress(), peerAddress).encode(data));
@@ -305,8 +306,17 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
   }
 
   private void readyQp(QpOffer ours, QpOffer theirs, Runnable onReady) {
+    int pkeyIndex = pkeyIndex();
+    if (pkeyIndex < 0) {
+      abort(
+          Failures.pkeyViolation(
+              "the port of %s has left partition %s"
+                  .formatted(device.adapter().getName(), record.fields().getPkey())));
+      return;
+    }
     Req request = requireNonNull(req);
-    QpAttributes receiving = QpSettings.readyToReceive(request, ids.peerLid(), ours, theirs);
+    QpAttributes receiving =
+        QpSettings.readyToReceive(request, ids.peerLid(), pkeyIndex, ours, theirs);
     modifyQp(Qp.State.RTR, receiving, expectQp(() -> {}));
     modifyQp(Qp.State.RTS, QpSettings.readyToSend(request, ours, theirs), expectQp(onReady));
   }
@@ -340,7 +350,17 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
 
   private void sendMad(CmMessage message) {
     var mad = new CmMad(transactionId, message);
-    send(Agent.datagram(port().getNumber(), ids.peerLid(), mad), mad.summary());
+    var address =
+        Mad.newBuilder()
+            .setPort(port().getNumber())
+            .setLid(ids.peerLid())
+            .setPkey(partition())
+            .setConnection(record.name());
+    send(Agent.datagram(address, mad), mad.summary());
+  }
+
+  private int pkeyIndex() {
+    return Pkey.indexIn(port().getPkeysList(), partition());
   }
 
   private Dreq dreq() {

@@ -30,9 +30,12 @@ final class QpSettings {
     return offer(limits, qpn, psn, theirs.initiatorDepth(), theirs.responderResources());
   }
 
-  static QpAttributes readyToReceive(Req req, int peerLid, QpOffer ours, QpOffer theirs) {
+  static QpAttributes readyToReceive(
+      Req req, int peerLid, int pkeyIndex, QpOffer ours, QpOffer theirs) {
     return QpAttributes.newBuilder()
+        .setPkeyIndex(pkeyIndex)
         .setDlid(peerLid)
+        .setSl(req.path().serviceLevel())
         .setPathMtu(MTU_OF_CODE_0 << req.mtu())
         .setDestQpn(theirs.qpn())
         .setRqPsn(ours.startingPsn())

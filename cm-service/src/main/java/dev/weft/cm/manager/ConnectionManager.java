@@ -159,6 +159,7 @@ public final class ConnectionManager {
       AdapterEntry adapter, int peerAddress, CreateConnectionRequest request) {
     Device device = requireDevice(adapter);
     CmClient client = clientOf(adapter);
+    String pkey = client.choosePartition(device.adapter(), request.getPkey());
     ConnectionRecord record =
         client.newRecord(
             device, request.getId(), Connection.Side.ACTIVE, peerAddress, request.getPort());
@@ -167,6 +168,7 @@ public final class ConnectionManager {
           "CONNECTION_EXISTS",
           record.name() + " already exists. Choose another id, or delete it first.");
     }
+    record.fields().setPkey(pkey);
     var timeout = request.getTimeout();
     client
         .newEndpoint(device, record)

@@ -54,7 +54,8 @@ public final class ConnectionRows {
           .column("close_message", TEXT)
           .column("trace", TEXT)
           .column("create_time", TIMESTAMP)
-          .column("close_time", TIMESTAMP);
+          .column("close_time", TIMESTAMP)
+          .column("pkey", TEXT);
 
   private ConnectionRows() {}
 
@@ -92,7 +93,8 @@ public final class ConnectionRows {
         fields.getCloseMessage(),
         format(record.trace()),
         Protos.instant(fields.getCreateTime()),
-        fields.hasCloseTime() ? Protos.instant(fields.getCloseTime()) : null);
+        fields.hasCloseTime() ? Protos.instant(fields.getCloseTime()) : null,
+        fields.getPkey());
   }
 
   public static List<ConnectionRecord> load(Database database) {
@@ -109,6 +111,7 @@ public final class ConnectionRows {
             .setState(Connection.State.valueOf(row.getString("state")))
             .setSide(Connection.Side.valueOf(row.getString("side")))
             .setQp(row.getString("qp"))
+            .setPkey(row.getString("pkey"))
             .setListener(row.getString("listener"))
             .setPeerConnection(row.getString("peer_connection"))
             .setLocalAddress(row.getString("local_address"))

@@ -10,6 +10,9 @@ public final class Burst {
   private static final int CAPACITY = 128 * 1024;
   private static final int PREFIX = Short.BYTES; // Each packet follows its length.
 
+  private static final int LAST_START = CAPACITY - PREFIX - MAX_PACKET;
+  private static final int MAX_PACKETS = 2048;
+
   /** Takes one packet. The bytes are only lent. */
   @FunctionalInterface
   public interface PacketReceiver {
@@ -20,10 +23,17 @@ public final class Burst {
   private int end;
   private int packets;
   private long octets;
+  private final char[] octetsOfEach = new char[MAX_PACKETS];
+  private int limit = LAST_START;
 
   /** Says whether one more packet of any length fits. */
   public boolean hasRoom() {
-    return end + PREFIX + MAX_PACKET <= CAPACITY;
+    return end <= limit && packets < MAX_PACKETS;
+  }
+
+  /** Takes no further packet once it holds more than this many bytes, until it is cleared. */
+  public void limitTo(long size) {
+    limit = Math.clamp(size, 0, LAST_START);
   }
 
   /** The array in which the next packet is built. */
@@ -44,7 +54,7 @@ public final class Burst {
   public void add(int length, int countedOctets) {
     Bytes.put16(bytes, end, length);
     end += PREFIX + length;
-    packets++;
+    octetsOfEach[packets++] = (char) countedOctets;
     octets += countedOctets;
   }
 
@@ -54,6 +64,11 @@ public final class Burst {
 
   public long octets() {
     return octets;
+  }
+
+  /** What one of its packets adds to a port's counters. */
+  public int octetsOf(int packet) {
+    return octetsOfEach[packet];
   }
 
   /** Passes on each packet in order, as having come in by this port. */
@@ -69,5 +84,6 @@ public final class Burst {
     end = 0;
     packets = 0;
     octets = 0;
+    limit = LAST_START;
   }
 }

@@ -5,6 +5,7 @@ import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.internal.v1.PassAcceptReq;
+import dev.weft.api.internal.v1.QpEvent;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.memory.MemoryFault;
@@ -21,6 +22,7 @@ import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.ib.IbPacket;
 import dev.weft.wire.ib.Opcode;
+import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
 import dev.weft.wire.mad.IpCmHeader;
@@ -77,16 +79,21 @@ public final class IbEngine extends Engine {
       qp.fail("It was moved to ERR with :modify.");
       return;
     }
+    int partition = 0;
+    if (target == State.RTR || attributes.hasPkeyIndex() || attributes.hasPort()) {
+      QpAttributes all = qp.attributes().toBuilder().mergeFrom(attributes).build();
+      partition = IbQpRules.partitionAt(port(all.getPort()), all.getPkeyIndex());
+    }
     qp.set(IbQpRules.withPsnsCut(attributes));
     qp.enter(target);
     if (target == State.RTR) {
-      qp.attach(new RcDriver(this, parts.loop(), qp, new RcTransport(qp, outbound)));
+      qp.attach(new RcDriver(this, parts.loop(), qp, new RcTransport(qp, outbound), partition));
     } else if (qp.transport() instanceof RcDriver driver) {
       if (from == State.RTR) {
         driver.startSending();
       }
-      if (attributes.hasDlid() || attributes.hasPort()) {
-        driver.reroute();
+      if (attributes.hasDlid() || partition != 0) {
+        driver.reroute(partition == 0 ? driver.partition() : partition);
       }
       driver.doorbell();
     }
@@ -140,30 +147,52 @@ public final class IbEngine extends Engine {
       parts.meters().dropped(Drop.BAD_MAD);
       return;
     }
+    Route route = parts.routes().toLid(mad.getPort(), mad.getLid(), mad.getPkey());
     Outlet.sendOne(
-        parts.routes().toLid(mad.getPort(), mad.getLid()),
+        route,
         out -> {
           outbound
               .begin(out.bytes(), out.next(), Opcode.UD_SEND_ONLY, data.size())
               .lids(lidOf(mad.getPort()), mad.getLid())
+              .partition(route.path().getPkey(), route.path().getServiceLevel())
               .bth(GSI_QPN, gsiPsn++, false)
               .deth(GSI_QKEY, GSI_QPN);
           data.copyTo(out.bytes(), outbound.payloadOffset());
           RcTransport.seal(outbound, out);
+          if (route.violatesPartition()) {
+            reportViolation(mad.getConnection(), route);
+          }
         });
   }
 
-  Route routeOf(QueuePair qp) {
-    return parts.routes().toLid(qp.attributes().getPort(), qp.attributes().getDlid());
+  Route routeOf(QueuePair qp, int partition) {
+    return parts.routes().toLid(qp.attributes().getPort(), qp.attributes().getDlid(), partition);
+  }
+
+  /** Tells a connection, if there is one, that its partition refused a packet. */
+  void reportViolation(String connection, Route route) {
+    if (!connection.isEmpty()) {
+      QpEvent.Builder event =
+          QpEvent.newBuilder()
+              .setConnection(connection)
+              .setKind(QpEvent.Kind.PKEY_VIOLATION)
+              .setViolation(route.path().getViolation());
+      tellHost(0, DeviceMessage.newBuilder().setQpEvent(event));
+    }
   }
 
   int lidOf(int portNumber) {
+    return port(portNumber).getLid();
+  }
+
+  /** A port that has lost its cable has no LID and no partitions. */
+  private AdapterEntry.Port port(int portNumber) {
     for (AdapterEntry.Port port : parts.ports()) {
       if (port.getNumber() == portNumber) {
-        return port.getLid();
+        return port;
       }
     }
-    return 0;
+    return AdapterEntry.Port.getDefaultInstance();
   }
 
   /** Says whether the datagram was one that the host could be given. */
@@ -176,7 +205,13 @@ public final class IbEngine extends Engine {
     }
     ByteString data =
         ByteString.copyFrom(inbound.bytes(), inbound.payloadOffset(), MadHeader.MAD_LENGTH);
-    Mad mad = Mad.newBuilder().setPort(port).setLid(inbound.slid()).setData(data).build();
+    Mad mad =
+        Mad.newBuilder()
+            .setPort(port)
+            .setLid(inbound.slid())
+            .setPkey(Pkey.key(inbound.pkey()))
+            .setData(data)
+            .build();
     CmMessage message;
     try {
       message = CmMad.decode(data.toByteArray()).message();

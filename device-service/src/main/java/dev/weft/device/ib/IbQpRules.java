@@ -7,6 +7,7 @@ import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.QpAttributeChecks;
 import dev.weft.kit.error.ApiException;
+import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.ib.Psn;
 import java.util.List;
 import java.util.stream.Stream;
@@ -35,7 +36,7 @@ final class IbQpRules {
               State.INIT,
               State.RTR,
               "dlid pathMtu destQpn rqPsn maxDestRdAtomic minRnrTimer",
-              "access pkeyIndex"),
+              "access pkeyIndex sl"),
           new Rule(
               State.RTR,
               State.RTS,
@@ -49,7 +50,7 @@ final class IbQpRules {
               State.SQD,
               "",
               "dlid access pkeyIndex port timeout retryCnt rnrRetry maxRdAtomic maxDestRdAtomic"
-                  + " minRnrTimer"));
+                  + " minRnrTimer sl"));
 
   private IbQpRules() {}
 
@@ -75,7 +76,7 @@ final class IbQpRules {
 
   static void checkValues(QpAttributes given, Limits limits, List<AdapterEntry.Port> ports) {
     QpAttributeChecks.checkCommon(given, limits);
-    QpAttributeChecks.atMost("pkeyIndex", given.getPkeyIndex(), 0);
+    QpAttributeChecks.atMost("sl", given.getSl(), 15);
     QpAttributeChecks.atMost("destQpn", given.getDestQpn(), 0xFF_FFFF);
     QpAttributeChecks.atMost("minRnrTimer", given.getMinRnrTimer(), 31);
     QpAttributeChecks.atMost("timeout", given.getTimeout(), 31);
@@ -91,6 +92,17 @@ final class IbQpRules {
     if (given.hasDlid() && (given.getDlid() < 1 || given.getDlid() > LAST_UNICAST_LID)) {
       throw badValue("dlid must be a unicast LID, from 1 to " + LAST_UNICAST_LID + ".");
     }
+  }
+
+  /** Returns the key of the partition at an index of a port's table, or refuses an empty entry. */
+  static int partitionAt(AdapterEntry.Port port, int pkeyIndex) {
+    int key = Pkey.key(Pkey.at(port.getPkeysList(), pkeyIndex));
+    if (key == 0) {
+      throw badValue(
+          "pkeyIndex %s is not in use on port %s. GET the fabric port's pkeyTable for those that are."
+              .formatted(Integer.toUnsignedString(pkeyIndex), port.getNumber()));
+    }
+    return key;
   }
 
   /** As in Linux, a starting PSN is cut to its 24 bits. */

@@ -1,6 +1,8 @@
 package dev.weft.device.ib;
 
 import dev.weft.api.internal.v1.QpEvent;
+import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.carrier.Burst;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
@@ -8,6 +10,7 @@ import dev.weft.device.rc.RcTransport;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Transport;
 import dev.weft.wire.ib.IbPacket;
+import dev.weft.wire.ib.Pkey;
 
 /** Joins one QP's RC transport to its loop's clock and its route. */
 final class RcDriver implements Transport {
@@ -16,12 +19,17 @@ final class RcDriver implements Transport {
   private final QueuePair qp;
   private final RcTransport rc;
   private final EventLoop.Alarm alarm;
+
+  /** The key that the QP's pkeyIndex named when it was set. Later tables do not move the QP. */
+  private int partition;
+
   private Outlet requests;
   private Outlet responses;
   private boolean hasHeardRequest;
   private boolean stopped;
 
-  RcDriver(IbEngine engine, EventLoop loop, QueuePair qp, RcTransport rc) {
+  RcDriver(IbEngine engine, EventLoop loop, QueuePair qp, RcTransport rc, int partition) {
+    this.partition = partition;
     this.engine = engine;
     this.loop = loop;
     this.qp = qp;
@@ -36,13 +44,22 @@ final class RcDriver implements Transport {
     rc.startSending();
   }
 
-  /** Follows a change of the QP's port or DLID. */
-  void reroute() {
+  int partition() {
+    return partition;
+  }
+
+  /** Follows a change of the QP's port, DLID or partition. */
+  void reroute(int newPartition) {
+    partition = newPartition;
     requests = requestOutlet();
     responses = responseOutlet();
   }
 
   void receive(IbPacket packet) {
+    if (Pkey.key(packet.pkey()) != partition) {
+      responses.route().countForeignPkey();
+      return;
+    }
     if (rc.receive(packet, loop.now()) && !hasHeardRequest) {
       hasHeardRequest = true;
       engine.bindings().report(qp, QpEvent.Kind.COMM_EST);
@@ -76,28 +93,39 @@ final class RcDriver implements Transport {
   }
 
   private Outlet requestOutlet() {
-    Route route = engine.routeOf(qp);
-    return new Outlet(
-        route,
-        Outlet.Lane.REQUESTS,
-        out -> {
-          boolean more = sendsOn(route) && rc.transmitRequests(out, slid(), loop.now());
-          if (!stopped) {
-            alarm.ringBy(rc.deadline());
-          }
-          return more;
-        });
+    Route route = engine.routeOf(qp, partition);
+    return new Outlet(route, Outlet.Lane.REQUESTS, out -> takesTurn(route) && transmit(route, out));
+  }
+
+  private boolean transmit(Route route, Burst out) {
+    int before = out.packets();
+    boolean more = rc.transmitRequests(out, slid(), loop.now());
+    if (!stopped && route.violatesPartition() && out.packets() > before) {
+      // Every retry would be refused too, and only now can the error say why.
+      engine.reportViolation(qp.connection(), route);
+      rc.giveUp("its P_Key was refused, because " + route.path().getViolation());
+    }
+    if (!stopped) {
+      alarm.ringBy(rc.deadline());
+    }
+    return more;
   }
 
   private Outlet responseOutlet() {
-    Route route = engine.routeOf(qp);
+    Route route = engine.routeOf(qp, partition);
     return new Outlet(
-        route, Outlet.Lane.RESPONSES, out -> sendsOn(route) && rc.transmitResponses(out, slid()));
+        route, Outlet.Lane.RESPONSES, out -> takesTurn(route) && rc.transmitResponses(out, slid()));
   }
 
-  /** An outlet may get its turn after the QP has stopped or moved to another route. */
-  private boolean sendsOn(Route route) {
-    return !stopped && requests.route().equals(route);
+  /** Readies a turn, unless it comes after the QP has stopped or moved to another route. */
+  private boolean takesTurn(Route route) {
+    if (stopped || !requests.route().equals(route)) {
+      return false;
+    }
+    QpAttributes set = qp.attributes();
+    rc.setPartition(
+        route.path().getPkey(), set.hasSl() ? set.getSl() : route.path().getServiceLevel());
+    return true;
   }
 
   private int slid() {

@@ -6,6 +6,7 @@ import dev.weft.api.internal.v1.QpEvent;
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.loop.EventLoop;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.offload.AdapterParts;
@@ -34,10 +35,16 @@ public final class IwarpEngine extends Engine {
 
   public IwarpEngine(AdapterParts parts) {
     super(parts);
+    parts.routes().carryStreams(Segment::withFcs);
   }
 
   @Override
-  public void receive(int port, byte[] bytes, int start, int length) {
+  public void receive(int port, byte[] bytes, int start, int frameLength) {
+    int length = Segment.check(bytes, start, frameLength);
+    if (length < 0) {
+      meters().dropped(Drop.BAD_FCS);
+      return;
+    }
     if (lastStream == null || lastFlow != Segment.flow(bytes, start)) {
       lastFlow = Segment.flow(bytes, start);
       lastStream = streams.get(Segment.ends(bytes, start));
@@ -48,7 +55,7 @@ public final class IwarpEngine extends Engine {
     }
     Segment.Ends ends = Segment.ends(bytes, start);
     int flags = Segment.flags(bytes, start);
-    Route back = parts.routes().toAddress(parts.firstPort(), ends.peerAddress());
+    Route back = parts.routes().toAddress(parts.firstPort(), ends.peerAddress(), 0);
     var facts =
         PassAcceptReq.newBuilder().setPeerAddress(ends.peerAddress()).setPeerPort(ends.peerPort());
     if (flags == Segment.SYN
@@ -123,6 +130,10 @@ public final class IwarpEngine extends Engine {
 
   int address() {
     return parts.entry().getIpAddress();
+  }
+
+  EventLoop loop() {
+    return parts.loop();
   }
 
   ModelMeters meters() {

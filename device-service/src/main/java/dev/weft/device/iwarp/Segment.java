@@ -2,10 +2,13 @@ package dev.weft.device.iwarp;
 
 import dev.weft.device.carrier.Burst;
 import dev.weft.wire.bytes.Bytes;
+import java.util.Arrays;
+import java.util.zip.CRC32;
 
 /**
  * A numbered piece of a stream, as carriers move it. It keeps the fields of IP and TCP that matter
- * here: sourceAddress:32 sourcePort:16 destinationPort:16 sequence:32 ack:32 flags:8.
+ * here: sourceAddress:32 sourcePort:16 destinationPort:16 sequence:32 ack:32 flags:8. It is given
+ * Ethernet's frame check sequence only just before a fault flips a bit, so no other pays for it.
  */
 final class Segment {
   static final int HEADER_LENGTH = 17;
@@ -14,6 +17,10 @@ final class Segment {
   static final int RST = 0x04;
   static final int ACK = 0x10;
 
+  /** Two flags say that there is an FCS, so that no one flipped bit can hide it. */
+  private static final int HAS_FCS = 0xC0;
+
+  private static final int FCS_LENGTH = 4;
   private static final int IP_AND_TCP_HEADERS = 40;
   private static final int MAC_HEADER_AND_FCS = 18;
   private static final int MIN_FRAME = 64;
@@ -25,7 +32,7 @@ final class Segment {
 
   /** The most stream bytes that one segment holds on a path. */
   static int maxPayload(int mtu) {
-    return Math.min(mtu - IP_AND_TCP_HEADERS, Burst.MAX_PACKET - HEADER_LENGTH);
+    return Math.min(mtu - IP_AND_TCP_HEADERS, Burst.MAX_PACKET - HEADER_LENGTH - FCS_LENGTH);
   }
 
   /** Adds a segment whose payload is already in place. It counts as a whole Ethernet frame. */
@@ -42,6 +49,29 @@ final class Segment {
     out.add(
         HEADER_LENGTH + payloadLength,
         Math.max(MIN_FRAME, MAC_HEADER_AND_FCS + IP_AND_TCP_HEADERS + payloadLength));
+  }
+
+  /** Returns a copy of a segment that ends with its FCS. */
+  static byte[] withFcs(byte[] segment) {
+    byte[] frame = Arrays.copyOf(segment, segment.length + FCS_LENGTH);
+    frame[16] |= (byte) HAS_FCS;
+    Bytes.put32Le(frame, segment.length, fcs(frame, 0, segment.length));
+    return frame;
+  }
+
+  /** Returns a segment's length without any FCS, or -1 if that is wrong. */
+  static int check(byte[] bytes, int start, int length) {
+    if ((bytes[start + 16] & HAS_FCS) == 0) {
+      return length;
+    }
+    int covered = length - FCS_LENGTH;
+    return fcs(bytes, start, covered) == Bytes.get32Le(bytes, start + covered) ? covered : -1;
+  }
+
+  private static int fcs(byte[] bytes, int start, int length) {
+    var crc = new CRC32();
+    crc.update(bytes, start, length);
+    return (int) crc.getValue();
   }
 
   /** Returns its ends as its receiver sees them. */
@@ -64,6 +94,6 @@ final class Segment {
   }
 
   static int flags(byte[] bytes, int start) {
-    return bytes[start + 16];
+    return bytes[start + 16] & 0xFF & ~HAS_FCS;
   }
 }

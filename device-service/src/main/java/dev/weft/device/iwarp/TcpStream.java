@@ -19,7 +19,10 @@ import dev.weft.device.rdmap.RdmapTransport;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Transport;
 import dev.weft.kit.error.ApiException;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +46,11 @@ final class TcpStream extends Endpoint implements Transport {
   private final boolean passive;
   private final Outlet outlet;
   private final StartupBytes startup = new StartupBytes();
+  private final Watchdog watchdog;
+
+  /** Segments that came ahead of their turn, by position. The peer's window bounds them. */
+  private final Map<Long, byte[]> early = new TreeMap<>();
+
   private Phase phase = Phase.NEW;
 
   /** The flags of a segment that must go even if there is no data, or 0. */
@@ -69,6 +77,7 @@ final class TcpStream extends Endpoint implements Transport {
     this.ends = ends;
     this.passive = passive;
     outlet = new Outlet(route, Outlet.Lane.REQUESTS, this::transmit);
+    watchdog = new Watchdog(engine.loop(), route, this::progress, this::timeOut);
   }
 
   Segment.Ends ends() {
@@ -128,6 +137,7 @@ final class TcpStream extends Endpoint implements Transport {
 
   @Override
   public void doorbell() {
+    watchdog.start();
     outlet.wake();
   }
 
@@ -146,22 +156,35 @@ final class TcpStream extends Endpoint implements Transport {
   void receive(byte[] bytes, int start, int length) {
     int flags = Segment.flags(bytes, start);
     if ((flags & Segment.RST) != 0) {
-      giveUp(Cpl.Status.CONN_RESET, "Its peer reset the connection.");
+      // A peer that has closed in order answers a late segment so, perhaps ahead of its own FIN.
+      if (!finSent || Segment.sequence(bytes, start) != 0) {
+        giveUp(Cpl.Status.CONN_RESET, "Its peer reset the connection.");
+      }
       return;
     }
-    if (!handshake(flags) || Segment.sequence(bytes, start) != (int) received) {
+    int ahead = Segment.sequence(bytes, start) - (int) received;
+    boolean onlyAck = length == Segment.HEADER_LENGTH && (flags & Segment.FIN) == 0;
+    if (!handshake(flags) || (!onlyAck && (ahead < 0 || finReceived))) {
       engine.meters().dropped(Drop.OUT_OF_SEQUENCE);
-      resetUnasked("Its stream lost a segment.");
-      return;
+    } else if (ahead > 0 && !onlyAck) {
+      early.put(received + ahead, Arrays.copyOfRange(bytes, start, start + length));
+    } else {
+      process(bytes, start, length);
+      for (byte[] next; !early.isEmpty() && (next = early.remove(received)) != null; ) {
+        process(next, 0, next.length);
+      }
     }
-    acked += Segment.ack(bytes, start) - (int) acked;
+  }
+
+  private void process(byte[] bytes, int start, int length) {
+    acked += Math.max(0, Segment.ack(bytes, start) - (int) acked);
     if (rdmap != null) {
       rdmap.acknowledge(acked - startupSent);
     }
     if (length > Segment.HEADER_LENGTH) {
       take(bytes, start + Segment.HEADER_LENGTH, length - Segment.HEADER_LENGTH);
     }
-    if ((flags & Segment.FIN) != 0 && phase == Phase.ESTABLISHED) {
+    if ((Segment.flags(bytes, start) & Segment.FIN) != 0 && phase == Phase.ESTABLISHED) {
       finReceived = true;
       enterClosing();
       tellHost(DeviceMessage.newBuilder().setPeerClose(Signal.getDefaultInstance()));
@@ -224,17 +247,25 @@ final class TcpStream extends Endpoint implements Transport {
                 RdmaTerminate.newBuilder().setSent(sentHere).setDescription(description)));
   }
 
-  private boolean transmit(Burst out) {
-    int before = out.packets();
-    boolean more = fill(out);
-    if (out.packets() > before && !outlet.route().reachesAdapter()) {
-      giveUp(Cpl.Status.CONN_TIMEDOUT, "No path reaches its peer any more.");
-      return false;
+  /** How far it has come with what it awaits: an ACK, or else the handshake or a read's data. */
+  private long progress() {
+    if (sent > acked) {
+      return acked;
     }
-    return more;
+    boolean awaitsPeer =
+        phase != Phase.ESTABLISHED
+            || (qp != null && qp.sends().oldestBegun() != null)
+            || (outlet.isWaiting() && !outlet.route().delivers());
+    return awaitsPeer ? acked + received : Watchdog.NOT_WAITING;
   }
 
-  private boolean fill(Burst out) {
+  private void timeOut() {
+    giveUp(Cpl.Status.CONN_TIMEDOUT, "Its peer did not answer for 8 s (ETIMEDOUT).");
+    sendControl(Segment.RST);
+  }
+
+  private boolean transmit(Burst out) {
+    watchdog.start();
     if (controlDue != 0) {
       add(out, controlDue, 0);
       controlDue = 0;
@@ -351,6 +382,8 @@ final class TcpStream extends Endpoint implements Transport {
   private void close() {
     phase = Phase.CLOSED;
     controlDue = 0;
+    early.clear();
+    watchdog.stop();
     engine.forget(this);
     QueuePair bound = engine.bindings().find(connection());
     if (bound != null) {

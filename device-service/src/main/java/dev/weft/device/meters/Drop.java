@@ -7,6 +7,12 @@ public enum Drop {
   BAD_LENGTH,
   BAD_VCRC,
   BAD_ICRC,
+  /** An Ethernet frame's check sequence is wrong. */
+  BAD_FCS,
+  /** A port or a QP refused its P_Key. */
+  BAD_PKEY,
+  /** A fault dropped it, or the host at one end hangs. */
+  FAULT,
   /** It has a header or an opcode that the adapter does not serve. */
   UNSUPPORTED,
   /** No QP that is ready to receive has that number and that peer. */

@@ -49,7 +49,8 @@ public class Endpoint {
             .setDlid(path.getDlid())
             .setPeerPortGuid(engine.portGuid(path.getPeerAdapterUid(), path.getPeerPort()))
             .setMtu(path.getMtu())
-            .setRateMbps(path.getRateMbps()));
+            .setRateMbps(path.getRateMbps())
+            .setServiceLevel(path.getServiceLevel()));
   }
 
   /** The host has taken a passive TID. */

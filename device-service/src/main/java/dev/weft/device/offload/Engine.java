@@ -254,7 +254,8 @@ public abstract class Engine {
     do {
       localPort = pickedPorts.nextFree();
     } while (isListening(localPort));
-    Route route = parts.routes().toAddress(parts.firstPort(), request.getPeerAddress());
+    Route route =
+        parts.routes().toAddress(parts.firstPort(), request.getPeerAddress(), request.getPkey());
     Endpoint endpoint = newEndpoint(tids.nextFree(), localPort, request, route);
     endpoint.connection = request.getConnection();
     endpoint.atid = atid;

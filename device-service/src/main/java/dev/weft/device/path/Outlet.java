@@ -43,6 +43,11 @@ public final class Outlet {
     return route;
   }
 
+  /** Says whether it has asked for a turn, and not had it yet. */
+  public boolean isWaiting() {
+    return queued;
+  }
+
   /** Asks for a turn. */
   public void wake() {
     if (!queued) {

@@ -1,8 +1,10 @@
 package dev.weft.device.path;
 
 import dev.weft.api.internal.v1.GetPathRequest;
+import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.Path;
 import dev.weft.api.v1.Route.Result;
+import dev.weft.device.meters.Drop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -12,6 +14,10 @@ import org.jspecify.annotations.Nullable;
 public final class Route {
   final Routes owner;
   final GetPathRequest request;
+
+  /** What slows or harms its packets. Null on a clear path, which thus pays for none of it. */
+  @Nullable Gauntlet gauntlet;
+
   private final List<Runnable> waiting = new ArrayList<>(0);
   private PathFinder.@Nullable Found found;
 
@@ -42,8 +48,31 @@ public final class Route {
     return path().getResult() == Result.DELIVERED && path().getPeerAdapterUid() != 0;
   }
 
-  boolean isCurrent() {
+  /** Says whether packets on the latest path can arrive at all. */
+  public boolean delivers() {
+    return reachesAdapter() && path().getLoss() == Loss.Cause.NONE;
+  }
+
+  public boolean violatesPartition() {
+    return path().getLoss() == Loss.Cause.PARTITION;
+  }
+
+  /** Counts, at this route's own port, a packet that came in for a QP of another partition. */
+  public void countForeignPkey() {
+    owner.meters.dropped(Drop.BAD_PKEY);
+    whenCurrent(() -> owner.transmitter.tally(Fate.foreignPkey(found())).packets++);
+  }
+
+  /** Says whether its path is known, and as the fabric now stands. */
+  public boolean isCurrent() {
     return found != null && owner.finder.holds(found);
+  }
+
+  /** Asks for the current path, unless that has been done. */
+  public void refresh() {
+    if (waiting.isEmpty()) {
+      whenCurrent(() -> {});
+    }
   }
 
   PathFinder.Found found() {
@@ -52,6 +81,12 @@ public final class Route {
 
   private void take(PathFinder.Found answer) {
     found = answer;
+    if (gauntlet == null && Gauntlet.isNeeded(this)) {
+      gauntlet = new Gauntlet(this);
+    }
+    if (gauntlet != null) {
+      gauntlet.followPath();
+    }
     List<Runnable> actions = List.copyOf(waiting);
     waiting.clear();
     actions.forEach(this::whenCurrent);

@@ -6,12 +6,20 @@ import dev.weft.device.meters.ModelMeters;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** One adapter's routes, so that each path is asked for once. */
 public final class Routes {
   final PathFinder finder;
   final Transmitter transmitter;
   final ModelMeters meters;
+
+  /** Its transport counts on a lost packet's coming again, as a stream does on TCP. */
+  boolean resendsLosses;
+
+  /** Adds the link layer's check sequence to a packet, if its transport has not. */
+  UnaryOperator<byte[]> framing = UnaryOperator.identity();
+
   private final long adapterUid;
   private final long fabricUid;
   private final Map<GetPathRequest, Route> routes = new HashMap<>();
@@ -25,12 +33,19 @@ public final class Routes {
     this.meters = meters;
   }
 
-  public Route toAddress(int port, int ipAddress) {
-    return route(port, GetPathRequest.newBuilder().setIpAddress(ipAddress));
+  /** Makes these the routes of streams, whose lost segments come again. */
+  public void carryStreams(UnaryOperator<byte[]> addCheckSequence) {
+    resendsLosses = true;
+    framing = addCheckSequence;
   }
 
-  public Route toLid(int port, int lid) {
-    return route(port, GetPathRequest.newBuilder().setLid(lid));
+  /** A partition is given by its 15-bit key: 0 on Ethernet. */
+  public Route toAddress(int port, int ipAddress, int partition) {
+    return route(port, GetPathRequest.newBuilder().setIpAddress(ipAddress).setPkey(partition));
+  }
+
+  public Route toLid(int port, int lid, int partition) {
+    return route(port, GetPathRequest.newBuilder().setLid(lid).setPkey(partition));
   }
 
   /** Lets go of a route that leads nowhere, so that mistyped addresses do not pile up. */

@@ -3,7 +3,7 @@ package dev.weft.device.path;
 import dev.weft.api.internal.v1.PathTraffic;
 import dev.weft.device.carrier.Burst;
 import dev.weft.device.carrier.Carrier;
-import dev.weft.device.meters.Drop;
+import dev.weft.device.loop.EventLoop;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,25 +20,21 @@ import org.jspecify.annotations.Nullable;
 public final class Transmitter {
   private static final int BURSTS = 8;
 
-  private static final class Tally {
-    long packets;
-    long octets;
-  }
-
-  final Executor loop;
+  final EventLoop loop;
   private final Carrier carrier;
   private final Deque<Burst> free = new ArrayDeque<>();
   private final Queue<Outlet> requests = new ArrayDeque<>();
   private final Queue<Outlet> responses = new ArrayDeque<>();
+  private final Queue<Gauntlet> arrivals = new ArrayDeque<>();
   private final Runnable pumpTask = this::pump;
-  private final Map<PathFinder.Found, Tally> tallies = new HashMap<>();
+  private final Map<Fate, Fate.Tally> tallies = new HashMap<>();
   private boolean pumpQueued;
   private boolean responseWentLast;
 
   /** The route of the packets in the first free burst, while it is being filled. */
   private @Nullable Route filling;
 
-  public Transmitter(Executor loop, Carrier carrier) {
+  public Transmitter(EventLoop loop, Carrier carrier) {
     this.loop = loop;
     this.carrier = carrier;
     for (int i = 0; i < BURSTS; i++) {
@@ -50,16 +45,7 @@ public final class Transmitter {
   /** Returns what has been sent since the last call. */
   public List<PathTraffic> takeTraffic() {
     List<PathTraffic> traffic = new ArrayList<>();
-    tallies.forEach(
-        (found, tally) ->
-            traffic.add(
-                PathTraffic.newBuilder()
-                    .setFabricUid(found.fabricUid())
-                    .addAllPortIds(found.path().getPortIdsList())
-                    .setResult(found.path().getResult())
-                    .setPackets(tally.packets)
-                    .setOctets(tally.octets)
-                    .build()));
+    tallies.forEach((fate, tally) -> traffic.add(fate.report(tally)));
     tallies.clear();
     return traffic;
   }
@@ -69,11 +55,30 @@ public final class Transmitter {
     schedulePump();
   }
 
+  /** Lends a burst, when one is free, for packets that were held on their way. */
+  void enqueue(Gauntlet gauntlet) {
+    arrivals.add(gauntlet);
+    schedulePump();
+  }
+
+  Fate.Tally tally(Fate fate) {
+    return tallies.computeIfAbsent(fate, _ -> new Fate.Tally());
+  }
+
+  /** Hands a burst that has been counted to the carrier. */
+  void carry(long adapterUid, int port, Burst burst) {
+    carrier.send(adapterUid, port, burst, () -> loop.execute(() -> reuse(burst)));
+  }
+
   private void schedulePump() {
-    if (!pumpQueued && canSend()) {
+    if (!pumpQueued && (canDeliver() || canSend())) {
       pumpQueued = true;
       loop.execute(pumpTask);
     }
+  }
+
+  private boolean canDeliver() {
+    return !free.isEmpty() && !arrivals.isEmpty();
   }
 
   private boolean canSend() {
@@ -82,6 +87,9 @@ public final class Transmitter {
 
   private void pump() {
     try {
+      while (canDeliver()) {
+        arrivals.remove().deliver(free.remove());
+      }
       while (canSend()) {
         boolean response = requests.isEmpty() || (!responseWentLast && !responses.isEmpty());
         Queue<Outlet> lane = response ? responses : requests;
@@ -104,6 +112,13 @@ public final class Transmitter {
       outlet.route.whenCurrent(() -> enqueue(outlet));
       return;
     }
+    Gauntlet gauntlet = outlet.route.gauntlet;
+    if (gauntlet != null && filling == null) {
+      if (!gauntlet.admits(outlet)) {
+        return;
+      }
+      free.element().limitTo(gauntlet.octetsPerTurn());
+    }
     filling = outlet.route;
     outlet.queued = false;
     if (outlet.source.transmit(free.element())) {
@@ -118,20 +133,28 @@ public final class Transmitter {
   private void dispatch() {
     Route route = filling;
     filling = null;
-    if (route == null || free.element().packets() == 0) {
+    if (route == null) {
+      return;
+    }
+    if (free.element().packets() == 0) {
+      free.element().clear(); // It may have been given a limit.
       return;
     }
     Burst burst = free.remove();
-    Tally tally = tallies.computeIfAbsent(route.found(), _ -> new Tally());
+    route.owner.meters.sent(burst.packets(), burst.octets());
+    if (route.gauntlet != null && route.gauntlet.take(burst)) {
+      loop.execute(() -> reuse(burst));
+      return;
+    }
+    Fate fate = Fate.plain(route.found());
+    Fate.Tally tally = tally(fate);
     tally.packets += burst.packets();
     tally.octets += burst.octets();
-    route.owner.meters.sent(burst.packets(), burst.octets());
-    Runnable done = () -> loop.execute(() -> reuse(burst));
-    if (route.reachesAdapter()) {
-      carrier.send(route.path().getPeerAdapterUid(), route.path().getPeerPort(), burst, done);
+    if (route.delivers()) {
+      carry(route.path().getPeerAdapterUid(), route.path().getPeerPort(), burst);
     } else {
-      route.owner.meters.dropped(Drop.NO_PATH, burst.packets());
-      done.run();
+      route.owner.meters.dropped(fate.drop(), burst.packets());
+      loop.execute(() -> reuse(burst));
     }
   }
 

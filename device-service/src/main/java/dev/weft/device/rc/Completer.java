@@ -157,7 +157,7 @@ final class Completer {
     window.rewind(sends);
   }
 
-  private void fail(Status status, String why) {
+  void fail(Status status, String why) {
     WorkRequest request = oldest();
     sends.fail(request, status);
     qp.fail("Its " + request.describe() + " failed with " + status + ": " + why + ".");

@@ -1,10 +1,12 @@
 package dev.weft.device.rc;
 
+import dev.weft.api.v1.Completion;
 import dev.weft.device.carrier.Burst;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.wire.ib.IbPacket;
 import dev.weft.wire.ib.Opcode;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,9 @@ public final class RcTransport {
 
   /** Like real adapters it has a least ACK timeout, 67 ms: a busy laptop is not a lost packet. */
   static final int MIN_TIMEOUT_CODE = 14;
+
+  /** What a timeout of 0 acts as, 4.3 s. On hardware it is endless, and one lost packet a hang. */
+  static final int PATIENT_TIMEOUT_CODE = 20;
 
   private record Sending(SendWindow window, Requester requester, Completer completer) {}
 
@@ -72,6 +77,16 @@ public final class RcTransport {
 
   public boolean hasResponses() {
     return responder.hasOutput();
+  }
+
+  /** Gives the P_Key and the SL of the packets that follow. */
+  public void setPartition(int pkey, int serviceLevel) {
+    writer.setPartition(pkey, serviceLevel);
+  }
+
+  /** Fails the oldest request that has been sent, as if its retries were used up. */
+  public void giveUp(String why) {
+    Objects.requireNonNull(sending).completer.fail(Completion.Status.RETRY_EXC_ERR, why);
   }
 
   /** Adds requests to a burst. Says whether more are ready. */

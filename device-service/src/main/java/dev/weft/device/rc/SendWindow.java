@@ -57,9 +57,10 @@ final class SendWindow {
 
   /** Starts the retry timer afresh, if an answer is due. */
   void restartTimer(QueuePair qp, long now) {
-    int code = qp.attributes().getTimeout();
+    int given = qp.attributes().getTimeout();
+    int code = given == 0 ? RcTransport.PATIENT_TIMEOUT_CODE : given;
     deadline =
-        code == 0 || solicited <= unacked
+        solicited <= unacked
             ? NEVER
             : now + (4_096L << Math.max(code, RcTransport.MIN_TIMEOUT_CODE));
   }

@@ -129,13 +129,13 @@ class RcTransportTest extends WithTwoEnds {
   }
 
   @Test
-  void aTimeoutOfZeroWaitsForEver() {
-    RcPair pair = connect(QpAttributes.newBuilder().setTimeout(0));
+  void aTimeoutOfZeroIsLongButNotEndless() {
+    RcPair pair = connect(QpAttributes.newBuilder().setTimeout(0).setRetryCnt(1));
     pair.wire = _ -> List.of();
     a.post(send(1));
     pair.run();
-    assertThat(pair.sent).hasSize(1);
-    a.expect();
+    assertThat(pair.now).isEqualTo(2 * TIMEOUT_20);
+    a.expect("1:RETRY_EXC_ERR");
   }
 
   @Test

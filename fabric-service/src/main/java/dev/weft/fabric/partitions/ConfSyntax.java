@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class ConfSyntax {
   private static final CharMatcher BLANK = CharMatcher.whitespace().or(CharMatcher.is('\uFEFF'));
   private static final Splitter COMMAS = Splitter.on(',').trimResults(BLANK);
-  private static final Pattern SECOND_HEAD = Pattern.compile("\\s*(defmember\\s*=\\s*\\w+)\\s*:");
+  private static final Pattern SECOND_HEAD = Pattern.compile("\\h*(defmember\\h*=\\h*\\w+)\\h*:");
 
   /** A word, and what follows its {@code =}: empty if it has none. */
   record Item(int line, String word, String value) {

@@ -18,9 +18,9 @@ final class Grants {
 
   private final NavigableMap<Integer, Member> byKey = new TreeMap<>();
 
-  /** A later grant of a partition takes the place of an earlier one. */
+  /** A later grant of a partition overrules an earlier one. */
   void add(int key, Member member) {
-    byKey.put(key, member);
+    byKey.merge(key, member, Members::overrule);
   }
 
   /** The keys of the partitions that ask for index 0. */

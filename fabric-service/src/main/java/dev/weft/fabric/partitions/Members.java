@@ -81,6 +81,12 @@ public final class Members {
     return Member.newBuilder().setGuid(guid).setMembership(membership).setIndex0(index0).build();
   }
 
+  /** Gives a member another's membership. A claim on index 0 by either stands. */
+  static Member overrule(Member weaker, Member stronger) {
+    return of(
+        weaker.getGuid(), stronger.getMembership(), weaker.getIndex0() || stronger.getIndex0());
+  }
+
   static boolean isGroup(String guid) {
     return guid.equals(ALL) || ALL_OF_TYPE.containsValue(guid);
   }

@@ -112,7 +112,9 @@ public final class PartitionsConf {
       }
     }
     for (Item item : rule.members()) {
-      if (item.word().equals("SELF")) {
+      if (!item.value().chars().allMatch(Character::isLetter)) {
+        throw notAMember(item);
+      } else if (item.word().equals("SELF")) {
         noteOnce(item.line(), "SELF adds no member, here or below: Weft's manager has no port.");
       } else if (!item.word().equals("NONE")) {
         String guid = guid(item);
@@ -128,19 +130,14 @@ public final class PartitionsConf {
     return drafts.computeIfAbsent(key, _ -> new Draft(name));
   }
 
-  /** The last word on a port's membership counts, and its claim on index 0 stays. */
+  /** The last word on a port's membership counts. */
   private void add(Draft draft, Member member) {
-    draft.members.merge(member.getGuid(), member, PartitionsConf::overrule);
+    draft.members.merge(member.getGuid(), member, Members::overrule);
     if (Members.isGroup(member.getGuid())) {
       draft.members.replaceAll(
           (guid, earlier) ->
-              contains.test(member.getGuid(), guid) ? overrule(earlier, member) : earlier);
+              contains.test(member.getGuid(), guid) ? Members.overrule(earlier, member) : earlier);
     }
-  }
-
-  private static Member overrule(Member earlier, Member later) {
-    return Members.of(
-        earlier.getGuid(), later.getMembership(), earlier.getIndex0() || later.getIndex0());
   }
 
   /** The key in a head, or 0 if it has none. */
@@ -180,18 +177,22 @@ public final class PartitionsConf {
       return item.word();
     }
     long number = number(item.word()).orElse(0);
-    if (number == 0 || item.value().contains(":") || item.value().contains("=")) {
-      throw ConfSyntax.refusal(
-          item.line(),
-          item.quoted()
-              + " is not a member. Write a GUID with 0x, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or"
-              + " SELF; put \",\" between members, and \";\" before the next definition.");
+    if (number == 0) {
+      throw notAMember(item);
     }
     String guid = Names.guid(number);
     if (unknown.test(guid)) {
       findings.warn(item.line(), guid + " is not on the fabric. It is a member once it is added.");
     }
     return guid;
+  }
+
+  private static ApiException notAMember(Item item) {
+    return ConfSyntax.refusal(
+        item.line(),
+        item.quoted()
+            + " is not a member. Write a GUID with 0x, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or"
+            + " SELF; put \",\" between members, and \";\" before the next definition.");
   }
 
   /** As in OpenSM, the start of a word will do. */

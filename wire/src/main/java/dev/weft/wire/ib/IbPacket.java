@@ -23,7 +23,7 @@ public final class IbPacket {
   private static final int ICRC_LENGTH = 4;
   private static final int NEXT_IS_BTH = 2;
   private static final int MIGRATED = 0x40;
-  private static final int DEFAULT_PKEY = 0xFFFF;
+  private static final int DEFAULT_PKEY = Pkey.FULL | Pkey.DEFAULT;
 
   /** Why bytes are not a packet. */
   public enum Flaw {
@@ -87,6 +87,13 @@ public final class IbPacket {
     return this;
   }
 
+  /** Until this is called, a packet is from a full member of the default partition, on SL 0. */
+  public IbPacket partition(int pkey, int serviceLevel) {
+    Bytes.put16(bytes, start, serviceLevel << 4 | NEXT_IS_BTH);
+    Bytes.put16(bytes, start + BTH + 2, pkey);
+    return this;
+  }
+
   /** Takes the low 24 bits of the PSN. */
   public IbPacket bth(int destQp, long psn, boolean ackRequest) {
     Bytes.put32(bytes, start + BTH + 4, destQp);
@@ -126,6 +133,10 @@ public final class IbPacket {
 
   public int slid() {
     return Bytes.get16(bytes, start + 6);
+  }
+
+  public int pkey() {
+    return Bytes.get16(bytes, start + BTH + 2);
   }
 
   public Opcode opcode() {

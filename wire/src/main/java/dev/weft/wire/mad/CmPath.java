@@ -1,7 +1,7 @@
 package dev.weft.wire.mad;
 
 /**
- * The path in a REQ, as its sender sees it. Its traffic class and service level are 0.
+ * The path in a REQ, as its sender sees it. Its traffic class is 0.
  *
  * @param rate the code that {@link #rateCode} gives
  * @param ackTimeout the code for the QPs' ACK timeout
@@ -14,6 +14,7 @@ public record CmPath(
     int flowLabel,
     int rate,
     int hopLimit,
+    int serviceLevel,
     boolean subnetLocal,
     int ackTimeout) {
   private static final int FIRST_RATE_CODE = 2;
@@ -56,6 +57,7 @@ public record CmPath(
         in.get(36, 0, 20),
         in.get(39, 2, 6),
         in.get(41, 0, 8),
+        in.get(42, 0, 4),
         in.get(42, 4, 1) == 1,
         in.get(43, 0, 5));
   }
@@ -70,6 +72,7 @@ public record CmPath(
         .put(36, 0, 20, flowLabel)
         .put(39, 2, 6, rate)
         .put(41, 0, 8, hopLimit)
+        .put(42, 0, 4, serviceLevel)
         .put(42, 4, 1, subnetLocal ? 1 : 0)
         .put(43, 0, 5, ackTimeout);
   }

@@ -45,6 +45,7 @@ class CmMadTest {
             0x94120,
             0,
             64,
+            0,
             false,
             17);
     var req =

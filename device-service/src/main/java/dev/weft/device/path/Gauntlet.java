@@ -1,0 +1,284 @@
+package dev.weft.device.path;
+
+import dev.weft.api.internal.v1.Impairment;
+import dev.weft.api.internal.v1.Loss;
+import dev.weft.api.internal.v1.Path;
+import dev.weft.api.v1.Fault;
+import dev.weft.api.v1.Route.Result;
+import dev.weft.device.carrier.Burst;
+import dev.weft.device.loop.EventLoop;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+
+/**
+ * Takes one route's packets past the faults on its path, hop by hop, and holds them until they are
+ * due. A packet's whole fate is decided, and counted, when it is sent.
+ */
+final class Gauntlet {
+  // Senders wait while this much is held. One more burst, and its duplicates, may come on top.
+  private static final int MAX_HELD_OCTETS = 4 << 20;
+  private static final int MAX_HELD_PACKETS = 16_384;
+
+  private static final long FIRST_RESEND_NANOS = 10_000_000;
+  private static final int MAX_DOUBLINGS = 4;
+
+  /** Over 12 s of them, by when the stream has given up. */
+  private static final int MAX_RESENDS = 80;
+
+  /** How soon it notices, with no traffic, that a fault which holds packets has been lifted. */
+  private static final long RECHECK_NANOS = 100_000_000;
+
+  @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
+  private record Packet(byte[] bytes, int octets, int resends) {}
+
+  private record Held(Packet packet, long due, long serial) {}
+
+  private final Route route;
+  private final Transmitter transmitter;
+  private final EventLoop.Alarm alarm;
+  private final Queue<Held> arriving = byDueTime();
+  private final Queue<Held> lost = byDueTime();
+  private final List<Outlet> parked = new ArrayList<>();
+  private Map<String, Hazard> hazardsByKey = Map.of();
+  private List<Hazard> hazards = List.of();
+  private Pacer pacer;
+  private long heldOctets;
+  private long serial;
+
+  /** When the last packet that keeps its place arrives. Jitter does not let one overtake it. */
+  private long lastInOrder;
+
+  // Where the packets that are held will arrive.
+  private long peerAdapterUid;
+  private int peerPort;
+
+  private boolean awaitsBurst;
+
+  Gauntlet(Route route) {
+    this.route = route;
+    transmitter = route.owner.transmitter;
+    alarm = transmitter.loop.alarm(this::advance);
+    pacer = new Pacer(route);
+  }
+
+  /** Says whether a route's path needs more than a count and a hand-over to the carrier. */
+  static boolean isNeeded(Route route) {
+    Path path = route.path();
+    return path.getImpairmentsCount() > 0 || path.getRateLimitMbps() > 0 || resendsAll(route);
+  }
+
+  /** Takes up the route's new path. Packets that a lifted delay was holding go on at once. */
+  void followPath() {
+    Path path = route.path();
+    Map<String, Hazard> met = new LinkedHashMap<>();
+    for (Impairment impairment : path.getImpairmentsList()) {
+      String key = impairment.getKey();
+      if (!impairment.getFault().hasRateLimit()) {
+        met.put(key, new Hazard(impairment, path, hazardsByKey.get(key)));
+      }
+    }
+    hazardsByKey = met;
+    hazards = List.copyOf(met.values());
+    pacer = new Pacer(route);
+    if (route.reachesAdapter()) {
+      peerAdapterUid = path.getPeerAdapterUid();
+      peerPort = path.getPeerPort();
+    }
+    if (hazards.stream().noneMatch(hazard -> hazard.kind == Fault.KindCase.DELAY)) {
+      lastInOrder = 0;
+      List<Packet> freed = new ArrayList<>();
+      while (!arriving.isEmpty()) {
+        freed.add(release(arriving));
+      }
+      freed.forEach(packet -> hold(arriving, packet, 0));
+    }
+    advance();
+  }
+
+  /** Says whether a sender may have its turn. If not, it is given one later. */
+  boolean admits(Outlet outlet) {
+    boolean resting = transmitter.loop.now() < pacer.restUntil();
+    if (!resting && !isFull()) {
+      return true;
+    }
+    if (resting) {
+      pacer.countWait();
+    }
+    parked.add(outlet);
+    setAlarm();
+    return false;
+  }
+
+  long octetsPerTurn() {
+    return pacer.octetsPerTurn();
+  }
+
+  /** Says whether it has copied and counted the packets. If not, they go on as on a clear path. */
+  boolean take(Burst burst) {
+    long now = transmitter.loop.now();
+    pacer.pay(burst.octets(), now);
+    if (hazards.isEmpty() && arriving.isEmpty() && !resendsAll(route)) {
+      return false;
+    }
+    List<byte[]> copies = new ArrayList<>(burst.packets());
+    burst.deliver(
+        0, (_, bytes, at, length) -> copies.add(Arrays.copyOfRange(bytes, at, at + length)));
+    for (int i = 0; i < copies.size(); i++) {
+      send(new Packet(copies.get(i), burst.octetsOf(i), 0), now);
+    }
+    setAlarm();
+    return true;
+  }
+
+  /** Hands the packets that are due to the carrier, as far as a burst has room for them. */
+  void deliver(Burst out) {
+    awaitsBurst = false;
+    long now = transmitter.loop.now();
+    while (isDue(arriving, now) && out.hasRoom()) {
+      Packet packet = release(arriving);
+      System.arraycopy(packet.bytes, 0, out.bytes(), out.next(), packet.bytes.length);
+      out.add(packet.bytes.length, packet.octets);
+    }
+    transmitter.carry(peerAdapterUid, peerPort, out);
+    advance();
+  }
+
+  private void send(Packet packet, long now) {
+    if (!travel(packet, Fate.plain(route.found()), 0, now, 0)
+        && route.owner.resendsLosses
+        && !endsAtEmptyNode(route)
+        && packet.resends < MAX_RESENDS) {
+      long pause = FIRST_RESEND_NANOS << Math.min(packet.resends, MAX_DOUBLINGS);
+      hold(lost, new Packet(packet.bytes, packet.octets, packet.resends + 1), now + pause);
+    }
+  }
+
+  /**
+   * Takes a packet past the hazards from one on. Says whether it arrives whole.
+   *
+   * @param due when it would arrive, by the hazards so far
+   * @param heldBack how long, after that, it lets later packets pass
+   */
+  private boolean travel(Packet packet, Fate fate, int from, long due, long heldBack) {
+    for (int i = from; i < hazards.size() && fate.loss() != Loss.Cause.DROPPED; i++) {
+      Hazard hazard = hazards.get(i);
+      if (!hazard.picksNext()) {
+        continue;
+      }
+      switch (hazard.kind) {
+        case DROP -> fate = fate.endingAt(hazard.hop, Loss.Cause.DROPPED);
+        case DELAY -> due += hazard.delayNanos();
+        case REORDER -> heldBack += hazard.holdBackNanos();
+        case DUPLICATE -> {
+          if (fate.copiedAt() == Fate.ORIGINAL) { // Copies of copies would have no bound.
+            var _ = travel(packet, fate.copiedOn(hazard.hop), i + 1, due, heldBack);
+          }
+        }
+        case CORRUPT -> {
+          if (fate.damagedAt() == 0) {
+            byte[] frame = route.owner.framing.apply(packet.bytes);
+            packet = new Packet(hazard.damage(frame), packet.octets, packet.resends);
+            fate = fate.damagedOn(hazard.hop);
+          }
+        }
+        default -> throw new IllegalStateException("Not a packet fault: " + hazard.kind);
+      }
+    }
+    Fate.Tally tally = transmitter.tally(fate);
+    tally.packets++;
+    tally.octets += packet.octets;
+    if (fate.loss() != Loss.Cause.NONE || !route.reachesAdapter()) {
+      route.owner.meters.dropped(fate.drop());
+      return false;
+    }
+    lastInOrder = Math.max(lastInOrder, due);
+    hold(arriving, packet, lastInOrder + heldBack);
+    return fate.damagedAt() == 0;
+  }
+
+  /** Does all that is due. Once it holds nothing on a clear path, it leaves the route. */
+  private void advance() {
+    long now = transmitter.loop.now();
+    if (route.isCurrent()) {
+      while (isDue(lost, now)) {
+        Packet again = release(lost);
+        route.owner.meters.sent(1, again.octets);
+        pacer.pay(again.octets, now);
+        send(again, now);
+      }
+    } else {
+      route.refresh();
+    }
+    if (isDue(arriving, now) && !awaitsBurst) {
+      awaitsBurst = true;
+      transmitter.enqueue(this);
+    }
+    if (now >= pacer.restUntil() && !isFull()) {
+      parked.forEach(transmitter::enqueue);
+      parked.clear();
+    }
+    if (isIdle() && !isNeeded(route) && equals(route.gauntlet)) {
+      route.gauntlet = null;
+    }
+    setAlarm();
+  }
+
+  private void setAlarm() {
+    if (isIdle()) {
+      alarm.cancel();
+      return;
+    }
+    alarm.ringBy(transmitter.loop.now() + RECHECK_NANOS);
+    if (!arriving.isEmpty() && !awaitsBurst) {
+      alarm.ringBy(arriving.element().due);
+    }
+    if (!lost.isEmpty() && route.isCurrent()) {
+      alarm.ringBy(lost.element().due);
+    }
+    if (!parked.isEmpty() && !isFull()) {
+      alarm.ringBy(pacer.restUntil());
+    }
+  }
+
+  private void hold(Queue<Held> queue, Packet packet, long due) {
+    queue.add(new Held(packet, due, serial++));
+    heldOctets += packet.octets;
+  }
+
+  private Packet release(Queue<Held> queue) {
+    Packet packet = queue.remove().packet;
+    heldOctets -= packet.octets;
+    return packet;
+  }
+
+  private boolean isFull() {
+    return heldOctets >= MAX_HELD_OCTETS || arriving.size() + lost.size() >= MAX_HELD_PACKETS;
+  }
+
+  private boolean isIdle() {
+    return arriving.isEmpty() && lost.isEmpty() && parked.isEmpty();
+  }
+
+  /** A stream's segments wait out a dead path, which may come back. */
+  private static boolean resendsAll(Route route) {
+    return route.owner.resendsLosses && !route.delivers() && !endsAtEmptyNode(route);
+  }
+
+  private static boolean endsAtEmptyNode(Route route) {
+    return route.path().getResult() == Result.DELIVERED && !route.reachesAdapter();
+  }
+
+  private static boolean isDue(Queue<Held> queue, long now) {
+    return !queue.isEmpty() && queue.element().due <= now;
+  }
+
+  private static Queue<Held> byDueTime() {
+    return new PriorityQueue<>(Comparator.comparingLong(Held::due).thenComparingLong(Held::serial));
+  }
+}

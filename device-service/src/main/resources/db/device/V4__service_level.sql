@@ -1,0 +1,1 @@
+alter table qp_attributes add column sl int;
