@@ -47,6 +47,9 @@ public abstract class CmClient extends Client {
 
   public abstract DataLimits dataLimits();
 
+  /** Refuses a connect from an adapter whose port has no address yet. */
+  public void checkAddressed(AdapterEntry adapter) {}
+
   /** Returns the key of the partition that a connect is in, or nothing if the link has none. */
   public String choosePartition(AdapterEntry adapter, String given) {
     if (!given.isEmpty()) {

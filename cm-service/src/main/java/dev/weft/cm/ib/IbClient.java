@@ -14,6 +14,7 @@ import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Registry;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
+import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.mad.CmMad;
@@ -55,6 +56,17 @@ public final class IbClient extends CmClient {
   @Override
   public DataLimits dataLimits() {
     return LIMITS;
+  }
+
+  @Override
+  public void checkAddressed(AdapterEntry adapter) {
+    if (adapter.getPorts(0).getLid() == 0) {
+      throw ApiException.failedPrecondition(
+              "PORT_NOT_CONFIGURED",
+              "The port of %s has no LID. Start the fabric's subnet manager, and wait for SUBNET UP."
+                  .formatted(adapter.getName()))
+          .withErrno("ENETDOWN");
+    }
   }
 
   @Override

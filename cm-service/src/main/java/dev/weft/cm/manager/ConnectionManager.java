@@ -159,6 +159,7 @@ public final class ConnectionManager {
       AdapterEntry adapter, int peerAddress, CreateConnectionRequest request) {
     Device device = requireDevice(adapter);
     CmClient client = clientOf(adapter);
+    client.checkAddressed(device.adapter());
     String pkey = client.choosePartition(device.adapter(), request.getPkey());
     ConnectionRecord record =
         client.newRecord(

@@ -97,14 +97,17 @@ public final class FabricApi implements AutoCloseable {
         request.getLinkLayer() == LinkLayer.LINK_LAYER_UNSPECIFIED
             ? LinkLayer.INFINIBAND
             : request.getLinkLayer();
-    RoutingEngine engine = RoutingEngine.of(linkLayer, request.getRoutingEngine());
+    RoutingEngine engine =
+        RoutingEngine.of(linkLayer, request.getRoutingEngine(), request.getSubnetManager());
     Topology topology = Generators.generate(request);
     return add(() -> fabrics.draft(name, linkLayer, engine, topology, List.of()), change);
   }
 
   private Fabric importFile(ImportFabricRequest request, Change<Fabric> change) {
     String name = newName(request.getId());
-    RoutingEngine engine = RoutingEngine.of(LinkLayer.INFINIBAND, request.getRoutingEngine());
+    RoutingEngine engine =
+        RoutingEngine.of(
+            LinkLayer.INFINIBAND, request.getRoutingEngine(), request.getSubnetManager());
     return add(
         () -> {
           TopologyFile file = TopologyFile.read(request.getFile().getData());

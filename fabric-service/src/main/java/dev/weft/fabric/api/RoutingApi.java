@@ -19,6 +19,7 @@ import dev.weft.api.v1.RoutingServiceGrpc;
 import dev.weft.api.v1.UnreachableHost;
 import dev.weft.fabric.formats.LftFile;
 import dev.weft.fabric.registry.Epoch;
+import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
@@ -49,7 +50,7 @@ public final class RoutingApi {
       CacheBuilder.newBuilder()
           .weakKeys()
           .maximumSize(8)
-          .build(CacheLoader.from(e -> new Analysis(e.topology(), e.active(), e.tables())));
+          .build(CacheLoader.from(e -> new Analysis(e.topology(), e.carrying(), e.tables())));
 
   public RoutingApi(Fabrics fabrics, Epochs epochs) {
     this.fabrics = fabrics;
@@ -71,6 +72,7 @@ public final class RoutingApi {
         epochs.change(
             fabric,
             edit -> {
+              checkRoutable(edit);
               Engine present = edit.previous().engine().kind();
               Engine asked = request.getRoutingEngine();
               boolean stays = asked == Engine.ENGINE_UNSPECIFIED && present != Engine.FILE;
@@ -93,6 +95,7 @@ public final class RoutingApi {
         epochs.change(
             fabric,
             edit -> {
+              checkRoutable(edit);
               LftFile file = LftFile.read(request.getFile().getData(), edit.previous().topology());
               answer.setTableCount(file.tableCount()).addAllWarnings(file.warnings());
               edit.routeWith(RoutingEngine.keeping(file.tables()));
@@ -100,6 +103,10 @@ public final class RoutingApi {
             (next, rows) ->
                 change.commit(answer.setFabric(Views.fabric(fabric, next)).build(), rows));
     return answer.build();
+  }
+
+  private static void checkRoutable(EpochChange edit) {
+    edit.checkBuiltInManager("routes it", "Choose an engine with opensm -R, or a dump with -U.");
   }
 
   private RouteAnalysis analyze(AnalyzeRoutesRequest request) {

@@ -44,6 +44,10 @@ final class Views {
         .addAllWarnings(fabric.warnings())
         .setEpoch(epoch.number())
         .setRoutingEngine(epoch.engine().kind())
+        .setSubnetManager(
+            epoch.isExternallyManaged()
+                ? Fabric.SubnetManager.EXTERNAL
+                : Fabric.SubnetManager.BUILT_IN)
         .setCreateTime(timestamp(fabric.createTime()))
         .build();
   }
@@ -72,7 +76,7 @@ final class Views {
     var view =
         Port.newBuilder()
             .setName(fabric.portName(topology, port))
-            .setState(state(epoch, port))
+            .setState(epoch.state(port))
             .setLid(fabric.shownLid(topology, port))
             .setLmc(topology.lmc(port))
             .setGuid(guidIfKnown(topology.portGuid(port)));
@@ -102,7 +106,7 @@ final class Views {
         .setPeerPort(fabric.portName(topology, topology.peer(port)))
         .setWidth(topology.rate(port).width())
         .setSpeed(topology.rate(port).speed().name())
-        .setState(state(epoch, port))
+        .setState(epoch.state(port))
         .build();
   }
 
@@ -144,10 +148,6 @@ final class Views {
         .setLive(worker.isLive())
         .setAdapterCount(worker.adapterCount().get())
         .build();
-  }
-
-  private static Port.State state(Epoch epoch, int port) {
-    return epoch.active().isCabled(port) ? Port.State.ACTIVE : Port.State.DOWN;
   }
 
   private static String guidIfKnown(long guid) {

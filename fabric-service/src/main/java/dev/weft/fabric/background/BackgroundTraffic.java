@@ -191,7 +191,7 @@ public final class BackgroundTraffic implements Feature, AutoCloseable {
     FaultSet before = FaultSet.of(change.previous());
     FaultSet after = FaultSet.of(next);
     return change.isRerouted()
-        || next.active().linksChangedFrom(change.previous().active()).findAny().isPresent()
+        || next.carrying().linksChangedFrom(change.previous().carrying()).findAny().isPresent()
         || IntStream.range(0, next.active().nodes().count())
             .anyMatch(node -> before.isUnresponsive(node) != after.isUnresponsive(node));
   }

@@ -164,7 +164,7 @@ final class Timeline {
       return foreseen;
     }
     FaultSet faults = FaultSet.of(epoch);
-    var routes = new Routes(epoch.active(), epoch.tables(), node -> !faults.isUnresponsive(node));
+    var routes = new Routes(epoch.carrying(), epoch.tables(), node -> !faults.isUnresponsive(node));
     return new Solution(epoch.number(), workloads, FairShares.of(routes, workloads));
   }
 

@@ -94,7 +94,8 @@ final class FaultEvents {
   }
 
   private void active(String name, LinkRate rate) {
-    change.raise("PORT_ACTIVE", name, "The link is up at " + rate + ".", attributes(rate));
+    String type = interval.next.isExternallyManaged() ? "PORT_INIT" : "PORT_ACTIVE";
+    change.raise(type, name, "The link is up at " + rate + ".", attributes(rate));
   }
 
   private static Map<String, String> attributes(LinkRate rate) {

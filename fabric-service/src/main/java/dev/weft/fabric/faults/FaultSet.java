@@ -124,6 +124,18 @@ public final class FaultSet implements LinkConditions {
     return cabled.withLinks(down, slowed);
   }
 
+  @Override
+  public BitSet fallen(Epoch previous, Epoch next) {
+    var ports = new BitSet();
+    if (of(previous).time != time) {
+      new Interval(previous, next)
+          .ports().stream()
+              .filter(port -> port.falls() > 0)
+              .forEach(port -> ports.set(port.port()));
+    }
+    return ports;
+  }
+
   /** The rate of a link under the faults around it, or null while one of them holds it down. */
   static @Nullable LinkRate rateAt(List<Injection> faults, LinkRate cabled, long time) {
     LinkRate rate = cabled;

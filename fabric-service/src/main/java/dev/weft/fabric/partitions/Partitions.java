@@ -107,6 +107,7 @@ public final class Partitions implements Feature {
    * one partition is to blame for has its key as the fact {@code pkey}.
    */
   static void replaceAll(EpochChange change, Collection<Definition> partitions) {
+    change.checkBuiltInManager("sets its P_Keys", "Give it a partitions.conf, as with opensm -P.");
     if (partitions.stream().mapToLong(p -> p.members().size()).sum() > MAX_MEMBERS) {
       throw ApiException.resourceExhausted(
           "TOO_MANY_MEMBERS",

@@ -1,15 +1,19 @@
 package dev.weft.fabric.registry;
 
+import dev.weft.api.v1.Port;
 import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.topology.Topology;
+import dev.weft.kit.error.ApiException;
 import dev.weft.kit.event.EventLog;
 import dev.weft.kit.store.Row;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /**
  * A fabric's next epoch in the making. {@link #recable}, {@link #routeWith} and {@link #set} are
@@ -25,7 +29,9 @@ public final class EpochChange {
   private final List<Runnable> publications = new ArrayList<>();
   private Topology topology;
   private RoutingEngine engine;
+  private ForwardingTables tables;
   private Facets facets;
+  private BitSet fallen = new BitSet();
   private boolean edited;
   private boolean rerouted;
 
@@ -35,6 +41,7 @@ public final class EpochChange {
     previous = fabric.latest();
     topology = previous.topology();
     engine = previous.engine();
+    tables = previous.tables();
     facets = previous.facets();
   }
 
@@ -59,6 +66,29 @@ public final class EpochChange {
     rerouted = true;
   }
 
+  /** Takes the addresses, tables and port states that an external subnet manager has set. */
+  public void configure(
+      Topology addressed, ForwardingTables installed, Map<Integer, Port.State> states) {
+    rerouted = !addressed.equals(topology) || !installed.equals(tables);
+    topology = addressed;
+    tables = installed;
+    set(PortStates.FACET, get(PortStates.FACET).with(states));
+  }
+
+  /** Refuses to do the work of an external subnet manager. */
+  public void checkBuiltInManager(String work, String wayOut) {
+    if (previous.isExternallyManaged()) {
+      throw ApiException.failedPrecondition(
+          "EXTERNAL_SUBNET_MANAGER",
+          "%s has an external subnet manager, which %s. %s".formatted(fabric.name(), work, wayOut));
+    }
+  }
+
+  /** Under an external manager, the ports whose link has fallen since the previous epoch. */
+  public IntStream fallen() {
+    return fallen.stream();
+  }
+
   public <T> void set(Facets.Key<T> key, T value) {
     facets = facets.with(key, value);
     edited = true;
@@ -69,7 +99,7 @@ public final class EpochChange {
     return facets.get(key);
   }
 
-  /** Says whether the engine ran for this epoch. */
+  /** Says whether the engine ran for this epoch, or a manager set its routes or LIDs. */
   public boolean isRerouted() {
     return rerouted;
   }
@@ -111,15 +141,20 @@ public final class EpochChange {
     return edited;
   }
 
-  /** The edits as an epoch that still has the previous tables. */
+  /** The edits as an epoch for which no engine has run. */
   Epoch unrouted(long number) {
-    Topology active = facets.get(LinkConditions.KEY).active(topology);
-    return new Epoch(number, topology, active, previous.tables(), engine, facets);
+    return Epoch.of(number, topology, tables, engine, facets);
   }
 
   /** The next epoch, routed if it needs that. */
   Epoch next(Fabrics fabrics) {
     Epoch next = unrouted(previous.number() + 1);
+    if (engine.isExternal()) {
+      fabrics.checkRoom(previous.topology(), topology);
+      fallen = facets.get(LinkConditions.KEY).fallen(previous, next);
+      set(PortStates.FACET, get(PortStates.FACET).without(fallen));
+      return unrouted(next.number());
+    }
     boolean fromScratch = rerouted;
     rerouted |= !next.active().isWiredLike(previous.active());
     if (!rerouted) {
@@ -127,8 +162,9 @@ public final class EpochChange {
     }
     fabrics.checkRoom(previous.topology(), topology);
     ForwardingTables start = fromScratch ? null : previous.tables().madeFor(previous.active());
-    ForwardingTables tables = fabrics.route(engine, next.active(), start);
-    return new Epoch(next.number(), topology, next.active(), tables, engine, facets);
+    tables = fabrics.route(engine, next.active(), start);
+    return new Epoch(
+        next.number(), topology, next.active(), next.carrying(), tables, engine, facets);
   }
 
   void runChecks() {

@@ -87,12 +87,22 @@ final class FabricStore {
     }
     TableStore.addRows(uid, previous, next, rows);
     RoutingStore.addRows(uid, previous, next, rows);
+    if (previous != null) {
+      PortStateStore.addRows(uid, previous, next, rows);
+    }
     return rows;
   }
 
   static List<Row> deleteRows(LiveFabric fabric) {
     List<Row> rows = new ArrayList<>(TableStore.deleteRows(fabric.uid()));
-    Stream.of(FABRICS, WARNINGS, NODES, ADDRESSES, CABLES, RoutingStore.ROUTING)
+    Stream.of(
+            FABRICS,
+            WARNINGS,
+            NODES,
+            ADDRESSES,
+            CABLES,
+            RoutingStore.ROUTING,
+            PortStateStore.STATES)
         .forEach(table -> rows.add(table.delete(fabric.uid())));
     rows.addAll(fabric.counters().deleteAll());
     return rows;
@@ -141,7 +151,7 @@ final class FabricStore {
                     row.getInt("vendor_id"),
                     row.getInt("device_id"))),
         uid);
-    var builder = new TopologyBuilder(nodes);
+    var builder = new TopologyBuilder(nodes, !RoutingStore.isExternal(database, uid));
     database.query(
         "select * from port_addresses where fabric_uid = ?",
         row ->

@@ -104,8 +104,9 @@ public final class Fabrics {
       String name,
       LinkLayer linkLayer,
       RoutingEngine engine,
-      Topology topology,
+      Topology cabled,
       List<String> warnings) {
+    Topology topology = engine.isExternal() ? cabled.unaddressed() : cabled;
     checkRoom(Topology.EMPTY, topology);
     Epoch epoch = Epoch.plain(1, topology, route(engine, topology, null), engine);
     Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);

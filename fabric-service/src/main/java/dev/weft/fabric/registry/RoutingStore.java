@@ -40,10 +40,23 @@ final class RoutingStore {
     }
   }
 
+  static boolean isExternal(Database database, long uid) {
+    List<Engine> found = new ArrayList<>();
+    database.query(
+        "select engine from routing where fabric_uid = ?",
+        row -> found.add(Engine.valueOf(row.getString(1))),
+        uid);
+    return found.contains(Engine.SUBNET_MANAGER);
+  }
+
   /** A stored epoch, with its tables and its engine. */
   static Epoch load(
       Database database, long uid, LinkLayer linkLayer, long number, Topology topology) {
     ForwardingTables stored = TableStore.load(database, uid, topology);
+    if (isExternal(database, uid)) {
+      Facets states = PortStateStore.load(database, uid);
+      return Epoch.of(number, topology, stored, RoutingEngine.external(), states);
+    }
     List<Epoch> found = new ArrayList<>();
     database.query(
         "select engine, array(select jsonb_array_elements_text(switch_order)::int), fresh_load"

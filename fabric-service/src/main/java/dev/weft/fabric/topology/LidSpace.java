@@ -37,6 +37,15 @@ final class LidSpace {
     return lastTried[lmc];
   }
 
+  /** As {@link #owners}, for LIDs given out elsewhere. Of two ports with one, the first has it. */
+  static int[] ownersOf(char[] lids, byte[] lmcs) {
+    var space = new LidSpace();
+    for (int port = 0; port < lids.length; port++) {
+      space.claim(port, lids[port], lmcs[port]);
+    }
+    return space.owners();
+  }
+
   /** The port of each LID, up to the highest in use. */
   int[] owners() {
     return Arrays.copyOf(owners, limit);

@@ -85,7 +85,7 @@ public final class Recabling {
 
   /** A cable goes if either end is unplugged, and a host's port loses its LID with it. */
   private static TopologyBuilder copy(Topology base, List<NodeInfo> nodes, IntPredicate unplugged) {
-    var builder = new TopologyBuilder(nodes);
+    var builder = new TopologyBuilder(nodes, base.assignsLids());
     for (int port = 0; port < base.portCount(); port++) {
       int peer = base.peer(port);
       boolean cut = base.isCabled(port) && (unplugged.test(port) || unplugged.test(peer));

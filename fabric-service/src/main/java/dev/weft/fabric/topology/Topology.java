@@ -40,6 +40,7 @@ public final class Topology {
   private final byte[] lmcs;
   private final int[] portOfLid;
   private final int linkCount;
+  private final boolean assignsLids;
 
   Topology(TopologyBuilder built, int[] portOfLid) {
     nodes = built.nodes;
@@ -51,6 +52,7 @@ public final class Topology {
     lids = built.lids;
     lmcs = built.lmcs;
     this.portOfLid = portOfLid;
+    assignsLids = built.assignsLids;
     linkCount = (int) Arrays.stream(peers).filter(peer -> peer != NONE).count() / 2;
   }
 
@@ -62,6 +64,7 @@ public final class Topology {
     lids = cabled.lids;
     lmcs = cabled.lmcs;
     portOfLid = cabled.portOfLid;
+    assignsLids = cabled.assignsLids;
     peers = cabled.peers.clone();
     lanes = cabled.lanes.clone();
     speeds = cabled.speeds.clone();
@@ -72,6 +75,49 @@ public final class Topology {
           lanes[port] = (byte) rate.lanes();
           speeds[port] = (byte) rate.speed().ordinal();
         });
+  }
+
+  private Topology(Topology base, char[] lids, byte[] lmcs) {
+    nodes = base.nodes;
+    nodeOfPort = base.nodeOfPort;
+    peers = base.peers;
+    lanes = base.lanes;
+    speeds = base.speeds;
+    portGuids = base.portGuids;
+    linkCount = base.linkCount;
+    this.lids = lids;
+    this.lmcs = lmcs;
+    portOfLid = LidSpace.ownersOf(lids, lmcs);
+    assignsLids = false;
+  }
+
+  /** A base LID, and the number of its low bits that choose a path. */
+  public record Address(int lid, int lmc) {}
+
+  /** This fabric with no LIDs. Neither it nor one made from it gives any out. */
+  public Topology unaddressed() {
+    return new Topology(this, new char[lids.length], new byte[lmcs.length]);
+  }
+
+  /** This fabric with the addresses that a subnet manager gave some ports, clashes included. */
+  public Topology withAddresses(Map<Integer, Address> byPort) {
+    char[] newLids = lids.clone();
+    byte[] newLmcs = lmcs.clone();
+    byPort.forEach(
+        (port, address) -> {
+          int node = nodeOf(port);
+          int from = onSwitch(port) ? nodes.firstPort(node) : port;
+          int to = onSwitch(port) ? nodes.firstPort(node + 1) : port + 1;
+          Arrays.fill(newLids, from, to, (char) address.lid);
+          Arrays.fill(newLmcs, from, to, (byte) address.lmc);
+        });
+    return Arrays.equals(lids, newLids) && Arrays.equals(lmcs, newLmcs)
+        ? this
+        : new Topology(this, newLids, newLmcs);
+  }
+
+  boolean assignsLids() {
+    return assignsLids;
   }
 
   /** This fabric with some links down and some at other rates. Give both ends of each. */
@@ -183,7 +229,9 @@ public final class Topology {
             p ->
                 p >= before.portCount()
                     ? portGuids[p] != 0 || lids[p] != 0
-                    : portGuids[p] != before.portGuids[p] || lids[p] != before.lids[p])
+                    : portGuids[p] != before.portGuids[p]
+                        || lids[p] != before.lids[p]
+                        || lmcs[p] != before.lmcs[p])
         .filter(p -> !onSwitch(p) || number(p) == 1);
   }
 }

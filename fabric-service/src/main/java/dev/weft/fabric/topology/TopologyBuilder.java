@@ -22,10 +22,17 @@ public final class TopologyBuilder {
   final long[] portGuids;
   final char[] lids;
   final byte[] lmcs;
+  final boolean assignsLids;
   private final LidSpace space = new LidSpace();
 
   /** Takes nodes with distinct GUIDs, and refuses more than a fabric can hold. */
   public TopologyBuilder(List<NodeInfo> nodeList) {
+    this(nodeList, true);
+  }
+
+  /** Without {@code assignsLids}, each port keeps just the LID that it is given, or none. */
+  public TopologyBuilder(List<NodeInfo> nodeList, boolean assignsLids) {
+    this.assignsLids = assignsLids;
     long ports = nodeList.stream().mapToLong(NodeInfo::portCount).sum();
     checkLimit(ports, MAX_PORTS, "ports");
     nodes = new NodeTable(nodeList);
@@ -79,7 +86,7 @@ public final class TopologyBuilder {
    * @return false if the LID is 0, taken or not legal, in which case {@link #build} assigns one
    */
   public boolean address(int port, long guid, int lid, int lmc) {
-    boolean kept = space.claim(port, lid, lmc);
+    boolean kept = !assignsLids || space.claim(port, lid, lmc);
     Arrays.fill(portGuids, port, endOfAddress(port), guid);
     Arrays.fill(lids, port, endOfAddress(port), (char) (kept ? lid : 0));
     Arrays.fill(lmcs, port, endOfAddress(port), (byte) lmc);
@@ -88,6 +95,9 @@ public final class TopologyBuilder {
 
   /** Gives the lowest free LIDs, in port order, to the switches and cabled ports that lack one. */
   public Topology build() {
+    if (!assignsLids) {
+      return new Topology(this, LidSpace.ownersOf(lids, lmcs));
+    }
     for (int port = 0; port < peers.length; port = endOfAddress(port)) {
       if (lids[port] == 0 && (nodes.isSwitch(nodeOfPort[port]) || peers[port] != Topology.NONE)) {
         Arrays.fill(lids, port, endOfAddress(port), (char) space.assign(port, lmcs[port]));
