@@ -21,6 +21,11 @@
       <artifactId>wire</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.87</version>
+    </dependency>
+    <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>test-kit</artifactId>
       <scope>test</scope>

@@ -8,6 +8,7 @@ import dev.weft.fabric.adapters.Placement;
 import dev.weft.fabric.api.AdapterApi;
 import dev.weft.fabric.api.CablingApi;
 import dev.weft.fabric.api.CounterApi;
+import dev.weft.fabric.api.EndpointApi;
 import dev.weft.fabric.api.ExportApi;
 import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.api.FaultApi;
@@ -16,6 +17,7 @@ import dev.weft.fabric.api.RoutingApi;
 import dev.weft.fabric.api.TrafficApi;
 import dev.weft.fabric.background.BackgroundTraffic;
 import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.endpoints.Endpoints;
 import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.partitions.Partitions;
@@ -44,6 +46,7 @@ public final class FabricService implements Service {
   private final Faults faults;
   private final BackgroundTraffic background;
   private final Workers workers;
+  private final Endpoints endpoints;
   private final FabricApi fabricApi;
   private final List<ServerServiceDefinition> definitions;
 
@@ -67,6 +70,8 @@ public final class FabricService implements Service {
     var effects = new WorkerEffects(fabrics, adapters);
     var counters = new CounterAccess(ledger, fabrics, workers, background);
     fabricApi = new FabricApi(fabrics, adapters, counters, directory);
+    endpoints = new Endpoints(kit, ledger, fabrics);
+    fabrics.follow(endpoints);
     definitions =
         List.of(
             fabricApi.bind(kit),
@@ -77,6 +82,7 @@ public final class FabricService implements Service {
             new CablingApi(fabrics, epochs, adapters).bind(kit),
             new RoutingApi(fabrics, epochs).bind(kit),
             new ExportApi(fabrics).bind(kit),
+            new EndpointApi(fabrics, endpoints).bind(kit),
             new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
             kit.rpcs(DirectoryServiceGrpc.getServiceDescriptor()).stream(
                     DirectoryServiceGrpc.getWatchMethod(), directory::watch)
@@ -88,6 +94,7 @@ public final class FabricService implements Service {
             // It is ready without workers, which wait for it before they start.
             kit.telemetry(() -> {}));
     faults.start();
+    endpoints.start();
   }
 
   /** Loads what the schema {@code fabric} holds, and is then ready for calls. */
@@ -102,6 +109,7 @@ public final class FabricService implements Service {
 
   @Override
   public void close() {
+    endpoints.close();
     fabricApi.close();
     faults.close();
     epochs.close();
