@@ -9,18 +9,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Runs the README's first block of curl lines, unchanged. */
+/** Runs the README's curl lines, and the RDMA write that it points to next, unchanged. */
 public final class Readme {
   private Readme() {}
 
   public static void runCurlLines(Deployment weft, Path folder) throws IOException {
-    String lines =
-        Pattern.compile("```sh\n(curl .*?)```", Pattern.DOTALL)
-            .matcher(Files.readString(Program.ROOT.resolve("README.md")))
-            .results()
-            .findFirst()
-            .orElseThrow()
-            .group(1);
+    String lines = firstBlockWithCurl("README.md") + firstBlockWithCurl("docs/verbs.md");
     // curl's own settings file sends the lines to this test's Weft, never to one on the usual port.
     Files.writeString(
         folder.resolve(".curlrc"),
@@ -37,6 +31,17 @@ public final class Readme {
         new Program(folder, Map.of("CURL_HOME", folder.toString()), List.of("sh", "-ec", lines))
             .succeeded();
 
-    assertThat(output).contains("\"state\": \"ESTABLISHED\"");
+    assertThat(output)
+        .containsSubsequence("\"state\": \"ESTABLISHED\"", "\"status\": \"SUCCESS\"", "aGVsbG8=");
+  }
+
+  private static String firstBlockWithCurl(String page) throws IOException {
+    return Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL)
+        .matcher(Files.readString(Program.ROOT.resolve(page)))
+        .results()
+        .map(block -> block.group(1))
+        .filter(block -> block.contains("curl "))
+        .findFirst()
+        .orElseThrow();
   }
 }
