@@ -17,7 +17,8 @@ import picocli.CommandLine.ScopeType;
       "In a checkout:",
       "  build  Builds Weft, without tests.",
       "  test   Runs the tests. --interop adds those that need outside programs.",
-      "  mvn    Runs Maven on a JDK 25."
+      "  mvn    Runs Maven on a JDK 25.",
+      "  bench  Times Weft beside ibsim and OpenSM."
     })
 public final class Weft {
   @Option(

@@ -1,0 +1,21 @@
+package dev.weft.it.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.testkit.SharedFiles;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class BringUpBenchmarkTest {
+  /** Only that it runs: a shared machine's timings prove nothing. */
+  @Test
+  @Tag("interop")
+  void runsOnSmallFabrics(@TempDir Path scratch) throws Exception {
+    String table =
+        new BringUpBenchmark(scratch, 1).table(8, 128, SharedFiles.get("topologies/k4-n3.topo"));
+
+    assertThat(table).contains("128 hosts: up", "128 hosts: memory", "k4-n3: reroute");
+  }
+}
