@@ -123,11 +123,23 @@ public final class EmbeddedPostgres implements AutoCloseable {
   }
 
   /** Stops this folder's server, whoever started it, and keeps the folder locked. */
-  public synchronized void stop() throws IOException {
+  public void stop() throws IOException {
+    stop("fast");
+  }
+
+  /**
+   * Stops the server without the checkpoint that syncs every file. With many databases that takes
+   * long, and is wasted on a folder that is about to be deleted. The next start would recover.
+   */
+  public void abort() throws IOException {
+    stop("immediate");
+  }
+
+  private synchronized void stop(String mode) throws IOException {
     Optional<ProcessHandle> postmaster = postmaster();
     if (postmaster.filter(this::servesThisFolder).isPresent()) {
       try {
-        run("pg_ctl", "stop", "--wait", "--timeout=600", "--mode=fast");
+        run("pg_ctl", "stop", "--wait", "--timeout=600", "--mode=" + mode);
       } catch (IOException e) {
         if (postmaster().isPresent()) { // Otherwise its watchdog was quicker.
           throw e;

@@ -46,6 +46,20 @@ class EmbeddedPostgresTest {
   }
 
   @Test
+  void anAbortSkipsTheCheckpointAndLosesNothing() throws Exception {
+    try (var server = EmbeddedPostgres.start(temp)) {
+      query(server.jdbcUrl(), "create table t as select 'kept' as word");
+
+      server.abort();
+
+      assertThat(temp.resolve("data/postmaster.pid")).doesNotExist();
+      assertThat(temp.resolve("server.log")).content().doesNotContain("checkpoint starting");
+      server.resume();
+      assertThat(query(server.jdbcUrl(), "select word from t")).isEqualTo("kept");
+    }
+  }
+
+  @Test
   void stopsWhenItsJvmIsKilled() throws Exception {
     Process jvm = startInAnotherJvm();
     assertThat(temp.resolve("data/postmaster.pid")).exists();

@@ -9,7 +9,6 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.postgresql.PostgreSQLContainer;
@@ -78,9 +77,10 @@ public final class TestDatabase {
   }
 
   private static void discard(EmbeddedPostgres server, Path folder) {
-    try {
-      server.close();
-      PathUtils.deleteDirectory(folder);
+    try (server) {
+      server.abort();
+      // Not awaited: each database is 300 files, and Surefire kills a JVM that takes 30 s to exit.
+      new ProcessBuilder("rm", "-rf", folder.toString()).start();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
