@@ -81,6 +81,9 @@ public final class ForwardingTables {
   long entriesDifferentFrom(ForwardingTables other) {
     long count = 0;
     for (int node = 0; node < byNode.length; node++) {
+      if (Arrays.equals(byNode[node], other.of(node))) {
+        continue;
+      }
       for (int lid = 0; lid < byNode[node].length; lid++) {
         count += portFor(node, lid) == other.portFor(node, lid) ? 0 : 1;
       }

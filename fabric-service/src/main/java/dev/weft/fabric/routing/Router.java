@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.primitives.ImmutableIntArray;
 import dev.weft.api.v1.Fabric.Engine;
 import dev.weft.fabric.topology.Topology;
+import java.lang.ref.SoftReference;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -12,10 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The engines that compute routes. In each, a switch spreads routes over its own links; the
  * balanced one then improves whole paths.
- *
- * @param upDown whether routes obey the up/down rule; otherwise they are shortest paths
  */
-record Router(Engine kind, boolean upDown) implements RoutingEngine {
+final class Router implements RoutingEngine {
   /** After a cut, routes move for balance only when the busiest link is this far above the best. */
   private static final double CUT_TOLERANCE = 1.1;
 
@@ -25,6 +24,12 @@ record Router(Engine kind, boolean upDown) implements RoutingEngine {
   /** After a link is added, balance that is this much better is worth moving any routes. */
   private static final double FRESH_START_GAIN = 1.05;
 
+  private final Engine kind;
+  private final boolean upDown; // Whether routes obey the up/down rule, or are shortest paths.
+
+  // The last tables made from scratch, which a flapping link would have made again at each rise.
+  private volatile SoftReference<@Nullable ForwardingTables> lastFresh = new SoftReference<>(null);
+
   /**
    * What tables route.
    *
@@ -33,15 +38,40 @@ record Router(Engine kind, boolean upDown) implements RoutingEngine {
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
   record Basis(SwitchGraph graph, int @Nullable [] load) {}
 
+  Router(Engine kind, boolean upDown) {
+    this.kind = kind;
+    this.upDown = upDown;
+  }
+
+  @Override
+  public Engine kind() {
+    return kind;
+  }
+
   @Override
   public ForwardingTables route(Topology active, @Nullable ForwardingTables previous) {
     var switches = new SwitchGraph(active);
     Basis basis = previous == null ? null : previous.basis();
-    ForwardingTables tables =
-        previous == null || basis == null
-            ? fromScratch(switches)
-            : reroute(switches, previous, basis);
-    return tables.sharing(previous);
+    return previous == null || basis == null
+        ? remember(fromScratch(switches).sharing(previous))
+        : reroute(switches, previous, basis).sharing(previous);
+  }
+
+  private ForwardingTables fresh(SwitchGraph switches, ForwardingTables previous) {
+    ForwardingTables last = lastFresh.get();
+    if (last != null) {
+      Topology routed = requireNonNull(last.basis()).graph.topology;
+      if (routed.nodes().equals(switches.topology.nodes())
+          && routed.isWiredLike(switches.topology)) {
+        return last;
+      }
+    }
+    return remember(fromScratch(switches).sharing(previous));
+  }
+
+  private ForwardingTables remember(ForwardingTables fresh) {
+    lastFresh = new SoftReference<>(fresh);
+    return fresh;
   }
 
   private ForwardingTables fromScratch(SwitchGraph switches) {
@@ -70,7 +100,7 @@ record Router(Engine kind, boolean upDown) implements RoutingEngine {
     SwitchGraph graph = SwitchOrder.following(switches, plan.switchOrder());
     var repair = new Repair(basis.graph, previous, graph, upDown);
     if (!repair.addedLinks.isEmpty()) {
-      return useAddedLinks(fromScratch(switches), previous, repair);
+      return useAddedLinks(fresh(switches, previous), previous, repair);
     }
     repair.run();
     int[] load = null;

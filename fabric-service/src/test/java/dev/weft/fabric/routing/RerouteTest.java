@@ -49,7 +49,7 @@ class RerouteTest {
         Verdict verdict = Verdict.of(active, tables);
         assertThat(verdict.faults()).as("seed %s", seed).isEmpty();
         assertThat(verdict.creditLoop() && kind != Engine.MINHOP).as("seed %s", seed).isFalse();
-        assertThat(engine.route(active, stored).entriesDifferentFrom(tables))
+        assertThat(RoutingTest.engine(kind).route(active, stored).entriesDifferentFrom(tables))
             .as("entries that a restart changes, with seed %s", seed)
             .isZero();
       }
@@ -79,6 +79,20 @@ class RerouteTest {
       assertThat(rerouted.entriesDifferentFrom(whole)).as("port %s", port).isLessThan(2_500);
       assertThat(BALANCED.route(tree, rerouted).entriesDifferentFrom(whole)).isZero();
     }
+  }
+
+  @Test
+  void aFlappingCableGetsItsTablesBackWithoutRoutingAgain() {
+    RoutingEngine engine = RoutingTest.engine(Engine.BALANCED);
+    Topology tree = FatTrees.generate(Samples.fatTree(8, 128));
+    int port = uplink(tree, "leaf0003");
+    int leaf = tree.nodeOf(port);
+    ForwardingTables whole = engine.route(tree, null);
+
+    ForwardingTables cut = engine.route(without(tree, port), whole);
+
+    assertThat(cut.of(leaf)).isNotEqualTo(whole.of(leaf));
+    assertThat(engine.route(tree, cut).of(leaf)).isSameAs(whole.of(leaf));
   }
 
   @Test
