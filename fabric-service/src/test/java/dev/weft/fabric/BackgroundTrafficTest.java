@@ -13,11 +13,13 @@ import dev.weft.api.v1.CablingServiceGrpc;
 import dev.weft.api.v1.ClearCountersRequest;
 import dev.weft.api.v1.CounterServiceGrpc;
 import dev.weft.api.v1.CreateCableRequest;
+import dev.weft.api.v1.CreateFabricRequest;
 import dev.weft.api.v1.CreateFaultRequest;
 import dev.weft.api.v1.CreateNodeRequest;
 import dev.weft.api.v1.CreateTrafficRequest;
 import dev.weft.api.v1.DeleteNodeRequest;
 import dev.weft.api.v1.DeleteTrafficRequest;
+import dev.weft.api.v1.Fabric.Engine;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.FaultServiceGrpc;
@@ -27,6 +29,7 @@ import dev.weft.api.v1.Node;
 import dev.weft.api.v1.Port;
 import dev.weft.api.v1.PresetCountersRequest;
 import dev.weft.api.v1.ResetFaultsRequest;
+import dev.weft.api.v1.Torus;
 import dev.weft.api.v1.Traffic;
 import dev.weft.api.v1.Traffic.Pattern;
 import dev.weft.api.v1.TrafficServiceGrpc;
@@ -296,6 +299,25 @@ class BackgroundTrafficTest {
                 "TOO_MANY_FLOWS",
                 () -> start(request(Pattern.ALL_TO_ALL).setParent("big"))))
         .contains("200,010,306", "200,000,000");
+  }
+
+  @Test
+  void trafficOnRoutesTooLongToFollowSoonIsRefused() {
+    Torus.Builder ring = Torus.newBuilder().addDimensions(1_500).setHostsPerSwitch(8);
+    var _ =
+        rig.fabrics.createFabric(
+            CreateFabricRequest.newBuilder()
+                .setId("ring")
+                .setRoutingEngine(Engine.MINHOP)
+                .setTorus(ring)
+                .build());
+    CreateTrafficRequest.Builder all = request(Pattern.ALL_TO_ALL).setParent("ring");
+    CreateTrafficRequest.Builder far = request(Pattern.PERMUTATION).setParent("ring").setSeed(1);
+
+    refusal(Code.RESOURCE_EXHAUSTED, "ROUTES_TOO_LONG", () -> start(all));
+    // Each has 12,000 flows of 375 hops on average, and they count together.
+    IntStream.range(0, 4).forEach(_ -> assertThat(start(far).getStalledFlowCount()).isZero());
+    refusal(Code.RESOURCE_EXHAUSTED, "ROUTES_TOO_LONG", () -> start(far));
   }
 
   /** Lists the ports, and checks that no cable or switch has lost or made up any traffic. */

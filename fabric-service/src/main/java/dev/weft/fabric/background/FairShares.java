@@ -2,6 +2,7 @@ package dev.weft.fabric.background;
 
 import static dev.weft.fabric.topology.Topology.NONE;
 
+import dev.weft.api.v1.Traffic.Pattern;
 import dev.weft.fabric.counters.PortRates;
 import dev.weft.fabric.topology.Topology;
 import java.util.ArrayList;
@@ -59,12 +60,9 @@ record FairShares(PortRates ports, List<FlowSummary> summaries) {
   }
 
   private static Flows flows(Routes routes, Links links, Workload workload, int[] hosts) {
-    return switch (workload.pattern()) {
-      case ALL_TO_ALL -> new AllToAll(routes, links, workload, hosts);
-      case INCAST -> new PairedFlows(routes, links, workload, hosts, _ -> workload.target());
-      default ->
-          new PairedFlows(routes, links, workload, hosts, i -> hosts[(i + 1) % hosts.length]);
-    };
+    return workload.pattern() == Pattern.ALL_TO_ALL
+        ? new AllToAll(routes, links, workload, hosts)
+        : new PairedFlows(routes, links, workload, hosts);
   }
 
   /** What each switch port would have to send if no switch port held anything back. */

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
 
 /** Flows that are few enough to list: one for each sender. */
 final class PairedFlows implements Flows {
@@ -18,21 +17,13 @@ final class PairedFlows implements Flows {
   private final int[] flowsByLink;
   private FlowSummary summary;
 
-  /**
-   * Follows each flow.
-   *
-   * @param receiver gives the node that {@code hosts[i]} sends to
-   */
-  PairedFlows(
-      Routes routes, Links links, Workload workload, int[] hosts, IntUnaryOperator receiver) {
+  PairedFlows(Routes routes, Links links, Workload workload, int[] hosts) {
     this.links = links;
     summary = FlowSummary.allStalled(workload.flowCount(hosts.length));
     for (int i = 0; i < summary.count(); i++) {
-      int source = routes.portOf(hosts[i]);
-      int destination = routes.portOf(receiver.applyAsInt(i));
-      int length =
-          source == NONE || destination == NONE ? NONE : routes.follow(source, destination);
+      int length = routes.followHosts(hosts[i], workload.receiver(hosts, i));
       if (length != NONE) {
+        int source = routes.portOf(hosts[i]);
         var sender = new Sender(source, links.addDemand(workload.demandWords()));
         int[] path = Arrays.copyOf(routes.hops, length + (sender.demandLink == NONE ? 1 : 2));
         path[path.length - 1] = sender.demandLink;

@@ -85,4 +85,11 @@ final class Routes {
     }
     return active.peer(out) == destination ? count : NONE;
   }
+
+  /** As {@link #follow}, from one node to another. */
+  int followHosts(int sender, int receiver) {
+    int source = portOf(sender);
+    int destination = portOf(receiver);
+    return source == NONE || destination == NONE ? NONE : follow(source, destination);
+  }
 }

@@ -120,7 +120,10 @@ final class Timeline {
                 .forEach(run -> workloads.put(run.id(), run.workload()));
           }
           workloads.put(id, workload);
-          Solution solution = solve(fabric.latest(), List.copyOf(workloads.values()));
+          Epoch epoch = fabric.latest();
+          List<Workload> all = List.copyOf(workloads.values());
+          Effort.check(routes(epoch), all);
+          Solution solution = solve(epoch, all);
           foreseen = solution;
           return solution.shares.summaries().get(workloads.headMap(id).size());
         },
@@ -163,9 +166,12 @@ final class Timeline {
         && foreseen.workloads.equals(workloads)) {
       return foreseen;
     }
+    return new Solution(epoch.number(), workloads, FairShares.of(routes(epoch), workloads));
+  }
+
+  private static Routes routes(Epoch epoch) {
     FaultSet faults = FaultSet.of(epoch);
-    var routes = new Routes(epoch.carrying(), epoch.tables(), node -> !faults.isUnresponsive(node));
-    return new Solution(epoch.number(), workloads, FairShares.of(routes, workloads));
+    return new Routes(epoch.carrying(), epoch.tables(), node -> !faults.isUnresponsive(node));
   }
 
   private void install(FairShares shares, List<TrafficRun> running, long end) {

@@ -22,7 +22,7 @@ public record Workload(
     return flowCount((int) unordered(nodes).count());
   }
 
-  /** The nodes that send. In a ring or a permutation, each sends to the next. */
+  /** The nodes that send, in the order of their ring or permutation. */
   int[] senders(NodeTable nodes) {
     if (pattern != Pattern.PERMUTATION) {
       return unordered(nodes).toArray();
@@ -35,6 +35,11 @@ public record Workload(
             Comparator.comparingLong(n -> new SplittableRandom(salt ^ nodes.guid(n)).nextLong()))
         .mapToInt(Integer::intValue)
         .toArray();
+  }
+
+  /** The node that one of the senders sends to, in any pattern but all-to-all. */
+  int receiver(int[] senders, int index) {
+    return pattern == Pattern.INCAST ? target : senders[(index + 1) % senders.length];
   }
 
   long flowCount(int senders) {
