@@ -240,6 +240,7 @@ class RoutingApiTest {
         .contains("Line 2:", "follows no");
     assertThat(refusal(routes, dump.replace(" guid 0x0", " guid 0xf")))
         .contains("Line 1:", "Neither");
+    assertThat(refusal(routes, "\n".repeat(1_000_001) + dump)).contains("Line 1000001:", "million");
     ByteString cutOff = gzip(dump).substring(0, 60);
     assertThat(Rig.refusal(Code.INVALID_ARGUMENT, "INVALID_LFT_DUMP", () -> routes.load(cutOff)))
         .contains("cut off");

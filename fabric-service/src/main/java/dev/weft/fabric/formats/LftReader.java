@@ -11,6 +11,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -22,6 +23,7 @@ import java.util.stream.IntStream;
 final class LftReader {
   private static final int NONE = Topology.NONE;
   private static final byte NO_ROUTE = (byte) ForwardingTables.NO_ROUTE;
+  private static final int MAX_OTHER_LINES = 1_000_000;
   private static final Pattern HEADER =
       Pattern.compile("Unicast\\h+lids\\h.{0,400}?guid\\h+0x(\\p{XDigit}{1,16})\\b");
   private static final Pattern ENTRY =
@@ -41,6 +43,7 @@ final class LftReader {
   private final BitSet routedLids = new BitSet();
   private final BitSet warnedLids = new BitSet(); // The dump's: each comes again in every table.
   private int line;
+  private int otherLines;
   private int openedOn; // The line of the open table's header, or 0.
   private int firstHeaderLine;
   private int node = NONE;
@@ -60,6 +63,10 @@ final class LftReader {
     if (entry.reset(text).lookingAt()) {
       addEntry(text);
       return;
+    }
+    // A few megabytes unzip to billions of empty lines, and the fabric's changes would wait.
+    if (++otherLines > MAX_OTHER_LINES) {
+      throw refusal("Over a million lines are not entries. Send opensm-lfts.dump as it is.");
     }
     Matcher header = HEADER.matcher(text);
     if (header.find()) {
@@ -146,16 +153,20 @@ final class LftReader {
         entry.start(3) < 0 ? 0 : Long.parseUnsignedLong(text, entry.start(3), entry.end(3), 16);
     int port = destination(dumpLid, guid);
     if (port == NONE) {
-      String what = guid == 0 ? "LID " + dumpLid : "GUID " + Names.guid(guid);
-      warnOnce(dumpLid, "No port of the fabric has " + what + ". Its entries are skipped.");
+      warnOnce(
+          dumpLid,
+          () ->
+              "No port of the fabric has %s. Its entries are skipped."
+                  .formatted(guid == 0 ? "LID " + dumpLid : "GUID " + Names.guid(guid)));
       return;
     }
     int lid = topology.lid(port) + dumpLid % (1 << topology.lmc(port));
     if (tables[node][lid] != NO_ROUTE) {
       warnOnce(
           dumpLid,
-          "An earlier entry already routes LID %s, of %s. This one is skipped."
-              .formatted(lid, name(port)));
+          () ->
+              "An earlier entry already routes LID %s, of %s. This one is skipped."
+                  .formatted(lid, name(port)));
       return;
     }
     tables[node][lid] = (byte) number;
@@ -196,10 +207,10 @@ final class LftReader {
     return Findings.quote(nodes.description(owner)) + " (" + Names.guid(nodes.guid(owner)) + ")";
   }
 
-  private void warnOnce(int dumpLid, String message) {
+  private void warnOnce(int dumpLid, Supplier<String> message) {
     if (!warnedLids.get(dumpLid)) {
       warnedLids.set(dumpLid);
-      findings.warn(line, message);
+      findings.warn(line, message.get());
     }
   }
 
