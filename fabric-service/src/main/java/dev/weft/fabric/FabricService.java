@@ -3,6 +3,7 @@ package dev.weft.fabric;
 import dev.weft.api.internal.v1.DirectoryServiceGrpc;
 import dev.weft.api.internal.v1.TrafficReport;
 import dev.weft.api.internal.v1.WorkerServiceGrpc;
+import dev.weft.api.v1.Endpoint;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.Placement;
 import dev.weft.fabric.api.AdapterApi;
@@ -20,6 +21,7 @@ import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.endpoints.Endpoints;
 import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.madsocket.MadDoor;
 import dev.weft.fabric.partitions.Partitions;
 import dev.weft.fabric.registry.DefaultFabrics;
 import dev.weft.fabric.registry.Epochs;
@@ -72,6 +74,7 @@ public final class FabricService implements Service {
     fabricApi = new FabricApi(fabrics, adapters, counters, directory);
     endpoints = new Endpoints(kit, ledger, fabrics);
     fabrics.follow(endpoints);
+    endpoints.serve(Endpoint.DoorCase.MAD, new MadDoor(kit, epochs, counters));
     definitions =
         List.of(
             fabricApi.bind(kit),

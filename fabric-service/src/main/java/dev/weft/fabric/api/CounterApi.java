@@ -75,12 +75,7 @@ public final class CounterApi {
         PortCounter.ALL.stream()
             .filter(counter -> group != (counter.isTraffic() ? Group.ERRORS : Group.TRAFFIC))
             .toList();
-    Row event =
-        events.row(
-            "COUNTERS_CLEARED",
-            ports.name,
-            "Counters of " + ports.name + " were cleared.",
-            Map.of("group", group.name()));
+    Row event = CounterAccess.clearedEvent(events, ports.name, Map.of("group", group.name()));
     return apply(ports, update -> update.clear(ports.first, ports.limit, cleared), event, change);
   }
 

@@ -91,7 +91,7 @@ final class Views {
           .setWidth(rate.width())
           .setSpeed(rate.speed().name());
     } else {
-      boolean off = faults.isPoweredOff(topology.nodeOf(port));
+      boolean off = faults.isPoweredOff(topology.nodeOf(port)) || faults.isDisabled(port);
       view.setPhysicalState(off ? Port.PhysicalState.DISABLED : Port.PhysicalState.POLLING);
     }
     return view.build();

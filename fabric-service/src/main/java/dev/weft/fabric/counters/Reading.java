@@ -27,6 +27,15 @@ public final class Reading {
     return value;
   }
 
+  /** A counter's total over the ports from {@code first} to below {@code limit}, up to a top. */
+  public long sum(int first, int limit, PortCounter counter, long top) {
+    long sum = 0;
+    for (int port = first; port < limit; port++) {
+      sum = Unsigned.plus(sum, value(port, counter));
+    }
+    return Unsigned.min(sum, top);
+  }
+
   /** The part of a value that background traffic has added since it was last cleared or preset. */
   long background(int port, PortCounter counter) {
     int mark = PortRows.mark(counter);

@@ -52,6 +52,11 @@ public final class FaultSet implements LinkConditions {
     return epoch.get(FACET);
   }
 
+  /** The faults with what a change has injected and lifted so far. */
+  static FaultSet of(EpochChange change) {
+    return change.get(FACET);
+  }
+
   public NavigableMap<String, Injection> byId() {
     return byId;
   }
@@ -77,6 +82,11 @@ public final class FaultSet implements LinkConditions {
 
   public boolean isPoweredOff(int node) {
     return isPoweredOff(node, time);
+  }
+
+  /** Says whether a port has been told to stay down. */
+  public boolean isDisabled(int port) {
+    return byPort.get(port).stream().anyMatch(f -> f.disables(port) && f.inForceAt(time));
   }
 
   /** The faults in force on a port's cable and on the nodes at its ends. */

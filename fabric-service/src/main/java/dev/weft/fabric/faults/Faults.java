@@ -66,7 +66,7 @@ public final class Faults implements Feature, AutoCloseable {
 
   public static void inject(EpochChange change, String id, CreateFaultRequest request) {
     LiveFabric fabric = change.fabric();
-    FaultSet present = FaultSet.of(change.previous());
+    FaultSet present = FaultSet.of(change);
     long now = now(present);
     Injection fault = FaultRequests.read(request, id, fabric, change.previous().topology(), now);
     if (present.byId().containsKey(id)) {
@@ -88,7 +88,7 @@ public final class Faults implements Feature, AutoCloseable {
 
   /** Lifts and deletes the faults that pass a test. */
   public static void lift(EpochChange change, Predicate<Injection> which) {
-    FaultSet present = FaultSet.of(change.previous());
+    FaultSet present = FaultSet.of(change);
     new FaultSet(now(present), present.all().stream().filter(which.negate()).toList())
         .putInto(change);
   }

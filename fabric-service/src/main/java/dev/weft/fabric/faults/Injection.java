@@ -35,6 +35,10 @@ public record Injection(
     return port != Topology.NONE;
   }
 
+  boolean disables(int somePort) {
+    return port == somePort && settings.getLinkDown().getDisabled();
+  }
+
   boolean sharesTargetWith(Injection other) {
     return isOnCable()
         ? other.port == port || other.port == peer

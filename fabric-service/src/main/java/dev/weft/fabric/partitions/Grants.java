@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The partitions that one port is in, and the table that they make. */
 final class Grants {
-  /** The entries in a port's table, as on ConnectX adapters. */
-  static final int TABLE_LENGTH = 128;
-
   private final NavigableMap<Integer, Member> byKey = new TreeMap<>();
 
   /** A later grant of a partition overrules an earlier one. */

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * so a node that is added later needs no change here.
  */
 public final class PartitionSet {
+  /** The entries in a port's table, as on ConnectX adapters. */
+  public static final int TABLE_LENGTH = 128;
+
   static final Facets.Key<PartitionSet> FACET =
       new Facets.Key<>(new PartitionSet(List.of(Definition.DEFAULT), Map.of()));
 

@@ -207,11 +207,11 @@ public final class Partitions implements Feature {
                       Names.pkey(claims.getFirst()), second, fabric.portName(topology, port)))
           .with("pkey", second);
     }
-    if (table.size() > Grants.TABLE_LENGTH) {
+    if (table.size() > PartitionSet.TABLE_LENGTH) {
       throw ApiException.resourceExhausted(
               "PKEY_TABLE_FULL",
               "The P_Key table of %s holds index 0 and %s other partitions. Take it out of some."
-                  .formatted(fabric.portName(topology, port), Grants.TABLE_LENGTH - 1))
+                  .formatted(fabric.portName(topology, port), PartitionSet.TABLE_LENGTH - 1))
           .with("pkey", Names.pkey(Pkey.key(table.getLast())));
     }
   }

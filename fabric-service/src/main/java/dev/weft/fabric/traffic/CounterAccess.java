@@ -7,10 +7,12 @@ import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Row;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -52,6 +54,12 @@ public final class CounterAccess {
       entry = ledger.publishAfter(commit.apply(rows), update::publish);
     }
     entry.await();
+  }
+
+  /** The event that goes with a clear. */
+  public static Row clearedEvent(EventLog events, String resource, Map<String, String> what) {
+    return events.row(
+        "COUNTERS_CLEARED", resource, "Counters of " + resource + " were cleared.", what);
   }
 
   private void catchUp(LiveFabric fabric) {

@@ -27,7 +27,7 @@ public record CmPath(
   public record Gid(long prefix, long guid) {
     /** The GID of a port in a subnet that has the default prefix. */
     public static Gid linkLocal(long portGuid) {
-      return new Gid(0xFE80_0000_0000_0000L, portGuid);
+      return new Gid(Mad.LINK_LOCAL_PREFIX, portGuid);
     }
   }
 
