@@ -3,7 +3,6 @@ package dev.weft.device.path;
 import dev.weft.api.internal.v1.Impairment;
 import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.Path;
-import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Route.Result;
 import dev.weft.device.carrier.Burst;
 import dev.weft.device.loop.EventLoop;
@@ -34,6 +33,9 @@ final class Gauntlet {
   /** How soon it notices, with no traffic, that a fault which holds packets has been lifted. */
   private static final long RECHECK_NANOS = 100_000_000;
 
+  private static final Comparator<Held> BY_DUE_TIME =
+      Comparator.comparingLong(Held::due).thenComparingLong(Held::serial);
+
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
   private record Packet(byte[] bytes, int octets, int resends) {}
 
@@ -42,8 +44,8 @@ final class Gauntlet {
   private final Route route;
   private final Transmitter transmitter;
   private final EventLoop.Alarm alarm;
-  private final Queue<Held> arriving = byDueTime();
-  private final Queue<Held> lost = byDueTime();
+  private final Queue<Held> arriving = new PriorityQueue<>(BY_DUE_TIME);
+  private final Queue<Held> lost = new PriorityQueue<>(BY_DUE_TIME);
   private final List<Outlet> parked = new ArrayList<>();
   private Map<String, Hazard> hazardsByKey = Map.of();
   private List<Hazard> hazards = List.of();
@@ -60,6 +62,10 @@ final class Gauntlet {
 
   private boolean awaitsBurst;
 
+  // The loop's round of turns counts refused ones too, so it alone could starve a lane here.
+  private Outlet.Lane lastLane = Outlet.Lane.REQUESTS;
+  private boolean otherLaneIsOwed;
+
   Gauntlet(Route route) {
     this.route = route;
     transmitter = route.owner.transmitter;
@@ -73,7 +79,7 @@ final class Gauntlet {
     return path.getImpairmentsCount() > 0 || path.getRateLimitMbps() > 0 || resendsAll(route);
   }
 
-  /** Takes up the route's new path. Packets that a lifted delay was holding go on at once. */
+  /** Takes up the route's new path. No packet stays longer than its delays could hold one. */
   void followPath() {
     Path path = route.path();
     Map<String, Hazard> met = new LinkedHashMap<>();
@@ -90,21 +96,14 @@ final class Gauntlet {
       peerAdapterUid = path.getPeerAdapterUid();
       peerPort = path.getPeerPort();
     }
-    if (hazards.stream().noneMatch(hazard -> hazard.kind == Fault.KindCase.DELAY)) {
-      lastInOrder = 0;
-      List<Packet> freed = new ArrayList<>();
-      while (!arriving.isEmpty()) {
-        freed.add(release(arriving));
-      }
-      freed.forEach(packet -> hold(arriving, packet, 0));
-    }
+    hurry(transmitter.loop.now() + hazards.stream().mapToLong(Hazard::longestDelayNanos).sum());
     advance();
   }
 
   /** Says whether a sender may have its turn. If not, it is given one later. */
   boolean admits(Outlet outlet) {
     boolean resting = transmitter.loop.now() < pacer.restUntil();
-    if (!resting && !isFull()) {
+    if (!resting && !isFull() && !(otherLaneIsOwed && outlet.lane == lastLane)) {
       return true;
     }
     if (resting) {
@@ -113,6 +112,11 @@ final class Gauntlet {
     parked.add(outlet);
     setAlarm();
     return false;
+  }
+
+  void noteTurn(Outlet outlet) {
+    lastLane = outlet.lane;
+    otherLaneIsOwed = false;
   }
 
   long octetsPerTurn() {
@@ -220,7 +224,10 @@ final class Gauntlet {
       transmitter.enqueue(this);
     }
     if (now >= pacer.restUntil() && !isFull()) {
-      parked.forEach(transmitter::enqueue);
+      for (Outlet outlet : parked) {
+        otherLaneIsOwed |= outlet.lane != lastLane;
+        transmitter.enqueue(outlet);
+      }
       parked.clear();
     }
     if (isIdle() && !isNeeded(route) && equals(route.gauntlet)) {
@@ -243,6 +250,17 @@ final class Gauntlet {
     }
     if (!parked.isEmpty() && !isFull()) {
       alarm.ringBy(pacer.restUntil());
+    }
+  }
+
+  /** Has all that is on its way arrive by a time, in the same order. */
+  private void hurry(long latest) {
+    if (lastInOrder > latest) {
+      lastInOrder = latest;
+      List<Held> inOrder = arriving.stream().sorted(BY_DUE_TIME).toList();
+      arriving.clear();
+      inOrder.forEach(
+          held -> arriving.add(new Held(held.packet, Math.min(held.due, latest), serial++)));
     }
   }
 
@@ -276,9 +294,5 @@ final class Gauntlet {
 
   private static boolean isDue(Queue<Held> queue, long now) {
     return !queue.isEmpty() && queue.element().due <= now;
-  }
-
-  private static Queue<Held> byDueTime() {
-    return new PriorityQueue<>(Comparator.comparingLong(Held::due).thenComparingLong(Held::serial));
   }
 }

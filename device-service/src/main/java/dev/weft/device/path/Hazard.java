@@ -58,6 +58,11 @@ final class Hazard {
     return nanos(delay.getLatency()) + random.nextLong(nanos(delay.getJitter()) + 1);
   }
 
+  /** It is 0 for any fault but a delay. */
+  long longestDelayNanos() {
+    return nanos(fault.getDelay().getLatency()) + nanos(fault.getDelay().getJitter());
+  }
+
   /** How long a reordered packet lets others pass. */
   long holdBackNanos() {
     return random.nextLong(MIN_HOLD_BACK_NANOS, MAX_HOLD_BACK_NANOS);

@@ -113,10 +113,11 @@ public final class Transmitter {
       return;
     }
     Gauntlet gauntlet = outlet.route.gauntlet;
-    if (gauntlet != null && filling == null) {
-      if (!gauntlet.admits(outlet)) {
+    if (gauntlet != null) {
+      if (filling == null && !gauntlet.admits(outlet)) {
         return;
       }
+      gauntlet.noteTurn(outlet);
       free.element().limitTo(gauntlet.octetsPerTurn());
     }
     filling = outlet.route;

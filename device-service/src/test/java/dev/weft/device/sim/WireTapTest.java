@@ -20,6 +20,7 @@ import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.HostPort;
 import dev.weft.device.path.Outlet;
 import dev.weft.device.path.PathFinder;
+import dev.weft.device.path.Route;
 import dev.weft.device.path.Routes;
 import dev.weft.device.path.Transmitter;
 import dev.weft.kit.directory.DirectoryCache;
@@ -31,6 +32,7 @@ import io.grpc.stub.StreamObserver;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -50,6 +52,7 @@ class WireTapTest extends WithTwoEnds implements Carrier {
   private final Channels channels = new Channels(Token.NONE);
   private final Transmitter transmitter = new Transmitter(loop, this);
   private final String target = Channels.IN_PROCESS + UUID.randomUUID();
+  private PathFinder finder;
   private volatile Path path;
   private volatile GetPathRequest asked;
   private final Server fabric =
@@ -150,6 +153,41 @@ class WireTapTest extends WithTwoEnds implements Carrier {
     assertThat(carried).isEmpty();
   }
 
+  @Test
+  void underARateLimitNeitherLaneStarvesTheOther() {
+    for (Outlet.Lane crowded : Outlet.Lane.values()) {
+      Route route = routes(fault("rate_limit {bits_per_second: 4000000}", 1)).toLid(1, 2, 0);
+      List<Outlet.Lane> turns = new CopyOnWriteArrayList<>();
+      loop.await(
+          () -> {
+            for (Outlet.Lane lane : List.of(crowded, Outlet.Lane.REQUESTS, Outlet.Lane.RESPONSES)) {
+              Outlet.Source bulk =
+                  out -> {
+                    out.add(4096, 4096);
+                    turns.add(lane);
+                    return turns.size() < 40;
+                  };
+              new Outlet(route, lane, bulk).wake();
+            }
+          });
+
+      await().until(() -> turns.size() == 42);
+      assertThat(Collections.frequency(turns, crowded)).as("%s", turns).isBetween(18, 24);
+    }
+  }
+
+  @Test
+  void liftingOneDelayOfTwoFreesWhatItHeld() {
+    String brief = fault("delay {latency {nanos: 1000000}}", 1);
+    sendAll(brief + " impairments {key: 'g' hop: 2 fault {delay {latency {seconds: 60}}}}");
+    assertThat(carried).isEmpty();
+
+    path = path.toBuilder().removeImpairments(1).build();
+    finder.adaptersChanged();
+
+    assertThat(psns(PACKETS)).isSorted();
+  }
+
   private List<Integer> survivors(int seed) {
     List<PathTraffic> traffic = sendAll(fault("drop {probability: 0.2}", seed));
     long dropped =
@@ -201,7 +239,7 @@ class WireTapTest extends WithTwoEnds implements Carrier {
     } catch (TextFormat.ParseException e) {
       throw new IllegalArgumentException(e);
     }
-    var finder = new PathFinder(channels.to(target), new DirectoryCache());
+    finder = new PathFinder(channels.to(target), new DirectoryCache());
     return new Routes(entry(), finder, transmitter, a.qp.meters());
   }
 
