@@ -78,11 +78,25 @@ class PartitionTrafficTest {
     create("'members': [{'guid': 'ALL', 'index0': true}]");
     End fresh = lab.connect();
     assertThat(fresh.connection().get("pkey").asString()).isEqualTo("0x12");
+    assertThat(rest.get(old.qp()).at("/attributes/pkeyIndex").asInt()).isEqualTo(1);
 
     rest.delete(partition);
+    assertThat(rest.get(fresh.qp()).get("attributes").has("pkeyIndex")).isFalse();
     JsonNode remote = old.peer().register(100);
     old.roundTrip(remote, 1);
     assertThat(fresh.rdma("RDMA_READ", old.register(100), remote)).isEqualTo("RETRY_EXC_ERR");
+  }
+
+  @Test
+  void settingItsPortAgainKeepsAQpInItsPartition() {
+    End end = lab.connect();
+    create("'members': [{'guid': 'ALL', 'index0': true}]");
+
+    rest.post(end.qp() + ":modify", "{'state': 'SQD'}");
+    rest.post(end.qp() + ":modify", "{'state': 'SQD', 'attributes': {'port': 1}}");
+    rest.post(end.qp() + ":modify", "{'state': 'RTS'}");
+
+    end.roundTrip(end.peer().register(100), 1);
   }
 
   @Test

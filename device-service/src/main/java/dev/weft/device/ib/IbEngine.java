@@ -80,7 +80,9 @@ public final class IbEngine extends Engine {
       return;
     }
     int partition = 0;
-    if (target == State.RTR || attributes.hasPkeyIndex() || attributes.hasPort()) {
+    // From RTR on, the index that was set may have come to name another partition.
+    if (attributes.hasPkeyIndex()
+        || (qp.isIdle() && (target == State.RTR || attributes.hasPort()))) {
       QpAttributes all = qp.attributes().toBuilder().mergeFrom(attributes).build();
       partition = IbQpRules.partitionAt(port(all.getPort()), all.getPkeyIndex());
     }
@@ -92,7 +94,7 @@ public final class IbEngine extends Engine {
       if (from == State.RTR) {
         driver.startSending();
       }
-      if (attributes.hasDlid() || partition != 0) {
+      if (attributes.hasDlid() || attributes.hasPort() || partition != 0) {
         driver.reroute(partition == 0 ? driver.partition() : partition);
       }
       driver.doorbell();
@@ -186,7 +188,7 @@ public final class IbEngine extends Engine {
   }
 
   /** A port that has lost its cable has no LID and no partitions. */
-  private AdapterEntry.Port port(int portNumber) {
+  AdapterEntry.Port port(int portNumber) {
     for (AdapterEntry.Port port : parts.ports()) {
       if (port.getNumber() == portNumber) {
         return port;

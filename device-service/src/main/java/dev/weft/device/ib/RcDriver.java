@@ -87,6 +87,13 @@ final class RcDriver implements Transport {
     alarm.cancel();
   }
 
+  @Override
+  public QpAttributes current(QpAttributes set) {
+    int index = Pkey.indexIn(engine.port(set.getPort()).getPkeysList(), partition);
+    return (index < 0 ? set.toBuilder().clearPkeyIndex() : set.toBuilder().setPkeyIndex(index))
+        .build();
+  }
+
   private void onAlarm() {
     rc.expire(loop.now());
     doorbell();

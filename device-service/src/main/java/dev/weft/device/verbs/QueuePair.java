@@ -181,7 +181,7 @@ public final class QueuePair {
         .setRecvCq(receives.cq().name())
         .setMaxSendWr(sends.capacity())
         .setMaxRecvWr(receives.capacity())
-        .setAttributes(attributes)
+        .setAttributes(transport == null ? attributes : transport.current(attributes))
         .setConnection(connection)
         .setStateReason(stateReason)
         .build();
