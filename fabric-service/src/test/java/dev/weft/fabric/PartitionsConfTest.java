@@ -103,6 +103,11 @@ class PartitionsConfTest extends WithPartitions {
   }
 
   @Test
+  void aNameThatCannotBeStoredIsRefused() {
+    assertThatThrownBy(() -> load("a\0b=0x1 : ALL;")).hasMessageContainingAll("Line 1: ", "NUL");
+  }
+
+  @Test
   void aTableHasItsLimitAndAFileNeedsADefinition() {
     String full =
         IntStream.range(1, 128).mapToObj(key -> key + ": ALL;\n").collect(Collectors.joining());

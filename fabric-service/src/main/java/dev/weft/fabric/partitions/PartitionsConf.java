@@ -98,6 +98,9 @@ public final class PartitionsConf {
     if (name.length() > MAX_NAME_LENGTH) {
       throw ConfSyntax.refusal(head.line(), "A name has at most 255 characters. Shorten this one.");
     }
+    if (name.contains("\0")) {
+      throw ConfSyntax.refusal(head.line(), "A name cannot hold NUL. Save the file as UTF-8.");
+    }
     int written = writtenKey(head);
     Draft draft = draft(written != 0 ? written : keyFor(head), name);
     draft.line = head.line();
