@@ -16,6 +16,7 @@ import dev.weft.api.v1.CreateCableRequest;
 import dev.weft.api.v1.CreateFabricRequest;
 import dev.weft.api.v1.CreateFaultRequest;
 import dev.weft.api.v1.CreateNodeRequest;
+import dev.weft.api.v1.CreatePartitionRequest;
 import dev.weft.api.v1.CreateTrafficRequest;
 import dev.weft.api.v1.DeleteNodeRequest;
 import dev.weft.api.v1.DeleteTrafficRequest;
@@ -26,6 +27,8 @@ import dev.weft.api.v1.FaultServiceGrpc;
 import dev.weft.api.v1.GetTrafficRequest;
 import dev.weft.api.v1.ListTrafficRequest;
 import dev.weft.api.v1.Node;
+import dev.weft.api.v1.PartitionMembersRequest;
+import dev.weft.api.v1.PartitionServiceGrpc;
 import dev.weft.api.v1.Port;
 import dev.weft.api.v1.PresetCountersRequest;
 import dev.weft.api.v1.ResetFaultsRequest;
@@ -148,6 +151,29 @@ class BackgroundTrafficTest {
     assertThat(traffic(pair).getTotalBytesPerSecond()).isEqualTo(LINE / 4);
     assertThat(rig.port(detour.get(3)).getBackground().getXmitWaitPerSecond()).isEqualTo(750_000);
     assertThat(rig.port(uplink).getCounters().getPortXmitData()).isPositive().isEqualTo(atCut);
+  }
+
+  @Test
+  void flowsStallBetweenHostsThatNoPartitionLetsTalk() {
+    Traffic all = start(request(Pattern.ALL_TO_ALL));
+    Traffic incast = start(request(Pattern.INCAST, 0, 1, 2));
+    var partitions = PartitionServiceGrpc.newBlockingStub(rig.channel);
+
+    partitions.setPartitionMembers(
+        Lab.parse(
+            PartitionMembersRequest.class,
+            "name: 'fabrics/lab/partitions/0x7fff' members {guid: 'ALL' membership: LIMITED}"));
+    assertThat(traffic(all).getStalledFlowCount()).isEqualTo(16 * 15);
+    assertThat(rig.port(port(0)).getBackground().getRcvBytesPerSecond()).isZero();
+
+    partitions.createPartition(
+        Lab.parse(
+            CreatePartitionRequest.class,
+            "parent: 'lab' pkey: '0x12' members {guid: 'ALL' membership: LIMITED} members {guid: '%s'}"
+                .formatted(rig.port(port(1)).getGuid())));
+    assertThat(traffic(all).getStalledFlowCount()).isEqualTo(15 * 14);
+    assertThat(traffic(incast).getStalledFlowCount()).isEqualTo(1);
+    consistentPorts();
   }
 
   @Test

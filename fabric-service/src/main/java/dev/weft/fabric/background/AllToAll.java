@@ -30,9 +30,11 @@ final class AllToAll implements Flows {
   private final int[][] inlets; // By switch: the ports of other switches that send to it.
   private FlowSummary summary;
 
-  /** The hosts on one switch, or a host that is cabled straight to another. */
+  /** The hosts on one switch that may talk to the same hosts, or a host that has no switch. */
   private static final class Leaf {
     final int port; // Any of its hosts'.
+    final BitSet audience; // The hosts that their partitions let them talk to.
+    final @Nullable Leaf next; // On the same switch.
     final BitSet bundles = new BitSet(); // Those that are rising, by destination.
     int risingHosts;
     double offer;
@@ -44,8 +46,10 @@ final class AllToAll implements Flows {
     // Hosts that are fixed, but whose flows the switch ports still take to be rising.
     final List<Host> leaving = new ArrayList<>();
 
-    Leaf(int port) {
+    Leaf(int port, BitSet audience, @Nullable Leaf next) {
       this.port = port;
+      this.audience = audience;
+      this.next = next;
     }
   }
 
@@ -80,11 +84,12 @@ final class AllToAll implements Flows {
     Arrays.setAll(
         inlets,
         node -> active.cabledPorts(node).map(active::peer).filter(active::onSwitch).toArray());
-    for (int port : ports) {
-      join(new Sender(port, links.addDemand(workload.demandWords())));
+    List<BitSet> audiences = routes.audiences(ports);
+    for (int i = 0; i < ports.length; i++) {
+      join(new Sender(ports[i], links.addDemand(workload.demandWords())), audiences.get(i));
     }
     for (Leaf leaf : leaves) {
-      for (int to = 0; to < ports.length; to++) {
+      for (int to = -1; (to = leaf.audience.nextSetBit(to + 1)) >= 0; ) {
         int length = routes.follow(leaf.port, ports[to]);
         if (length != NONE) {
           leaf.bundles.set(to);
@@ -147,15 +152,19 @@ final class AllToAll implements Flows {
     return summary;
   }
 
-  private void join(Sender sender) {
+  private void join(Sender sender, BitSet audience) {
     int node = routes.switchBeyond(sender.port);
-    Leaf leaf = node == NONE ? null : leafOfNode[node];
-    if (leaf == null) {
-      leaf = new Leaf(sender.port);
-      leaves.add(leaf);
+    Leaf first = node == NONE ? null : leafOfNode[node];
+    Leaf leaf = first;
+    while (leaf != null && !leaf.audience.equals(audience)) {
+      leaf = leaf.next;
     }
-    if (node != NONE) {
-      leafOfNode[node] = leaf;
+    if (leaf == null) {
+      leaf = new Leaf(sender.port, audience, first);
+      leaves.add(leaf);
+      if (node != NONE) {
+        leafOfNode[node] = leaf;
+      }
     }
     var host = new Host(hosts.size(), sender, leaf);
     hosts.add(host);
@@ -224,8 +233,10 @@ final class AllToAll implements Flows {
 
   /** Fixes the bundles to a host that reach a switch, as far as there. Returns their flows. */
   private int fixUpstream(int root, int node, int to, long rate) {
-    Leaf leaf = leafOfNode[node];
-    int flows = leaf == null ? 0 : fixBundle(leaf, to, rate);
+    int flows = 0;
+    for (Leaf leaf = leafOfNode[node]; leaf != null; leaf = leaf.next) {
+      flows += fixBundle(leaf, to, rate);
+    }
     for (int inlet : inlets[node]) {
       int from = routes.active.nodeOf(inlet);
       // A route that loops can only come back to the root.

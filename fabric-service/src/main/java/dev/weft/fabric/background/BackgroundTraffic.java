@@ -7,6 +7,7 @@ import dev.weft.fabric.counters.CounterBank;
 import dev.weft.fabric.counters.Micros;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Fabrics;
@@ -191,6 +192,7 @@ public final class BackgroundTraffic implements Feature, AutoCloseable {
     FaultSet before = FaultSet.of(change.previous());
     FaultSet after = FaultSet.of(next);
     return change.isRerouted()
+        || !PartitionSet.of(next).equals(PartitionSet.of(change.previous()))
         || next.carrying().linksChangedFrom(change.previous().carrying()).findAny().isPresent()
         || IntStream.range(0, next.active().nodes().count())
             .anyMatch(node -> before.isUnresponsive(node) != after.isUnresponsive(node));

@@ -5,9 +5,11 @@ import static dev.weft.fabric.topology.Topology.NONE;
 import dev.weft.api.v1.Traffic.Pattern;
 import dev.weft.kit.error.ApiException;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 
 /**
  * Estimates what finding rates will cost. That grows with the length of the routes, which on a ring
@@ -55,10 +57,10 @@ final class Effort {
   }
 
   private static long leaves(Routes routes, int[] hosts) {
-    return Arrays.stream(hosts)
-        .map(routes::portOf)
-        .filter(port -> port != NONE)
-        .map(routes::switchBeyond)
+    int[] ports = Arrays.stream(hosts).map(routes::portOf).filter(port -> port != NONE).toArray();
+    List<BitSet> audiences = routes.audiences(ports);
+    return IntStream.range(0, ports.length)
+        .mapToObj(i -> List.of(routes.switchBeyond(ports[i]), audiences.get(i)))
         .distinct()
         .count();
   }

@@ -2,11 +2,21 @@ package dev.weft.fabric.background;
 
 import static dev.weft.fabric.topology.Topology.NONE;
 
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
+import dev.weft.wire.ib.Pkey;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 
 /** The installed routes, flattened so that millions of them can be followed with no allocation. */
 final class Routes {
@@ -17,6 +27,7 @@ final class Routes {
 
   private final ForwardingTables tables;
   private final IntPredicate answers;
+  private final IntFunction<List<Integer>> pkeys;
   private final int[] firstPorts;
   private final int[] switchBeyond;
 
@@ -24,11 +35,17 @@ final class Routes {
    * Takes a fabric as it is now.
    *
    * @param answers says whether a node sends and receives
+   * @param pkeys gives a port's P_Key table
    */
-  Routes(Topology active, ForwardingTables tables, IntPredicate answers) {
+  Routes(
+      Topology active,
+      ForwardingTables tables,
+      IntPredicate answers,
+      IntFunction<List<Integer>> pkeys) {
     this.active = active;
     this.tables = tables;
     this.answers = answers;
+    this.pkeys = pkeys;
     NodeTable nodes = active.nodes();
     hops = new int[nodes.count()];
     firstPorts = new int[nodes.count() + 1];
@@ -44,7 +61,7 @@ final class Routes {
 
   /** The same fabric, in which every flow is stalled. */
   Routes withNoHosts() {
-    return new Routes(active, tables, _ -> false);
+    return new Routes(active, tables, _ -> false, pkeys);
   }
 
   /** The port by which a host sends and receives, or NONE if it cannot. */
@@ -86,10 +103,37 @@ final class Routes {
     return active.peer(out) == destination ? count : NONE;
   }
 
-  /** As {@link #follow}, from one node to another. */
+  /** As {@link #follow}, from one node to another that it may talk to. */
   int followHosts(int sender, int receiver) {
     int source = portOf(sender);
     int destination = portOf(receiver);
-    return source == NONE || destination == NONE ? NONE : follow(source, destination);
+    if (source == NONE || destination == NONE) {
+      return NONE;
+    }
+    boolean allowed = partners(pkeys.apply(source)).anyMatch(pkeys.apply(destination)::contains);
+    return allowed ? follow(source, destination) : NONE;
+  }
+
+  /** For each of some ports, the indexes of those it may talk to. Equal sets are one object. */
+  List<BitSet> audiences(int[] ports) {
+    List<List<Integer>> held = Arrays.stream(ports).mapToObj(pkeys).toList();
+    Map<Integer, BitSet> holders = new HashMap<>();
+    for (int i = 0; i < ports.length; i++) {
+      for (int pkey : held.get(i)) {
+        holders.computeIfAbsent(pkey, _ -> new BitSet()).set(i);
+      }
+    }
+    Interner<BitSet> distinct = Interners.newStrongInterner();
+    List<BitSet> audiences = new ArrayList<>();
+    for (List<Integer> table : held) {
+      var audience = new BitSet();
+      partners(table).filter(holders::containsKey).map(holders::get).forEach(audience::or);
+      audiences.add(distinct.intern(audience));
+    }
+    return audiences;
+  }
+
+  private static Stream<Integer> partners(List<Integer> table) {
+    return table.stream().flatMap(pkey -> Pkey.partners(pkey).stream());
   }
 }

@@ -5,6 +5,7 @@ import dev.weft.fabric.counters.CounterBank;
 import dev.weft.fabric.counters.Micros;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.ledger.Ledger;
+import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.kit.error.ApiException;
@@ -171,7 +172,12 @@ final class Timeline {
 
   private static Routes routes(Epoch epoch) {
     FaultSet faults = FaultSet.of(epoch);
-    return new Routes(epoch.carrying(), epoch.tables(), node -> !faults.isUnresponsive(node));
+    PartitionSet partitions = PartitionSet.of(epoch);
+    return new Routes(
+        epoch.carrying(),
+        epoch.tables(),
+        node -> !faults.isUnresponsive(node),
+        port -> partitions.table(epoch.topology(), port));
   }
 
   private void install(FairShares shares, List<TrafficRun> running, long end) {

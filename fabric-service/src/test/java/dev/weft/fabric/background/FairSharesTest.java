@@ -25,6 +25,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.Test;
@@ -33,6 +35,7 @@ class FairSharesTest {
   /** Rates are rounded down to whole words, and what that leaves goes to other flows. */
   private static final Offset<Double> ROUNDING = within(5_000.0);
 
+  private static final List<Integer> ALL_FULL = List.of(0xFFFF);
   private static final RoutingEngine ENGINE = RoutingEngine.of(LinkLayer.ETHERNET);
 
   @Test
@@ -48,10 +51,13 @@ class FairSharesTest {
           IntStream.rangeClosed(0, random.nextInt(4))
               .mapToObj(_ -> randomWorkload(fabric, random))
               .toList();
+      IntFunction<List<Integer>> pkeys =
+          seed % 3 == 0 ? randomPkeys(fabric, random) : _ -> ALL_FULL;
 
-      var shares = FairShares.of(new Routes(fabric, tables, n -> !hung.contains(n)), workloads);
+      var shares =
+          FairShares.of(new Routes(fabric, tables, n -> !hung.contains(n), pkeys), workloads);
 
-      var plain = new PlainShares(fabric, tables, hung, workloads);
+      var plain = new PlainShares(fabric, tables, hung, pkeys, workloads);
       assertEachFlowHasABottleneck(plain, "seed " + seed);
       assertPorts(fabric, shares.ports(), plain, "seed " + seed);
       for (int w = 0; w < workloads.size(); w++) {
@@ -86,7 +92,8 @@ class FairSharesTest {
     builder.cable(0, 1, LinkRate.GENERATED);
     Topology fabric = builder.build();
     var routes =
-        new Routes(fabric, new ForwardingTables(ForwardingTables.blank(fabric)), _ -> true);
+        new Routes(
+            fabric, new ForwardingTables(ForwardingTables.blank(fabric)), _ -> true, _ -> ALL_FULL);
     var all = new Workload(Pattern.ALL_TO_ALL, ImmutableIntArray.of(), NONE, 0, 0);
     var two = new Workload(Pattern.ALL_TO_ALL, ImmutableIntArray.of(0, 1), NONE, 10, 0);
 
@@ -194,6 +201,15 @@ class FairSharesTest {
       }
     }
     return new ForwardingTables(tables);
+  }
+
+  /** Each port is a full member, a limited one or none, of each of two partitions. */
+  private static IntFunction<List<Integer>> randomPkeys(Topology fabric, Random random) {
+    IntUnaryOperator entry = key -> List.of(0, key, 0x8000 | key).get(random.nextInt(3));
+    return IntStream.range(0, fabric.portCount())
+            .mapToObj(_ -> IntStream.of(1, 2).map(entry).boxed().toList())
+            .toList()
+        ::get;
   }
 
   private static Workload randomWorkload(Topology fabric, Random random) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.ToDoubleFunction;
 
 /** Max-min fairness by the textbook: every flow listed, on the walk that a trace would show. */
@@ -32,13 +33,20 @@ final class PlainShares {
   }
 
   PlainShares(
-      Topology fabric, ForwardingTables tables, Set<Integer> hung, List<Workload> workloads) {
+      Topology fabric,
+      ForwardingTables tables,
+      Set<Integer> hung,
+      IntFunction<List<Integer>> pkeys,
+      List<Workload> workloads) {
     for (int w = 0; w < workloads.size(); w++) {
       Workload workload = workloads.get(w);
       for (List<Integer> pair : pairs(workload, workload.senders(fabric.nodes()))) {
         int to = fabric.mainPort(pair.getLast());
-        Walk walk = Walk.follow(fabric, tables, fabric.mainPort(pair.getFirst()), fabric.lid(to));
-        if (walk.result() == Route.Result.DELIVERED && pair.stream().noneMatch(hung::contains)) {
+        int from = fabric.mainPort(pair.getFirst());
+        Walk walk = Walk.follow(fabric, tables, from, fabric.lid(to));
+        if (walk.result() == Route.Result.DELIVERED
+            && pair.stream().noneMatch(hung::contains)
+            && mayTalk(pkeys.apply(from), pkeys.apply(to))) {
           var flow = new Flow(w);
           for (int i = 0; i < walk.ports().size(); i += 2) {
             flow.links.add(walk.ports().get(i));
@@ -95,6 +103,11 @@ final class PlainShares {
       }
     }
     return rates;
+  }
+
+  private static boolean mayTalk(List<Integer> ours, List<Integer> theirs) {
+    return ours.stream()
+        .anyMatch(a -> theirs.stream().anyMatch(b -> ((a ^ b) & 0x7FFF) == 0 && (a | b) > 0x8000));
   }
 
   private static List<List<Integer>> pairs(Workload workload, int[] hosts) {

@@ -21,6 +21,14 @@ public final class Pkey {
     return (pkey & FULL) != 0;
   }
 
+  /** The P_Keys that one can talk to: none for an empty entry, and no limited one for another. */
+  public static List<Integer> partners(int pkey) {
+    if (key(pkey) == 0) {
+      return List.of();
+    }
+    return isFull(pkey) ? List.of(pkey, key(pkey)) : List.of(pkey | FULL);
+  }
+
   /** Returns where a table has a partition, with either membership, or -1. */
   public static int indexIn(List<Integer> table, int pkey) {
     for (int index = 0; index < table.size(); index++) {
