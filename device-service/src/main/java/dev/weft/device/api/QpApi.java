@@ -57,6 +57,9 @@ public final class QpApi {
         .query(
             QpServiceGrpc.getListQpsMethod(),
             q -> adapters.call(q.getParent(), verbs -> list(verbs, q)))
+        .query(
+            QpServiceGrpc.getGetTransportCountersMethod(),
+            q -> adapters.call(q.getName(), verbs -> verbs.counters().view()))
         .change(
             QpServiceGrpc.getDeleteQpMethod(),
             (q, change) ->

@@ -3,6 +3,7 @@ package dev.weft.device.rc;
 import dev.weft.api.v1.Completion.Status;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.meters.Drop;
+import dev.weft.device.meters.TransportCounter;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkQueue;
 import dev.weft.device.verbs.WorkRequest;
@@ -39,6 +40,11 @@ final class Completer {
     }
     boolean isReadResponse = packet.opcode() != Opcode.ACKNOWLEDGE;
     boolean isAck = !isReadResponse && Syndrome.isAck(packet.syndrome());
+    if (!isReadResponse && packet.syndrome() == Syndrome.NAK_SEQUENCE) {
+      qp.count(TransportCounter.PACKET_SEQ_ERR);
+    } else if (!isReadResponse && Syndrome.isRnrNak(packet.syndrome())) {
+      qp.count(TransportCounter.RNR_NAK_RETRY_ERR);
+    }
     // Any answer also acknowledges all that comes before it.
     long answered = isAck ? psn + 1 : psn;
     acknowledgeBelow(answered, now);
@@ -61,6 +67,7 @@ final class Completer {
     if (window.size == 0) {
       window.deadline = SendWindow.NEVER;
     } else {
+      qp.count(TransportCounter.LOCAL_ACK_TIMEOUT_ERR);
       retry();
     }
     window.size = 1; // One packet finds out whether the peer is ready.

@@ -5,6 +5,7 @@ import dev.weft.device.carrier.Burst;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
 import dev.weft.device.meters.Drop;
+import dev.weft.device.meters.TransportCounter;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.ib.IbPacket;
@@ -82,6 +83,10 @@ final class Responder {
       return;
     }
     qp.meters().dropped(Drop.OUT_OF_SEQUENCE);
+    if (failure == null) {
+      qp.count(
+          psn < expected ? TransportCounter.DUPLICATE_REQUEST : TransportCounter.OUT_OF_SEQUENCE);
+    }
     if (failure == null && psn < expected) {
       repeat(packet, psn);
     } else if (failure == null && !nakSent) {
@@ -131,6 +136,7 @@ final class Responder {
   private boolean placeSend(IbPacket packet) {
     WorkRequest receive = qp.receives().oldest();
     if (receive == null) {
+      qp.count(TransportCounter.OUT_OF_BUFFER);
       nak(Syndrome.rnrNak(qp.attributes().getMinRnrTimer()));
       return false;
     }
@@ -168,6 +174,9 @@ final class Responder {
         qp.memory()
             .remoteWrite(
                 writeRkey, writeAddress + received, packet.bytes(), packet.payloadOffset(), length);
+    if (fault == null && packet.opcode().isLast()) {
+      qp.count(TransportCounter.RX_WRITE_REQUESTS);
+    }
     return fault == null || refuse(fault);
   }
 
@@ -181,6 +190,7 @@ final class Responder {
     } else if (admits(packet, Rights.REMOTE_READ)) {
       var read = new Read(expected, packet, mtu, false);
       reads.add(read);
+      qp.count(TransportCounter.RX_READ_REQUESTS);
       expected += read.packets;
       msn++;
       answer = NO_ANSWER; // Its response acknowledges what came before.
@@ -246,6 +256,9 @@ final class Responder {
 
   private boolean refuse(MemoryFault fault) {
     boolean ourFault = fault == MemoryFault.NO_BACKING;
+    if (!ourFault) {
+      qp.count(TransportCounter.RESP_REMOTE_ACCESS_ERRORS);
+    }
     return refuse(ourFault ? Syndrome.NAK_OPERATION : Syndrome.NAK_ACCESS, fault.words());
   }
 

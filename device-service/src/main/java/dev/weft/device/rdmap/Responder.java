@@ -3,6 +3,7 @@ package dev.weft.device.rdmap;
 import dev.weft.api.v1.Completion;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
+import dev.weft.device.meters.TransportCounter;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
@@ -37,6 +38,7 @@ final class Responder {
     checkMsn(send, sendMsn);
     WorkRequest receive = qp.receives().oldest();
     if (receive == null) {
+      qp.count(TransportCounter.OUT_OF_BUFFER);
       throw new Violation(TerminateCause.NO_BUFFER, send, "a send came with no receive posted");
     }
     if (send.messageOffset() != received) {
@@ -70,7 +72,11 @@ final class Responder {
             .remoteWrite(
                 write.stag(), write.taggedOffset(), write.bytes(), write.payloadOffset(), length);
     if (fault != null) {
+      countRefusal(fault);
       throw new Violation(writeCause(fault), write, "for the peer's write, " + fault.words());
+    }
+    if (write.isLast()) {
+      qp.count(TransportCounter.RX_WRITE_REQUESTS);
     }
   }
 
@@ -95,6 +101,7 @@ final class Responder {
       throw refusedRead(fault, segment);
     }
     reads.add(read);
+    qp.count(TransportCounter.RX_READ_REQUESTS);
     readMsn++;
   }
 
@@ -154,7 +161,14 @@ final class Responder {
     };
   }
 
-  private static Violation refusedRead(MemoryFault fault, DdpSegment request) {
+  private void countRefusal(MemoryFault fault) {
+    if (fault != MemoryFault.NO_BACKING) {
+      qp.count(TransportCounter.RESP_REMOTE_ACCESS_ERRORS);
+    }
+  }
+
+  private Violation refusedRead(MemoryFault fault, DdpSegment request) {
+    countRefusal(fault);
     TerminateCause cause =
         switch (fault) {
           case UNKNOWN_KEY -> TerminateCause.INVALID_STAG;

@@ -7,6 +7,7 @@ import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
 import dev.weft.device.meters.ModelMeters;
+import dev.weft.device.meters.TransportCounter;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's state and queues. Which changes are legal is up to its adapter's engine. */
@@ -37,9 +38,19 @@ public final class QueuePair {
     this.shape = shape;
     pd = verbs.pds().require(shape.pd);
     sends =
-        new WorkQueue(shape.qpn, verbs.cqs().require(shape.sendCq), shape.maxSendWr, verbs.meters);
+        new WorkQueue(
+            shape.qpn,
+            verbs.cqs().require(shape.sendCq),
+            shape.maxSendWr,
+            verbs.meters,
+            verbs.counters()::sendFailed);
     receives =
-        new WorkQueue(shape.qpn, verbs.cqs().require(shape.recvCq), shape.maxRecvWr, verbs.meters);
+        new WorkQueue(
+            shape.qpn,
+            verbs.cqs().require(shape.recvCq),
+            shape.maxRecvWr,
+            verbs.meters,
+            _ -> count(TransportCounter.RESP_CQE_ERROR));
   }
 
   public String name() {
@@ -82,6 +93,10 @@ public final class QueuePair {
 
   public ModelMeters meters() {
     return verbs.meters;
+  }
+
+  public void count(TransportCounter counter) {
+    verbs.counters().add(counter);
   }
 
   public @Nullable Transport transport() {

@@ -9,6 +9,7 @@ import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.memory.Registration;
 import dev.weft.device.memory.Rights;
+import dev.weft.device.meters.AdapterCounters;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.slots.Slots;
 import dev.weft.kit.error.ApiException;
@@ -41,6 +42,7 @@ public final class Verbs {
   final Ledger ledger;
   final RegionFiles files;
   final ModelMeters meters;
+  private final AdapterCounters counters = new AdapterCounters();
   private final AdapterEntry adapter;
   private final Limits limits;
   private final Catalog<ProtectionDomain> pds;
@@ -76,6 +78,10 @@ public final class Verbs {
 
   public Limits limits() {
     return limits;
+  }
+
+  public AdapterCounters counters() {
+    return counters;
   }
 
   public Ledger ledger() {

@@ -3,6 +3,7 @@ package dev.weft.device.verbs;
 import dev.weft.api.v1.Completion;
 import dev.weft.device.meters.ModelMeters;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A QP's send or receive queue. Requests begin in order and complete in order. */
@@ -11,16 +12,23 @@ public final class WorkQueue {
   private final CompletionQueue cq;
   private final int capacity;
   private final ModelMeters meters;
+  private final Consumer<Completion.Status> onError;
   private @Nullable WorkRequest oldest;
   private @Nullable WorkRequest fresh;
   private @Nullable WorkRequest newest;
   private int size;
 
-  WorkQueue(int qpn, CompletionQueue cq, int capacity, ModelMeters meters) {
+  WorkQueue(
+      int qpn,
+      CompletionQueue cq,
+      int capacity,
+      ModelMeters meters,
+      Consumer<Completion.Status> onError) {
     this.qpn = qpn;
     this.cq = cq;
     this.capacity = capacity;
     this.meters = meters;
+    this.onError = onError;
   }
 
   /** The request that completes next. */
@@ -113,6 +121,9 @@ public final class WorkQueue {
       newest = null;
     }
     meters.completed(status);
+    if (status != Completion.Status.SUCCESS) {
+      onError.accept(status);
+    }
     if (done.isSignalled() || status != Completion.Status.SUCCESS) {
       Completion.Builder completion = done.completion(status, byteLength, qpn);
       if (flushReason != null) {
