@@ -108,7 +108,7 @@ class ImportExportTest {
     assertThat(export("eth", "dot")).startsWith("graph \"fabrics/eth\" {");
     Rig.refusal(Code.FAILED_PRECONDITION, "NO_LIDS", () -> export("eth", "lfts"));
     assertThat(Rig.refusal(Code.INVALID_ARGUMENT, "UNKNOWN_FORMAT", () -> export("eth", "xml")))
-        .contains("ibnetdiscover, lfts or dot");
+        .contains("ibnetdiscover, lfts, slurm or dot");
   }
 
   private static void assertRoutedAndCopied(

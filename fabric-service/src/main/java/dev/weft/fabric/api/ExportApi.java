@@ -7,6 +7,7 @@ import dev.weft.api.v1.ExportServiceGrpc;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.formats.DotWriter;
 import dev.weft.fabric.formats.IbnetdiscoverWriter;
+import dev.weft.fabric.formats.SlurmWriter;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
@@ -53,6 +54,11 @@ public final class ExportApi {
         DotWriter.write(fabric.name(), epoch.topology(), epoch.active(), out);
         out.flush();
       }
+      case "slurm" -> {
+        Writer out = text(answer, TEXT);
+        SlurmWriter.write(fabric.name(), epoch.topology(), out);
+        out.flush();
+      }
       case "lfts" -> {
         if (!hasLids) {
           throw ApiException.failedPrecondition(
@@ -64,7 +70,7 @@ public final class ExportApi {
       }
       default ->
           throw ApiException.invalidArgument(
-              "UNKNOWN_FORMAT", "format: must be ibnetdiscover, lfts or dot.");
+              "UNKNOWN_FORMAT", "format: must be ibnetdiscover, lfts, slurm or dot.");
     }
   }
 
