@@ -159,7 +159,7 @@ class FabricsTest {
         hosts,
         rig.ports("lab"),
         rig.ports("eth"),
-        rig.metrics("lab"),
+        rig.metrics("lab").replaceAll(".*_duration_seconds.*", ""),
         hosts.stream().map(to -> rig.trace("eth", "host00000 HCA-1", to.getName())).toList());
   }
 

@@ -22,6 +22,7 @@ import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
@@ -52,6 +53,9 @@ public final class RestClient implements Client {
     try {
       HttpResponse<String> response =
           http.send(httpRequest(ruleOf(method), request), HttpResponse.BodyHandlers.ofString());
+      if (!response.headers().firstValue("Content-Type").orElse("").contains("json")) {
+        throw new IOException(baseUrl + " answered " + response.statusCode() + " with no JSON");
+      }
       if (response.statusCode() != 200) {
         JsonNode error = JsonMapper.shared().readTree(response.body()).path("error");
         throw ApiException.of(
@@ -100,6 +104,7 @@ public final class RestClient implements Client {
     boolean hasBody = !rule.getBody().isEmpty();
     var builder =
         HttpRequest.newBuilder(URI.create(baseUrl + path + (hasBody ? "" : query(rest.build()))))
+            .timeout(Duration.ofMinutes(2))
             .method(
                 rule.getPatternCase().name(),
                 hasBody

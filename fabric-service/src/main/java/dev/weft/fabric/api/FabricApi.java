@@ -24,6 +24,7 @@ import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.counters.ExporterSeries;
 import dev.weft.fabric.counters.Reading;
 import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.formats.TopologyFile;
 import dev.weft.fabric.registry.DefaultFabrics;
 import dev.weft.fabric.registry.Epoch;
@@ -44,6 +45,7 @@ import dev.weft.kit.rpc.Change;
 import dev.weft.kit.rpc.Download;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -165,12 +167,13 @@ public final class FabricApi implements AutoCloseable {
     LiveFabric fabric = fabrics.require(request.getParent());
     Epoch epoch = fabric.committed();
     NodeTable nodes = epoch.topology().nodes();
+    String host = request.getHost();
     Page<Integer> page =
         Page.ofIndexes(
             0,
             nodes.count(),
-            nodes::exists,
-            fabric.uid() + "/nodes",
+            node -> nodes.exists(node) && (host.isEmpty() || nodes.isInHost(node, host)),
+            fabric.uid() + "/nodes/" + host,
             request.getPageSize(),
             request.getPageToken());
     return ListNodesResponse.newBuilder()
@@ -222,9 +225,15 @@ public final class FabricApi implements AutoCloseable {
     LiveFabric fabric = fabrics.require(request.getName());
     Reading reading = counters.read(fabric);
     Epoch epoch = fabric.committed();
+    var asked = new BitSet();
+    for (String node : request.getNodeList()) {
+      asked.set(NodeFinder.find(fabric, epoch.topology(), node));
+    }
     ExporterSeries.write(
         epoch.topology(),
         epoch.active(),
+        asked.isEmpty() ? epoch.topology().nodes()::exists : asked::get,
+        FaultSet.of(epoch)::isUnresponsive,
         port -> fabric.shownLid(epoch.topology(), port),
         reading,
         answer.open(Download.PROMETHEUS_TEXT));

@@ -6,6 +6,8 @@ import dev.weft.kit.resource.Names;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
@@ -16,8 +18,12 @@ import java.util.stream.IntStream;
  * own. Routers are shown as HCAs.
  */
 public final class ExporterSeries {
+  /** What the exporter says of one of its collectors. */
+  private record Collector(String name, long timeouts, long nanos) {}
+
   private final Topology topology;
   private final Topology active;
+  private final IntPredicate unresponsive;
   private final IntUnaryOperator lidOfPort;
   private final Reading counters;
   private final SeriesWriter out;
@@ -25,38 +31,50 @@ public final class ExporterSeries {
   private ExporterSeries(
       Topology topology,
       Topology active,
+      IntPredicate unresponsive,
       IntUnaryOperator lidOfPort,
       Reading counters,
       SeriesWriter out) {
     this.topology = topology;
     this.active = active;
+    this.unresponsive = unresponsive;
     this.lidOfPort = lidOfPort;
     this.counters = counters;
     this.out = out;
   }
 
-  /** Writes the series of the ports that are cabled, with the rates that their links have now. */
+  /** Writes the series of the nodes that are shown, with the rates that their links have now. */
   public static void write(
       Topology topology,
       Topology active,
+      IntPredicate shown,
+      IntPredicate unresponsive,
       IntUnaryOperator lidOfPort,
       Reading counters,
       OutputStream stream)
       throws IOException {
+    long start = System.nanoTime();
+    int[] ports =
+        IntStream.range(0, topology.portCount())
+            .filter(port -> shown.test(topology.nodeOf(port)))
+            .toArray();
+    var discovery = new Collector("ibnetdiscover", 0, System.nanoTime() - start);
     var out = new SeriesWriter(stream);
-    var series = new ExporterSeries(topology, active, lidOfPort, counters, out);
-    series.writeKind(true);
-    series.writeKind(false);
+    var series = new ExporterSeries(topology, active, unresponsive, lidOfPort, counters, out);
+    Collector switches = series.writeKind(true, ports);
+    series.writeStates(ports);
+    series.writeCollectors(List.of(discovery, switches, series.writeKind(false, ports)));
     out.flush();
   }
 
-  private void writeKind(boolean switches) throws IOException {
+  private Collector writeKind(boolean switches, int[] shown) throws IOException {
+    long start = System.nanoTime();
     String kind = switches ? "switch" : "hca";
     String prefix = "infiniband_" + kind;
-    int[] ports =
-        IntStream.range(0, topology.portCount())
-            .filter(port -> topology.isCabled(port) && topology.onSwitch(port) == switches)
-            .toArray();
+    int[] all = Arrays.stream(shown).filter(port -> topology.onSwitch(port) == switches).toArray();
+    int[] ports = Arrays.stream(all).filter(topology::isCabled).toArray();
+    int[] devices =
+        switches ? Arrays.stream(all).filter(port -> topology.number(port) == 1).toArray() : ports;
     byte[][] labels = new byte[ports.length][];
     Arrays.setAll(
         labels,
@@ -69,7 +87,7 @@ public final class ExporterSeries {
         out.sample(labels[i], counters.value(ports[i], counter), unit);
       }
     }
-    writeInfo(kind, ports);
+    writeDevices(kind, devices);
     writeUplinks(kind, ports);
     if (switches) {
       prefix += "_port";
@@ -78,19 +96,53 @@ public final class ExporterSeries {
     }
     writeRates(prefix + "_rate", "data", LinkRate::dataKbps, ports, labels);
     writeRates(prefix + "_raw_rate", "signalling", LinkRate::signalKbps, ports, labels);
+    long timeouts = Arrays.stream(devices).map(topology::nodeOf).filter(unresponsive).count();
+    return new Collector(kind, timeouts, System.nanoTime() - start);
   }
 
-  private void writeInfo(String kind, int[] ports) throws IOException {
+  private void writeDevices(String kind, int[] ports) throws IOException {
     out.family("infiniband_" + kind + "_info", "gauge", "A node's LID and description");
-    int previousLid = 0;
     for (int port : ports) {
-      if (topology.lid(port) != previousLid) { // A switch's ports share one.
+      out.sample(
+          SeriesWriter.labels(
+              "guid", guid(port), "lid", lidOfPort.applyAsInt(port), kind, description(port)),
+          1);
+    }
+    out.family("infiniband_" + kind + "_up", "gauge", "0 while a node is unresponsive, or else 1");
+    for (int port : ports) {
+      out.sample(
+          SeriesWriter.labels("guid", guid(port), kind, description(port)),
+          unresponsive.test(topology.nodeOf(port)) ? 0 : 1);
+    }
+  }
+
+  /** A port with no cable is shown too, so that a rule sees it fall when its cable is pulled. */
+  private void writeStates(int[] ports) throws IOException {
+    out.family("infiniband_switch_port_state", "gauge", "1 while a port has a link, or else 0");
+    for (int port : ports) {
+      if (topology.onSwitch(port)) {
         out.sample(
             SeriesWriter.labels(
-                "guid", guid(port), "lid", lidOfPort.applyAsInt(port), kind, description(port)),
-            1);
+                "guid", guid(port), "port", topology.number(port), "switch", description(port)),
+            active.isCabled(port) ? 1 : 0);
       }
-      previousLid = topology.lid(port);
+    }
+  }
+
+  private void writeCollectors(List<Collector> collectors) throws IOException {
+    out.family(
+        "infiniband_exporter_collect_errors", "gauge", "Always 0: a scrape is whole or fails");
+    for (Collector collector : collectors) {
+      out.sample(SeriesWriter.labels("collector", collector.name), 0);
+    }
+    out.family("infiniband_exporter_collect_timeouts", "gauge", "Unresponsive switches or HCAs");
+    for (Collector collector : collectors) {
+      out.sample(SeriesWriter.labels("collector", collector.name), collector.timeouts);
+    }
+    out.family(
+        "infiniband_exporter_collector_duration_seconds", "gauge", "The time that a part took");
+    for (Collector collector : collectors) {
+      out.seconds(SeriesWriter.labels("collector", collector.name), collector.nanos);
     }
   }
 

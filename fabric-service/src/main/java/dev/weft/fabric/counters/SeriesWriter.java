@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.math.BigDecimal;
 import java.math.BigInteger;
 
 /** Writes Prometheus' text format, with no allocation for a sample. */
@@ -64,6 +65,11 @@ final class SeriesWriter {
       rest /= 10;
     } while (rest > 0);
     buffer[length++] = '\n';
+  }
+
+  void seconds(byte[] labels, long nanos) throws IOException {
+    begin(labels);
+    append((BigDecimal.valueOf(nanos, 9).toPlainString() + "\n").getBytes(UTF_8));
   }
 
   void flush() throws IOException {

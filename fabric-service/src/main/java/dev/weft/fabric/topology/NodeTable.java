@@ -83,6 +83,14 @@ public final class NodeTable {
     return descriptions[node].contains("Aggregation Node");
   }
 
+  /** Says whether it is a CA whose description has a host's name as its first word. */
+  public boolean isInHost(int node, String host) {
+    String text = descriptions[node].strip();
+    return type(node) == Node.Type.CA
+        && text.startsWith(host)
+        && (text.length() == host.length() || Character.isWhitespace(text.charAt(host.length())));
+  }
+
   public NodeInfo info(int node) {
     return new NodeInfo(
         guids[node],
