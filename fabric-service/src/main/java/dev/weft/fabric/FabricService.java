@@ -26,6 +26,7 @@ import dev.weft.fabric.partitions.Partitions;
 import dev.weft.fabric.registry.DefaultFabrics;
 import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.subnet.Subnets;
 import dev.weft.fabric.traffic.CounterAccess;
 import dev.weft.fabric.traffic.Paths;
 import dev.weft.fabric.traffic.Tally;
@@ -46,6 +47,7 @@ public final class FabricService implements Service {
   private final Directory directory;
   private final Epochs epochs;
   private final Faults faults;
+  private final Subnets subnets;
   private final BackgroundTraffic background;
   private final Workers workers;
   private final Endpoints endpoints;
@@ -61,11 +63,14 @@ public final class FabricService implements Service {
     faults = new Faults(kit.database(), fabrics, epochs);
     fabrics.follow(faults);
     fabrics.follow(new Partitions(kit.database(), fabrics, epochs));
+    subnets = new Subnets(kit, fabrics, epochs);
+    fabrics.follow(subnets);
     background = new BackgroundTraffic(kit, ledger, fabrics);
     fabrics.follow(background);
     var models = new Models(kit.database());
     workers = new Workers(kit, ledger, directory, models, silenceLimit);
     var adapters = new Adapters(kit, ledger, directory, fabrics, workers, models);
+    fabrics.follow(adapters);
     var defaults = new DefaultFabrics(fabrics, epochs, kit.journal());
     var placement =
         new Placement(ledger, fabrics, defaults, workers, models, adapters, silenceLimit);
@@ -74,7 +79,7 @@ public final class FabricService implements Service {
     fabricApi = new FabricApi(fabrics, adapters, counters, directory);
     endpoints = new Endpoints(kit, ledger, fabrics);
     fabrics.follow(endpoints);
-    endpoints.serve(Endpoint.DoorCase.MAD, new MadDoor(kit, epochs, counters));
+    endpoints.serve(Endpoint.DoorCase.MAD, new MadDoor(kit, epochs, counters, subnets));
     definitions =
         List.of(
             fabricApi.bind(kit),
@@ -115,6 +120,7 @@ public final class FabricService implements Service {
     endpoints.close();
     fabricApi.close();
     faults.close();
+    subnets.close();
     epochs.close();
     background.close();
     directory.close(); // First: the workers are not gone just because this service is.

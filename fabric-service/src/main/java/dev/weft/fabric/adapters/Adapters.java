@@ -5,8 +5,10 @@ import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.partitions.PartitionSet;
+import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Fabrics;
+import dev.weft.fabric.registry.Feature;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.Models;
@@ -32,7 +34,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The adapters that exist. Changes hold the ledger; lookups give only what is committed. */
-public final class Adapters {
+public final class Adapters implements Feature {
   /** The start of every adapter's name. */
   public static final String COLLECTION = "adapters";
 
@@ -183,8 +185,22 @@ public final class Adapters {
     Topology topology = change.previous().topology();
     PartitionSet before = PartitionSet.of(change.previous());
     PartitionSet after = PartitionSet.of(change);
-    IntPredicate changed =
-        port -> !before.table(topology, port).equals(after.table(topology, port));
+    followPorts(change, port -> !before.table(topology, port).equals(after.table(topology, port)));
+  }
+
+  /** An external subnet manager may change any port's LID and P_Keys in any epoch. */
+  @Override
+  public void onEpoch(EpochChange change, Epoch next) {
+    Topology before = change.previous().topology();
+    Topology after = next.topology();
+    if (next.isExternallyManaged()) {
+      followPkeys(change);
+      followPorts(change, port -> before.lid(port) != after.lid(port));
+    }
+  }
+
+  private void followPorts(EpochChange change, IntPredicate changed) {
+    Topology topology = change.previous().topology();
     change.onApply(
         _ -> {
           var update = DirectoryUpdate.newBuilder();

@@ -3,6 +3,9 @@ package dev.weft.fabric.agents;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.subnet.ManagedSubnet;
+import dev.weft.fabric.subnet.Manager;
+import dev.weft.fabric.subnet.Subnets;
 import dev.weft.fabric.topology.NodeInfo;
 import dev.weft.fabric.traffic.CounterAccess;
 import dev.weft.kit.ServiceKit;
@@ -10,6 +13,8 @@ import dev.weft.wire.mad.Mad;
 import dev.weft.wire.mad.Pma;
 import dev.weft.wire.mad.Sa;
 import dev.weft.wire.mad.Smp;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Answers one fabric's MADs from its committed epoch, each on its caller's thread. */
 public final class Agents {
@@ -19,9 +24,12 @@ public final class Agents {
   private final LiveFabric fabric;
   private final PortSetter ports;
   private final PerformanceAgent performance;
+  private final @Nullable ManagedSubnet managed;
   private volatile Subnet cached;
 
-  public Agents(LiveFabric fabric, ServiceKit kit, Epochs epochs, CounterAccess counters) {
+  public Agents(
+      LiveFabric fabric, ServiceKit kit, Epochs epochs, CounterAccess counters, Subnets subnets) {
+    managed = subnets.of(fabric);
     this.fabric = fabric;
     ports = new PortSetter(fabric, epochs);
     performance = new PerformanceAgent(fabric, counters, kit.journal(), kit.events());
@@ -46,7 +54,40 @@ public final class Agents {
 
   /** A MAD with an attribute of the caller's own port, as its driver would know it. */
   public byte[] ownAttribute(Caller caller, int attribute) {
-    return SubnetAgent.read(subnet(), caller.home, attribute);
+    byte[] mad = SubnetAgent.read(subnet(), caller.home, attribute);
+    if (managed != null) {
+      var _ = managed.show(caller.home.port(), mad, Mad.OK);
+    }
+    return mad;
+  }
+
+  /** Makes a program the subnet manager at its port. False if the fabric has its own. */
+  public boolean seat(Caller caller, Manager manager) {
+    if (managed != null) {
+      managed.seat(caller.home.port(), manager);
+    }
+    return managed != null;
+  }
+
+  public void unseat(Manager manager) {
+    if (managed != null) {
+      managed.unseat(manager);
+    }
+  }
+
+  /** Passes a request on if it reaches an external manager and is for it, or else returns null. */
+  public @Nullable CompletableFuture<byte[]> relay(Caller caller, int dlid, byte[] mad) {
+    if (managed == null
+        || (Smp.isSmp(mad)
+            ? Mad.ATTRIBUTE.get(mad) != Smp.SmInfo.ID
+            : Mad.CLASS.get(mad) != Sa.CLASS)) {
+      return null;
+    }
+    Subnet subnet = subnet();
+    EndPort at = MadRouter.deliver(subnet, caller.home, dlid, mad);
+    Manager manager = at == null ? null : managed.managerAt(at.port());
+    int slid = dlid == Smp.PERMISSIVE_LID ? dlid : subnet.cabled.lid(caller.home.port());
+    return manager == null ? null : manager.ask(slid, dlid, mad);
   }
 
   /** Turns a request into its response, and returns its length or {@link #LOST}. */
@@ -84,14 +125,22 @@ public final class Agents {
 
   private int manage(Subnet subnet, EndPort at, byte[] mad) {
     return switch (Mad.METHOD.get(mad)) {
-      case Mad.GET -> SubnetAgent.get(subnet, at, mad);
+      case Mad.GET -> get(subnet, at, mad);
       case Mad.SET -> {
-        int status = ports.set(subnet, at, mad);
-        int shown = SubnetAgent.get(subnet(), at, mad);
+        int status =
+            managed == null
+                ? ports.set(subnet, at, mad)
+                : managed.set(at.port(), mad, () -> ports.setPhysical(subnet, at, mad));
+        int shown = get(subnet(), at, mad);
         yield status == Mad.OK ? shown : status;
       }
       default -> Mad.UNSUPPORTED_METHOD;
     };
+  }
+
+  private int get(Subnet subnet, EndPort at, byte[] mad) {
+    int status = SubnetAgent.get(subnet, at, mad);
+    return managed == null ? status : managed.show(at.port(), mad, status);
   }
 
   private Subnet subnet() {

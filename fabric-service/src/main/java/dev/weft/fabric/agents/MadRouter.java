@@ -5,6 +5,7 @@ import dev.weft.fabric.routing.Walk;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.wire.mad.Mad;
 import dev.weft.wire.mad.Smp;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a MAD to its node: by the installed tables, by a directed route, or by both in turn. */
@@ -16,11 +17,11 @@ final class MadRouter {
     if (!subnet.answers(source.port())) {
       return null;
     }
-    EndPort at = byLid(subnet, source, dlid);
+    EndPort at = byLid(subnet, source, dlid, Smp.isSmp(mad));
     if (at != null && Mad.CLASS.get(mad) == Smp.DIRECTED) {
       at = byPath(subnet.active, at, mad);
       if (at != null) {
-        at = byLid(subnet, at, Smp.DIRECTED_DLID.get(mad));
+        at = byLid(subnet, at, Smp.DIRECTED_DLID.get(mad), true);
       }
     }
     return at != null && subnet.answers(at.port()) ? at : null;
@@ -28,19 +29,25 @@ final class MadRouter {
 
   /** The walk from a port to a LID, if the tables also lead back. */
   static @Nullable Walk bothWays(Subnet subnet, int source, int lid) {
-    Walk out = subnet.epoch.walk(source, lid);
+    return bothWays(subnet, source, lid, subnet.epoch::walk);
+  }
+
+  private static @Nullable Walk bothWays(
+      Subnet subnet, int source, int lid, BiFunction<Integer, Integer, Walk> walk) {
+    Walk out = walk.apply(source, lid);
     if (out.result() != Route.Result.DELIVERED) {
       return null;
     }
-    Walk back = subnet.epoch.walk(subnet.cabled.portOfLid(lid), subnet.cabled.lid(source));
+    Walk back = walk.apply(subnet.cabled.portOfLid(lid), subnet.cabled.lid(source));
     return back.result() == Route.Result.DELIVERED ? out : null;
   }
 
-  private static @Nullable EndPort byLid(Subnet subnet, EndPort from, int lid) {
+  private static @Nullable EndPort byLid(Subnet subnet, EndPort from, int lid, boolean isSmp) {
     if (lid == Smp.PERMISSIVE_LID || lid == 0) {
       return from;
     }
-    Walk walk = bothWays(subnet, from.port(), lid);
+    Walk walk =
+        bothWays(subnet, from.port(), lid, isSmp ? subnet.epoch::walkLinks : subnet.epoch::walk);
     if (walk == null) {
       return null;
     }

@@ -50,6 +50,15 @@ final class PortSetter {
     return setLink(subnet, subnet.portAt(at, PortInfos.number(mad)), mad, present);
   }
 
+  /** As {@link #set}, but leaves the addresses and the logical state to an external manager. */
+  int setPhysical(Subnet subnet, EndPort at, byte[] mad) {
+    byte[] present = mad.clone();
+    var _ = SubnetAgent.get(subnet, at, present);
+    byte[] asked = mad.clone();
+    PortInfo.STATE.set(asked, 0);
+    return setLink(subnet, subnet.portAt(at, PortInfos.number(mad)), asked, present);
+  }
+
   private int setLink(Subnet subnet, int port, byte[] mad, byte[] present) {
     int state = PortInfo.STATE.get(mad);
     int physical = PortInfo.PHYSICAL_STATE.get(mad);

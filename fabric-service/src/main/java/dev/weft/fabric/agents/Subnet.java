@@ -46,9 +46,7 @@ final class Subnet {
   }
 
   boolean hasManagerAt(int port) {
-    return cabled.onSwitch(port)
-        ? cabled.nodeOf(port) == cabled.nodeOf(managerPort)
-        : port == managerPort;
+    return !epoch.isExternallyManaged() && cabled.endPort(port) == cabled.endPort(managerPort);
   }
 
   /** A port's GUID. One that the fabric's file left out is made from its node's. */

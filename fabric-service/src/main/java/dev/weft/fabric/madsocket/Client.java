@@ -3,7 +3,10 @@ package dev.weft.fabric.madsocket;
 import dev.weft.fabric.agents.Agents;
 import dev.weft.fabric.agents.Caller;
 import dev.weft.kit.error.ApiException;
+import dev.weft.wire.mad.Mad;
+import dev.weft.wire.mad.Trap;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,6 +19,7 @@ final class Client {
   private final Caller caller;
   private final Agents agents;
   private final MadMeters meters;
+  private final Inbox inbox;
 
   Client(int id, Socket socket, Caller caller, Agents agents, MadMeters meters) {
     this.id = id;
@@ -23,6 +27,7 @@ final class Client {
     this.caller = caller;
     this.agents = agents;
     this.meters = meters;
+    inbox = new Inbox(socket, meters);
   }
 
   int id() {
@@ -41,10 +46,7 @@ final class Client {
         if (!envelope.receive(socket)) {
           return;
         }
-        if (envelope.open() && Agents.isRequest(envelope.mad())) {
-          answer(envelope);
-          envelope.send(socket);
-        } else {
+        if (!envelope.open() || !take(envelope)) {
           meters.malformed.increment();
         }
       } catch (IOException goneOrDeaf) {
@@ -53,8 +55,38 @@ final class Client {
     }
   }
 
+  /** Makes it the subnet manager at its port, or no longer. False if the fabric has its own. */
+  boolean manage(boolean isManager) {
+    agents.unseat(inbox);
+    return !isManager || agents.seat(caller, inbox);
+  }
+
   void close() {
+    agents.unseat(inbox);
     socket.close();
+  }
+
+  /** Returns false for a response that nobody waits for. */
+  private boolean take(Envelope envelope) throws IOException {
+    byte[] mad = envelope.mad();
+    if (!Agents.isRequest(mad)) {
+      return inbox.takeResponse(envelope.madAsSent());
+    }
+    if (Mad.METHOD.get(mad) == Trap.REPRESS) {
+      return true;
+    }
+    CompletableFuture<byte[]> relayed = agents.relay(caller, envelope.dlid(), mad);
+    if (relayed == null) {
+      answer(envelope);
+      envelope.send(socket);
+    } else {
+      byte[] request = envelope.save();
+      // On a thread of its own, so that a client that does not read cannot hold up the manager.
+      var _ =
+          relayed.whenCompleteAsync(
+              (response, _) -> inbox.reply(request, response), Thread::startVirtualThread);
+    }
+    return true;
   }
 
   private void answer(Envelope envelope) {

@@ -34,6 +34,7 @@ final class Control {
   private static final int VENDOR = 4;
   private static final int NODE_INFO = 7;
   private static final int PORT_INFO = 8;
+  private static final int SET_IS_SM = 9;
   private static final int PKEYS = 10;
 
   private final Socket socket;
@@ -94,6 +95,9 @@ final class Control {
       }
       case NODE_INFO -> show(client, Smp.NodeInfo.ID);
       case PORT_INFO -> show(client, Smp.PortInfo.ID);
+      case SET_IS_SM -> {
+        return client.manage(message.getInt(DATA) != 0);
+      }
       case PKEYS -> show(client, Smp.PKEY_TABLE);
       default -> {
         return false;

@@ -2,8 +2,10 @@ package dev.weft.fabric.madsocket;
 
 import dev.weft.wire.mad.Mad;
 import dev.weft.wire.mad.MadHeader;
+import dev.weft.wire.mad.Smp;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * A data message, big-endian: dlid:16 unused:16 | slid:16 unused:16 | destinationQp:32 |
@@ -44,6 +46,32 @@ final class Envelope {
 
   int dlid() {
     return bytes.getChar(DLID);
+  }
+
+  /** A copy of as much of the MAD as its sender says there is, and at least its header. */
+  byte[] madAsSent() {
+    return Arrays.copyOf(mad, Math.clamp(bytes.getLong(MAD_LENGTH), MadHeader.LENGTH, mad.length));
+  }
+
+  /** A copy of the datagram, for {@link #restore}. */
+  byte[] save() {
+    byte[] saved = new byte[LENGTH];
+    bytes.get(0, saved);
+    return saved;
+  }
+
+  void restore(byte[] saved) {
+    bytes.clear().put(saved).flip();
+    Arrays.fill(mad, (byte) 0);
+  }
+
+  /** Makes it a request from one port to another. */
+  void address(int slid, int dlid, byte[] request) {
+    int qp = Smp.isSmp(request) ? 0 : 1;
+    restore(new byte[LENGTH]);
+    bytes.putChar(DLID, (char) dlid).putChar(SLID, (char) slid);
+    bytes.putInt(QPS, qp).putInt(QPS + Integer.BYTES, qp);
+    bytes.putLong(MAD_LENGTH, request.length).put(HEADER_LENGTH, request);
   }
 
   /** Readdresses it to its sender, with the MAD as it is now. */

@@ -5,6 +5,7 @@ import dev.weft.fabric.agents.Agents;
 import dev.weft.fabric.endpoints.Door;
 import dev.weft.fabric.endpoints.StoredEndpoint;
 import dev.weft.fabric.registry.Epochs;
+import dev.weft.fabric.subnet.Subnets;
 import dev.weft.fabric.traffic.CounterAccess;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
@@ -15,8 +16,10 @@ public final class MadDoor implements Door {
   private final ServiceKit kit;
   private final Epochs epochs;
   private final CounterAccess counters;
+  private final Subnets subnets;
 
-  public MadDoor(ServiceKit kit, Epochs epochs, CounterAccess counters) {
+  public MadDoor(ServiceKit kit, Epochs epochs, CounterAccess counters, Subnets subnets) {
+    this.subnets = subnets;
     this.kit = kit;
     this.epochs = epochs;
     this.counters = counters;
@@ -33,7 +36,7 @@ public final class MadDoor implements Door {
         mad.hasUdpPort()
             ? new UdpTransport(mad.getUdpPort())
             : new LocalTransport(mad.getSocketName());
-    var agents = new Agents(endpoint.fabric(), kit, epochs, counters);
+    var agents = new Agents(endpoint.fabric(), kit, epochs, counters, subnets);
     try {
       return new MadServer(endpoint.name(), transport, agents, kit.meters());
     } catch (IOException e) {

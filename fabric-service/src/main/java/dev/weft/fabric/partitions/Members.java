@@ -104,12 +104,8 @@ public final class Members {
   /** The ports that have a table: each of a host's, and a switch's first, for its port 0. */
   static IntStream endPorts(Topology topology) {
     return IntStream.range(0, topology.portCount())
-        .filter(port -> port == endPort(topology, port))
+        .filter(port -> port == topology.endPort(port))
         .filter(port -> topology.nodes().exists(topology.nodeOf(port)));
-  }
-
-  static int endPort(Topology topology, int port) {
-    return topology.onSwitch(port) ? topology.nodes().firstPort(topology.nodeOf(port)) : port;
   }
 
   private static Map<Long, Node.Type> typesByGuid(Topology topology) {

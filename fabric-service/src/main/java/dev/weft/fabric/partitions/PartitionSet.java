@@ -2,7 +2,9 @@ package dev.weft.fabric.partitions;
 
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.Iterables;
 import dev.weft.api.v1.Partition.Member;
+import dev.weft.api.v1.Partition.Membership;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Facets;
@@ -10,7 +12,9 @@ import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.resource.Names;
 import dev.weft.wire.ib.Pkey;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -27,11 +31,16 @@ public final class PartitionSet {
   static final Facets.Key<PartitionSet> FACET =
       new Facets.Key<>(new PartitionSet(List.of(Definition.DEFAULT), Map.of()));
 
+  private static final List<Integer> UNSET = List.of(Pkey.FULL | Pkey.DEFAULT);
+
   private record Grant(int key, Member member) {}
 
   private final ImmutableSortedMap<Long, Definition> byKey;
   private final ImmutableListMultimap<String, Grant> byGuid;
   private final Map<Integer, List<Integer>> layouts;
+
+  /** The layouts are the tables themselves, and the partitions only describe them. */
+  private final boolean installed;
 
   /**
    * Indexes partitions.
@@ -48,9 +57,11 @@ public final class PartitionSet {
     byKey = keys.buildOrThrow();
     byGuid = guids.build();
     this.layouts = layouts;
+    installed = false;
   }
 
-  private PartitionSet(PartitionSet same, Map<Integer, List<Integer>> layouts) {
+  private PartitionSet(PartitionSet same, Map<Integer, List<Integer>> layouts, boolean installed) {
+    this.installed = installed;
     byKey = same.byKey;
     byGuid = same.byGuid;
     this.layouts = layouts;
@@ -63,6 +74,29 @@ public final class PartitionSet {
   /** The partitions with what a change has set so far. */
   public static PartitionSet of(EpochChange change) {
     return change.get(FACET);
+  }
+
+  /** Puts in force the P_Key tables, by port, that an external subnet manager has set. */
+  public static void install(EpochChange change, Map<Integer, List<Integer>> tables) {
+    Topology topology = change.previous().topology();
+    Map<Integer, Map<String, Member>> members = new HashMap<>();
+    for (int port : Members.endPorts(topology).filter(p -> topology.portGuid(p) != 0).toArray()) {
+      String guid = Names.guid(topology.portGuid(port));
+      List<Integer> table = tables.getOrDefault(port, UNSET);
+      for (int pkey : Iterables.filter(table, entry -> entry != 0)) {
+        int key = Pkey.key(pkey);
+        Membership membership = Pkey.isFull(pkey) ? Membership.FULL : Membership.LIMITED;
+        boolean index0 = key != Pkey.DEFAULT && Pkey.indexIn(table, key) == 0;
+        members
+            .computeIfAbsent(key, _ -> new HashMap<>())
+            .putIfAbsent(guid, Members.of(guid, membership, index0));
+      }
+    }
+    List<Definition> partitions = new ArrayList<>();
+    members.forEach(
+        (key, of) ->
+            partitions.add(new Definition(key, "", Qos.NONE, ImmutableSortedMap.copyOf(of))));
+    change.set(FACET, new PartitionSet(new PartitionSet(partitions, Map.of()), tables, true));
   }
 
   public static String name(LiveFabric fabric, int key) {
@@ -85,7 +119,10 @@ public final class PartitionSet {
 
   /** A port's P_Key table, from index 0. An empty entry is 0. */
   public List<Integer> table(Topology topology, int port) {
-    int end = Members.endPort(topology, port);
+    int end = topology.endPort(port);
+    if (installed) {
+      return layouts.getOrDefault(end, UNSET);
+    }
     return grants(topology, end).table(layouts.getOrDefault(end, List.of()));
   }
 
@@ -108,6 +145,6 @@ public final class PartitionSet {
   }
 
   PartitionSet withLayouts(Map<Integer, List<Integer>> others) {
-    return new PartitionSet(this, others);
+    return new PartitionSet(this, others, false);
   }
 }

@@ -65,4 +65,9 @@ public record Epoch(
   public Walk walk(int source, int lid) {
     return lid == 0 ? Walk.NOWHERE : Walk.follow(carrying, tables, source, lid);
   }
+
+  /** Follows a subnet management packet, which also crosses links that are not active. */
+  public Walk walkLinks(int source, int lid) {
+    return lid == 0 ? Walk.NOWHERE : Walk.follow(active, tables, source, lid);
+  }
 }

@@ -27,6 +27,7 @@ public final class EpochChange {
   private final List<Runnable> checks = new ArrayList<>();
   private final List<Consumer<List<Row>>> steps = new ArrayList<>();
   private final List<Runnable> publications = new ArrayList<>();
+  private final List<Runnable> notices = new ArrayList<>();
   private Topology topology;
   private RoutingEngine engine;
   private ForwardingTables tables;
@@ -137,6 +138,11 @@ public final class EpochChange {
     publications.add(publication);
   }
 
+  /** As {@link #onPublish}, but just after readers see the epoch. */
+  public void afterPublish(Runnable notice) {
+    notices.add(notice);
+  }
+
   boolean isEdited() {
     return edited;
   }
@@ -177,7 +183,9 @@ public final class EpochChange {
     return rows;
   }
 
-  void publish() {
+  void publish(Runnable showEpoch) {
     publications.forEach(Runnable::run);
+    showEpoch.run();
+    notices.forEach(Runnable::run);
   }
 }

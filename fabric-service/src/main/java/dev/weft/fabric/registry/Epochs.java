@@ -109,12 +109,13 @@ public final class Epochs implements AutoCloseable {
       fabrics.advance(fabric, next);
       return ledger.publishAfter(
           commit.apply(next, change.apply()),
-          () -> {
-            change.publish();
-            if (change.isEdited()) {
-              fabrics.publish(fabric, next);
-            }
-          });
+          () ->
+              change.publish(
+                  () -> {
+                    if (change.isEdited()) {
+                      fabrics.publish(fabric, next);
+                    }
+                  }));
     }
   }
 }

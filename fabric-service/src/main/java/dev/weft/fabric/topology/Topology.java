@@ -106,7 +106,7 @@ public final class Topology {
     byPort.forEach(
         (port, address) -> {
           int node = nodeOf(port);
-          int from = onSwitch(port) ? nodes.firstPort(node) : port;
+          int from = endPort(port);
           int to = onSwitch(port) ? nodes.firstPort(node + 1) : port + 1;
           Arrays.fill(newLids, from, to, (char) address.lid);
           Arrays.fill(newLmcs, from, to, (byte) address.lmc);
@@ -148,6 +148,11 @@ public final class Topology {
 
   public boolean onSwitch(int port) {
     return nodes.isSwitch(nodeOfPort[port]);
+  }
+
+  /** The port that holds another's LID and P_Keys: itself, or on a switch, the first. */
+  public int endPort(int port) {
+    return onSwitch(port) ? nodes.firstPort(nodeOf(port)) : port;
   }
 
   /** The port at the cable's other end, or {@link #NONE}. */

@@ -11,10 +11,16 @@ import tools.jackson.databind.JsonNode;
 public record TwoHosts(Rest rest, String fabric, String a, String b) implements AutoCloseable {
   public static TwoHosts on(Rest rest, String model) {
     String linkLayer = model.equals("ib") ? "INFINIBAND" : "ETHERNET";
-    String fabric =
-        name(
-            rest.post(
-                "fabrics", "{'linkLayer': '%s', 'fatTree': {'radix': 4, 'hosts': 6}}", linkLayer));
+    return on(rest, model, "\"linkLayer\": \"" + linkLayer + "\"");
+  }
+
+  /** On a fabric that waits for a subnet manager. */
+  public static TwoHosts unconfigured(Rest rest) {
+    return on(rest, "ib", "\"subnetManager\": \"EXTERNAL\"");
+  }
+
+  private static TwoHosts on(Rest rest, String model, String field) {
+    String fabric = name(rest.post("fabrics", "{%s, 'fatTree': {'radix': 4, 'hosts': 6}}", field));
     List<String> hosts =
         rest.list(fabric + "/nodes").stream()
             .filter(node -> node.get("type").asString().equals("CA"))

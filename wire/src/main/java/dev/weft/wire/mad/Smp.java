@@ -55,8 +55,10 @@ public final class Smp {
   public static final class SwitchInfo {
     public static final int ID = 0x12;
     public static final MadField LINEAR_FDB_CAP = field(0, 0, 16);
+    public static final MadField MULTICAST_FDB_CAP = field(4, 0, 16);
     public static final MadField LINEAR_FDB_TOP = field(6, 0, 16);
     public static final MadField LIFE_TIME = field(11, 0, 5);
+    public static final MadField PORT_STATE_CHANGE = field(11, 5, 1);
 
     private SwitchInfo() {}
   }
@@ -82,6 +84,8 @@ public final class Smp {
     public static final MadField SPEED_ENABLED = field(35, 4, 4);
     public static final MadField NEIGHBOR_MTU = field(36, 0, 4);
     public static final MadField VL_CAP = field(37, 0, 4);
+    public static final MadField ARBITRATION_HIGH_CAP = field(39, 0, 8);
+    public static final MadField ARBITRATION_LOW_CAP = field(40, 0, 8);
     public static final MadField MTU_CAP = field(41, 4, 4);
     public static final MadField OPERATIONAL_VLS = field(43, 0, 4);
     public static final MadField GUID_CAP = field(50, 0, 8);
@@ -101,6 +105,8 @@ public final class Smp {
 
     // Bits of CAPABILITIES, and then of CAPABILITIES2.
     public static final int IS_SM = 0x2;
+    public static final int HAS_TRAPS = 0x8;
+    public static final int HAS_SL_MAPPING = 0x40;
     public static final int HAS_SYSTEM_IMAGE_GUID = 0x800;
     public static final int HAS_EXT_SPEEDS = 0x4000;
     public static final int HAS_CAPABILITIES2 = 0x8000;
@@ -138,11 +144,15 @@ public final class Smp {
 
   private Smp() {}
 
+  public static boolean isSmp(byte[] mad) {
+    return Mad.CLASS.get(mad) == DIRECTED || Mad.CLASS.get(mad) == LID_ROUTED;
+  }
+
   public static void clearData(byte[] mad) {
     Arrays.fill(mad, DATA, DATA + DATA_LENGTH, (byte) 0);
   }
 
-  private static MadField field(int offset, int bit, int width) {
+  static MadField field(int offset, int bit, int width) {
     return new MadField(DATA + offset, bit, width);
   }
 }
