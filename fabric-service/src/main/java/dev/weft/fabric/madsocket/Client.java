@@ -90,20 +90,21 @@ final class Client {
   }
 
   private void answer(Envelope envelope) {
-    int length = Agents.LOST;
     try {
-      length = agents.answer(caller, envelope.dlid(), envelope.mad());
+      int length = agents.answer(caller, envelope.dlid(), envelope.mad());
+      if (length != Agents.LOST) {
+        meters.answered.increment();
+        envelope.answer(length);
+        return;
+      }
+      meters.timedOut.increment();
     } catch (ApiException e) {
+      meters.failed.increment();
       LOG.info("A MAD was not served: {}", e.getMessage());
     } catch (RuntimeException e) {
+      meters.failed.increment();
       LOG.error("A MAD was not served", e);
     }
-    if (length == Agents.LOST) {
-      meters.timedOut.increment();
-      envelope.timeOut();
-    } else {
-      meters.answered.increment();
-      envelope.answer(length);
-    }
+    envelope.timeOut();
   }
 }

@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
 import dev.weft.fabric.agents.Agents;
+import dev.weft.fabric.agents.Caller;
 import dev.weft.fabric.topology.NodeInfo;
 import dev.weft.kit.error.ApiException;
 import dev.weft.wire.mad.Smp;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.HashMap;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +44,9 @@ final class Control {
   private final Slots slots;
   private final Agents agents;
   private final MadMeters meters;
+
+  /** By slot, who last connected. A client from before a restart must not end another's slot. */
+  private final Map<Integer, Object> owners = new HashMap<>();
 
   // One byte more shows a datagram that is too long.
   private final ByteBuffer message =
@@ -83,7 +89,7 @@ final class Control {
       return connect();
     }
     Client client = slots.get(message.getInt(SLOT));
-    if (client == null) {
+    if (client == null || !socket.sender().equals(owners.get(message.getInt(SLOT)))) {
       return false;
     }
     switch (type) {
@@ -111,7 +117,12 @@ final class Control {
     message.get(HOST, field);
     String host = new String(field, UTF_8).split("\0", -1)[0];
     try {
-      message.putInt(DATA, slots.connect(message.getInt(DATA), agents.attach(host)));
+      Caller caller = agents.attach(host);
+      int slot = slots.connect(message.getInt(DATA), caller);
+      owners.put(slot, socket.sender());
+      byte[] described = agents.ownAttribute(caller, Smp.NODE_DESCRIPTION);
+      described[Smp.DATA + HOST_LENGTH - 1] = 0;
+      message.putInt(DATA, slot).put(HOST, described, Smp.DATA, HOST_LENGTH);
       return true;
     } catch (IOException | ApiException e) {
       // The protocol has no room for a reason.

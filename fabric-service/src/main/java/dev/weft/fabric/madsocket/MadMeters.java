@@ -18,6 +18,7 @@ final class MadMeters implements AutoCloseable {
   final AtomicInteger clients = new AtomicInteger();
   final Counter answered;
   final Counter timedOut;
+  final Counter failed;
   final Counter refused;
   final Counter malformed;
   final Counter undelivered;
@@ -32,6 +33,7 @@ final class MadMeters implements AutoCloseable {
             .register(registry));
     answered = datagrams("answered");
     timedOut = datagrams("timed_out");
+    failed = datagrams("failed");
     refused = datagrams("refused");
     malformed = datagrams("malformed");
     undelivered = datagrams("undelivered");

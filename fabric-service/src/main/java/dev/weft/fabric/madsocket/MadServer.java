@@ -1,5 +1,6 @@
 package dev.weft.fabric.madsocket;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.weft.fabric.agents.Agents;
 import dev.weft.fabric.endpoints.Door;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -13,6 +14,7 @@ final class MadServer implements Door.Listener {
   private static final long SWEEP_SECONDS = 1;
 
   private final Socket control;
+  private final Thread controlThread;
   private final MadMeters meters;
   private final Slots slots;
   private final ScheduledExecutorService sweeper =
@@ -28,16 +30,18 @@ final class MadServer implements Door.Listener {
     var _ =
         sweeper.scheduleWithFixedDelay(
             slots::freeDead, SWEEP_SECONDS, SWEEP_SECONDS, TimeUnit.SECONDS);
-    Thread.ofPlatform()
-        .name("mad-control")
-        .daemon()
-        .start(new Control(control, slots, agents, meters)::serve);
+    controlThread =
+        Thread.ofPlatform()
+            .name("mad-control")
+            .daemon()
+            .start(new Control(control, slots, agents, meters)::serve);
   }
 
   @Override
   public void close() {
     sweeper.shutdown();
     control.close();
+    Uninterruptibles.joinUninterruptibly(controlThread); // Its receive holds on to the address.
     slots.close();
     meters.close();
   }

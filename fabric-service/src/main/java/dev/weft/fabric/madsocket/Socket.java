@@ -16,6 +16,9 @@ interface Socket extends AutoCloseable {
   /** Sends a direct buffer's remaining bytes to the peer, or if it has none, to the last sender. */
   void send(ByteBuffer datagram) throws IOException;
 
+  /** A value that is equal for datagrams from the same address as the last one. */
+  Object sender();
+
   @Override
   void close();
 }

@@ -87,7 +87,12 @@ final class UdpTransport implements Transport {
 
     @Override
     public void send(ByteBuffer datagram) throws IOException {
-      channel.send(datagram, Objects.requireNonNull(target));
+      channel.send(datagram, sender());
+    }
+
+    @Override
+    public SocketAddress sender() {
+      return Objects.requireNonNull(target);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.weft.fabric.madsocket;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -121,6 +122,11 @@ final class UnixSocket implements Socket {
       }
       throw new ClosedChannelException();
     }
+  }
+
+  @Override
+  public Object sender() {
+    return ByteBuffer.wrap(sender.asSlice(0, senderLength.get(JAVA_INT, 0)).toArray(JAVA_BYTE));
   }
 
   @Override

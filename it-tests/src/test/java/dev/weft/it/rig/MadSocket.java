@@ -42,6 +42,7 @@ public record MadSocket(String endpoint, Path folder, Map<String, String> enviro
   }
 
   /** Starts a command, whose words are split at spaces. */
+  @SuppressWarnings("AnnotateFormatMethod") // Tests build some commands at run time.
   public Program start(String command, Object... arguments) {
     List<String> words =
         Stream.concat(Stream.of("ibsim-run"), Stream.of(command.formatted(arguments).split(" ")))
