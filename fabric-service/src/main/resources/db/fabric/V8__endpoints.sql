@@ -14,3 +14,31 @@ create table endpoints (
   create_time               timestamptz not null,
   primary key (fabric_uid, id)
 );
+
+create table ufm_tokens (
+  endpoint_uid bigint,
+  id           bigint,
+  sha256       text not null,
+  primary key (endpoint_uid, id)
+);
+
+create table ufm_jobs (
+  endpoint_uid bigint,
+  id           bigint,
+  action       text not null,
+  system_count int not null,
+  start_time   timestamptz not null,
+  primary key (endpoint_uid, id)
+);
+
+-- Events that an endpoint's clients have deleted. Weft's own API still lists them.
+create table ufm_deleted_events (
+  endpoint_uid bigint,
+  sequence     bigint,
+  primary key (endpoint_uid, sequence)
+);
+
+-- Only UFM clients set and read it.
+alter table partitions add column ip_over_ib boolean not null default true;
+
+comment on column faults.node_index is '-1 for a fault of an endpoint, which its settings name';

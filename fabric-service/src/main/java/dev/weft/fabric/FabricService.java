@@ -30,6 +30,7 @@ import dev.weft.fabric.subnet.Subnets;
 import dev.weft.fabric.traffic.CounterAccess;
 import dev.weft.fabric.traffic.Paths;
 import dev.weft.fabric.traffic.Tally;
+import dev.weft.fabric.ufm.UfmApi;
 import dev.weft.fabric.workers.Models;
 import dev.weft.fabric.workers.Workers;
 import dev.weft.kit.Service;
@@ -51,6 +52,7 @@ public final class FabricService implements Service {
   private final BackgroundTraffic background;
   private final Workers workers;
   private final Endpoints endpoints;
+  private final UfmApi ufm;
   private final FabricApi fabricApi;
   private final List<ServerServiceDefinition> definitions;
 
@@ -80,17 +82,20 @@ public final class FabricService implements Service {
     endpoints = new Endpoints(kit, ledger, fabrics);
     fabrics.follow(endpoints);
     endpoints.serve(Endpoint.DoorCase.MAD, new MadDoor(kit, epochs, counters, subnets));
+    ufm = new UfmApi(kit, ledger, epochs, adapters, counters);
+    endpoints.serve(Endpoint.DoorCase.UFM, ufm.door());
     definitions =
         List.of(
             fabricApi.bind(kit),
-            new FaultApi(fabrics, epochs, workers).bind(kit),
+            new FaultApi(fabrics, epochs, workers, endpoints).bind(kit),
             new CounterApi(fabrics, counters, kit.events()).bind(kit),
             new TrafficApi(fabrics, background).bind(kit),
             new PartitionApi(fabrics, epochs, adapters).bind(kit),
             new CablingApi(fabrics, epochs, adapters).bind(kit),
             new RoutingApi(fabrics, epochs).bind(kit),
             new ExportApi(fabrics).bind(kit),
-            new EndpointApi(fabrics, endpoints).bind(kit),
+            new EndpointApi(fabrics, epochs, endpoints).bind(kit),
+            ufm.bind(kit),
             new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
             kit.rpcs(DirectoryServiceGrpc.getServiceDescriptor()).stream(
                     DirectoryServiceGrpc.getWatchMethod(), directory::watch)
@@ -117,6 +122,7 @@ public final class FabricService implements Service {
 
   @Override
   public void close() {
+    ufm.close(); // First, so that the gateways keep their ports.
     endpoints.close();
     fabricApi.close();
     faults.close();

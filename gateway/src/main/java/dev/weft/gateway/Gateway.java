@@ -8,6 +8,7 @@ import dev.weft.gateway.routing.Router;
 import dev.weft.gateway.system.HealthService;
 import dev.weft.gateway.system.Readiness;
 import dev.weft.gateway.system.SystemService;
+import dev.weft.gateway.ufm.UfmDoors;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
@@ -20,6 +21,7 @@ import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import jakarta.servlet.http.HttpServlet;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -30,12 +32,13 @@ public final class Gateway implements AutoCloseable {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final DirectoryCache directory = new DirectoryCache();
   private final Readiness readiness;
+  private final UfmDoors ufm;
   private final Server local;
   private final HttpServlet servlet;
   private final List<ServerServiceDefinition> grpcServices;
 
-  /** Where the services are, and the token that callers must show. */
-  public record Settings(String fabricTarget, String cmTarget, Token token) {}
+  /** Where the services are, the token that callers must show, and where UFM endpoints listen. */
+  public record Settings(String fabricTarget, String cmTarget, Token token, InetAddress address) {}
 
   private Gateway(Channels channels, Settings settings) {
     // Micrometer's names for these two break Prometheus' rules, so promtool would refuse them.
@@ -49,7 +52,10 @@ public final class Gateway implements AutoCloseable {
     var router =
         new Router(channels, directory, settings.fabricTarget(), settings.cmTarget(), localTarget);
     readiness = new Readiness(router, directory);
-    servlet = new RestServlet(api, router, settings.token(), readiness::check, meters);
+    ufm =
+        new UfmDoors(
+            settings.address(), channels.to(settings.fabricTarget()), router.fabric(), meters);
+    servlet = new RestServlet(api, router, settings.token(), this::checkReady, meters);
     grpcServices =
         Stream.of(
                 api.services().stream().map(service -> GrpcProxy.of(service, router)),
@@ -90,10 +96,12 @@ public final class Gateway implements AutoCloseable {
   /** Throws UNAVAILABLE, naming who is not ready, unless every service can take calls. */
   public void checkReady() {
     readiness.check();
+    ufm.awaitFirstList();
   }
 
   @Override
   public void close() {
+    ufm.close();
     directory.close();
     local.shutdownNow();
     meters.close();

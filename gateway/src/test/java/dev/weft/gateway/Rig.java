@@ -89,7 +89,11 @@ final class Rig implements AfterEachCallback {
   Rig(Token token, Consumer<StandIn> start) {
     List.of(worker, cm, fabric).forEach(start);
     inner = new Channels(token);
-    gateway = Gateway.start(inner, new Gateway.Settings(fabric.target(), cm.target(), token));
+    gateway =
+        Gateway.start(
+            inner,
+            new Gateway.Settings(
+                fabric.target(), cm.target(), token, InetAddress.getLoopbackAddress()));
     var factory = new TomcatServletWebServerFactory(0);
     factory.setAddress(InetAddress.getLoopbackAddress());
     factory.addConnectorCustomizers(

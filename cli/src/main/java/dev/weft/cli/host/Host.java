@@ -60,7 +60,7 @@ public final class Host {
   }
 
   public Gateway gateway(String fabric, String cm) {
-    var settings = new Gateway.Settings(fabric, cm, endpoints.token());
+    var settings = new Gateway.Settings(fabric, cm, endpoints.token(), endpoints.address());
     return lifetime.own(Stage.GATEWAY, Gateway.start(channels, settings));
   }
 

@@ -10,6 +10,7 @@ import dev.weft.api.v1.ListFaultsRequest;
 import dev.weft.api.v1.ListFaultsResponse;
 import dev.weft.api.v1.ResetFaultsRequest;
 import dev.weft.api.v1.ResetFaultsResponse;
+import dev.weft.fabric.endpoints.Endpoints;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.faults.Injection;
@@ -20,6 +21,7 @@ import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.workers.Workers;
 import dev.weft.kit.ServiceKit;
+import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.rpc.Change;
@@ -33,11 +35,13 @@ public final class FaultApi {
   private final Fabrics fabrics;
   private final Epochs epochs;
   private final Workers workers;
+  private final Endpoints endpoints;
 
-  public FaultApi(Fabrics fabrics, Epochs epochs, Workers workers) {
+  public FaultApi(Fabrics fabrics, Epochs epochs, Workers workers, Endpoints endpoints) {
     this.fabrics = fabrics;
     this.epochs = epochs;
     this.workers = workers;
+    this.endpoints = endpoints;
   }
 
   public ServerServiceDefinition bind(ServiceKit kit) {
@@ -53,6 +57,13 @@ public final class FaultApi {
   private Fault create(CreateFaultRequest request, Change<Fault> call) {
     LiveFabric fabric = fabrics.require(request.getParent());
     String id = Names.chosenOrNewId(request.getId(), "fault");
+    if (!request.getEndpoint().isEmpty()) {
+      String name = Names.qualify(fabric.name() + "/endpoints", request.getEndpoint());
+      if (!endpoints.get(name).hasUfm()) {
+        throw ApiException.invalidArgument(
+            "INVALID_FAULT", name + " is not a UFM endpoint. Choose one that is.");
+      }
+    }
     return enforce(
         fabric,
         call,

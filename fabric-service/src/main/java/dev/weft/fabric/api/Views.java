@@ -77,6 +77,7 @@ final class Views {
         Port.newBuilder()
             .setName(fabric.portName(topology, port))
             .setState(epoch.state(port))
+            .setPhysicalState(FaultSet.physicalState(epoch, port))
             .setLid(fabric.shownLid(topology, port))
             .setLmc(topology.lmc(port))
             .setGuid(guidIfKnown(topology.portGuid(port)));
@@ -87,12 +88,7 @@ final class Views {
     }
     if (epoch.active().isCabled(port)) {
       LinkRate rate = epoch.active().rate(port);
-      view.setPhysicalState(Port.PhysicalState.LINK_UP)
-          .setWidth(rate.width())
-          .setSpeed(rate.speed().name());
-    } else {
-      boolean off = faults.isPoweredOff(topology.nodeOf(port)) || faults.isDisabled(port);
-      view.setPhysicalState(off ? Port.PhysicalState.DISABLED : Port.PhysicalState.POLLING);
+      view.setWidth(rate.width()).setSpeed(rate.speed().name());
     }
     return view.build();
   }

@@ -1,5 +1,8 @@
 package dev.weft.fabric.endpoints;
 
+import dev.weft.kit.store.Row;
+import java.util.List;
+
 /** Opens the endpoints of one kind. Calls come one at a time, outside the ledger, and may block. */
 public interface Door {
   /** A door that has been opened. */
@@ -24,4 +27,7 @@ public interface Door {
   default Listener reopen(StoredEndpoint endpoint) {
     return open(endpoint);
   }
+
+  /** Adds the rows that go with an endpoint's deletion. Only this is called within the ledger. */
+  default void onDelete(StoredEndpoint endpoint, List<Row> rows) {}
 }

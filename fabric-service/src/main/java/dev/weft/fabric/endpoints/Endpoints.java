@@ -1,10 +1,10 @@
 package dev.weft.fabric.endpoints;
 
 import com.google.protobuf.Empty;
-import com.google.rpc.Code;
 import dev.weft.api.v1.CreateEndpointRequest;
 import dev.weft.api.v1.Endpoint;
 import dev.weft.api.v1.Fabric.LinkLayer;
+import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.Feature;
@@ -22,6 +22,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentNavigableMap;
@@ -91,6 +92,9 @@ public final class Endpoints implements Feature, AutoCloseable {
     Ledger.Entry change;
     Endpoint answer;
     synchronized (this) {
+      if (closed) {
+        throw Directory.shuttingDown();
+      }
       closeDeleted();
       checkUnused(entry.stored);
       Door.Listener listener = doorOf(entry.stored).open(entry.stored);
@@ -205,18 +209,14 @@ public final class Endpoints implements Feature, AutoCloseable {
   }
 
   private Door doorOf(StoredEndpoint endpoint) {
-    Door door = doors.get(endpoint.settings().getDoorCase());
-    if (door == null || closed) {
-      throw ApiException.of(
-          Code.UNAVAILABLE, "DOOR_UNAVAILABLE", "The fabric service is not serving this door.");
-    }
-    return door;
+    return Objects.requireNonNull(doors.get(endpoint.settings().getDoorCase()));
   }
 
   private void remove(Entry entry, List<Row> rows) {
     toClose.add(entry); // First: a create that finds the address unused must also find it closed.
     byName.remove(entry.stored.name());
     rows.add(EndpointStore.deleteRow(entry.stored));
+    doorOf(entry.stored).onDelete(entry.stored, rows);
     rows.add(event("ENDPOINT_DELETED", entry, "The endpoint was deleted."));
   }
 
@@ -231,7 +231,7 @@ public final class Endpoints implements Feature, AutoCloseable {
 
   private synchronized void reopen() {
     for (Entry entry : byName.values()) {
-      if (entry.listener == null) {
+      if (entry.listener == null && !closed) {
         try {
           entry.listener = doorOf(entry.stored).reopen(entry.stored);
         } catch (RuntimeException e) {

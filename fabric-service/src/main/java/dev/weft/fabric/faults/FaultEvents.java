@@ -50,7 +50,9 @@ final class FaultEvents {
     String target =
         fault.isOnCable()
             ? fabric.portName(topology, fault.port())
-            : fabric.nodeName(topology, fault.node());
+            : fault.isOnEndpoint()
+                ? fault.settings().getEndpoint()
+                : fabric.nodeName(topology, fault.node());
     String kind = Injection.jsonName(fault.kind());
     change.raise(
         type,

@@ -10,6 +10,7 @@ import dev.weft.fabric.registry.NodeFinder;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Names;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
@@ -17,6 +18,7 @@ import java.util.concurrent.TimeUnit;
 final class FaultRequests {
   private static final long YEAR_MILLIS = TimeUnit.DAYS.toMillis(365);
   private static final long MAX_DELAY_MILLIS = TimeUnit.MINUTES.toMillis(1);
+  private static final long MAX_API_DELAY_MILLIS = TimeUnit.MINUTES.toMillis(10);
   private static final double MAX_ERRORS_PER_SECOND = 1e9;
   private static final long MIN_BITS_PER_SECOND = 1_000;
   private static final Duration FLAP_PHASE = Duration.newBuilder().setSeconds(1).build();
@@ -40,6 +42,10 @@ final class FaultRequests {
   static Injection read(
       CreateFaultRequest request, String id, LiveFabric fabric, Topology cabled, long now) {
     var reader = new FaultRequests(request);
+    if (request.hasApiDelay() || request.hasApiError()) {
+      return reader.ofEndpoint(id, fabric, cabled, now);
+    }
+    require(request.getEndpoint().isEmpty(), "An endpoint's faults are apiDelay and apiError.");
     int port = reader.isOfNode() ? Topology.NONE : reader.port(fabric, cabled);
     int node = reader.isOfNode() ? reader.node(fabric, cabled) : cabled.nodeOf(port);
     reader.readSettings(cabled, port);
@@ -47,6 +53,18 @@ final class FaultRequests {
     int peer = reader.isOfNode() ? Topology.NONE : cabled.peer(port);
     return new Injection(
         id, reader.settings.build(), node, port, peer, now, start, reader.end(start));
+  }
+
+  private Injection ofEndpoint(String id, LiveFabric fabric, Topology cabled, long now) {
+    require(
+        !request.getEndpoint().isEmpty() && (request.getNode() + request.getFabricPort()).isEmpty(),
+        kindName + " is a fault of a UFM endpoint. Give endpoint, and no node or fabricPort.");
+    settings.setEndpoint(Names.qualify(fabric.name() + "/endpoints", request.getEndpoint()));
+    readSettings(cabled, Topology.NONE);
+    ensureSeed();
+    long start = start(now);
+    return new Injection(
+        id, settings.build(), Topology.NONE, Topology.NONE, Topology.NONE, now, start, end(start));
   }
 
   private boolean isOfNode() {
@@ -107,8 +125,36 @@ final class FaultRequests {
           require(
               settings.getRateLimit().getBitsPerSecond() >= MIN_BITS_PER_SECOND,
               "rateLimit.bitsPerSecond must be 1000 or more. To stop every packet, use drop.");
+      case API_DELAY -> readApiDelay(settings.getApiDelayBuilder());
+      case API_ERROR -> readApiError(settings.getApiErrorBuilder());
       default -> {}
     }
+  }
+
+  private void readApiDelay(Fault.ApiDelay.Builder delay) {
+    delay.setProbability(probability(delay.getProbability() == 0 ? 1 : delay.getProbability()));
+    long most =
+        Math.max(
+            span("apiDelay.latency", delay.getLatency(), 0),
+            span("apiDelay.jitter", delay.getJitter(), 0));
+    require(
+        most > 0 && most <= MAX_API_DELAY_MILLIS,
+        "apiDelay needs a latency or a jitter of 1 ms or more, each at most 600s.");
+  }
+
+  private void readApiError(Fault.ApiError.Builder error) {
+    error.setProbability(probability(error.getProbability() == 0 ? 1 : error.getProbability()));
+    error.setStatus(error.getStatus() == 0 ? 503 : error.getStatus());
+    require(
+        error.getStatus() >= 400 && error.getStatus() <= 599,
+        "apiError.status must be from 400 to 599.");
+  }
+
+  private double probability(double given) {
+    require(
+        given > 0 && given <= 1,
+        "%s.probability is %s. Use a number above 0, up to 1.".formatted(kindName, given));
+    return given;
   }
 
   private void readFlap(Fault.Flap.Builder flap) {
@@ -136,10 +182,7 @@ final class FaultRequests {
   }
 
   private void readChance(Fault.Chance chance) {
-    require(
-        chance.getProbability() > 0 && chance.getProbability() <= 1,
-        "%s.probability is %s. Use a number above 0, up to 1."
-            .formatted(kindName, chance.getProbability()));
+    var _ = probability(chance.getProbability());
     if (chance.getSeed() != 0) {
       require(
           request.getSeed() == 0 || request.getSeed() == chance.getSeed(),

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableSortedMap;
 import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Fault.KindCase;
+import dev.weft.api.v1.Port;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Facets;
@@ -89,6 +90,26 @@ public final class FaultSet implements LinkConditions {
     return byPort.get(port).stream().anyMatch(f -> f.disables(port) && f.inForceAt(time));
   }
 
+  public static Port.PhysicalState physicalState(Epoch epoch, int port) {
+    if (epoch.active().isCabled(port)) {
+      return Port.PhysicalState.LINK_UP;
+    }
+    FaultSet faults = of(epoch);
+    boolean off = faults.isPoweredOff(epoch.topology().nodeOf(port)) || faults.isDisabled(port);
+    return off ? Port.PhysicalState.DISABLED : Port.PhysicalState.POLLING;
+  }
+
+  public boolean isInForce(Injection fault) {
+    return fault.inForceAt(time);
+  }
+
+  /** The faults of an endpoint, in any state, in the order of their ids. */
+  public List<Injection> onEndpoint(String name) {
+    return byNode.get(Topology.NONE).stream()
+        .filter(fault -> fault.settings().getEndpoint().equals(name))
+        .toList();
+  }
+
   /** The faults in force on a port's cable and on the nodes at its ends. */
   public Stream<Injection> inForceOn(Topology cabled, int port) {
     return around(cabled, port).stream().filter(fault -> fault.inForceAt(time));
@@ -106,7 +127,7 @@ public final class FaultSet implements LinkConditions {
         fault.settings().toBuilder()
             .setName(name(fabric, fault))
             .setState(shown.stateAt(set.time))
-            .setNode(fabric.nodeName(epoch.topology(), fault.node()))
+            .setNode(fault.isOnEndpoint() ? "" : fabric.nodeName(epoch.topology(), fault.node()))
             .setCreateTime(Millis.timestamp(fault.created()))
             .setStartTime(Millis.timestamp(fault.start()))
             .setEpoch(epoch.number());
@@ -164,6 +185,7 @@ public final class FaultSet implements LinkConditions {
   /** Both ends of each cable that some faults are on, or that leads to a node of theirs. */
   static IntStream cabledPorts(Topology cabled, Stream<Injection> faults) {
     return faults
+        .filter(f -> !f.isOnEndpoint())
         .flatMapToInt(f -> f.isOnCable() ? IntStream.of(f.port()) : cabled.nodes().ports(f.node()))
         .filter(cabled::isCabled)
         .flatMap(port -> IntStream.of(port, cabled.peer(port)))

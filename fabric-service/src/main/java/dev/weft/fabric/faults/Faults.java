@@ -16,6 +16,7 @@ import dev.weft.kit.store.Row;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 
@@ -65,25 +66,36 @@ public final class Faults implements Feature, AutoCloseable {
   }
 
   public static void inject(EpochChange change, String id, CreateFaultRequest request) {
-    LiveFabric fabric = change.fabric();
+    inject(change, Map.of(id, request));
+  }
+
+  /** Injects several faults at one instant. They are given by id. */
+  public static void inject(EpochChange change, Map<String, CreateFaultRequest> requests) {
     FaultSet present = FaultSet.of(change);
     long now = now(present);
+    List<Injection> faults = new ArrayList<>(present.all());
+    requests.forEach((id, request) -> add(change, id, request, now, faults));
+    new FaultSet(now, faults).putInto(change);
+  }
+
+  private static void add(
+      EpochChange change, String id, CreateFaultRequest request, long now, List<Injection> faults) {
+    LiveFabric fabric = change.fabric();
     Injection fault = FaultRequests.read(request, id, fabric, change.previous().topology(), now);
-    if (present.byId().containsKey(id)) {
+    if (FaultSet.of(change).byId().containsKey(id)) {
       throw ApiException.alreadyExists(
           "FAULT_EXISTS",
           FaultSet.name(fabric, fault) + " already exists. Choose another id, or delete it first.");
     }
-    List<Injection> faults = new ArrayList<>(present.all());
     List<Injection> neighbours = faults.stream().filter(fault::sharesTargetWith).toList();
     neighbours.forEach(other -> checkOneFlap(fabric, fault, other));
     if (neighbours.size() >= MAX_PER_TARGET) {
-      faults.remove(firstEnded(neighbours, now, "A cable or a node"));
+      faults.remove(
+          firstEnded(neighbours, now, fault.isOnEndpoint() ? "An endpoint" : "A cable or a node"));
     } else if (faults.size() >= MAX_PER_FABRIC) {
       faults.remove(firstEnded(faults, now, "A fabric"));
     }
     faults.add(fault);
-    new FaultSet(now, faults).putInto(change);
   }
 
   /** Lifts and deletes the faults that pass a test. */
@@ -96,7 +108,12 @@ public final class Faults implements Feature, AutoCloseable {
   /** Changes the cabling. Faults go with their cable or node, and ports follow as after a fault. */
   public static void recable(EpochChange change, Topology next) {
     change.recable(next);
-    lift(change, f -> f.isOnCable() ? !next.isCabled(f.port()) : !next.nodes().exists(f.node()));
+    lift(
+        change,
+        f ->
+            f.isOnCable()
+                ? !next.isCabled(f.port())
+                : !f.isOnEndpoint() && !next.nodes().exists(f.node()));
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.weft.fabric.topology.Topology;
  * the wall clock.
  *
  * @param settings the kind, direction and seed
+ * @param node {@link Topology#NONE} for a fault of an endpoint
  * @param port the port whose cable it is on, or {@link Topology#NONE} for a fault of the node
  * @param peer that cable's other end
  */
@@ -31,6 +32,10 @@ public record Injection(
     };
   }
 
+  boolean isOnEndpoint() {
+    return node == Topology.NONE;
+  }
+
   boolean isOnCable() {
     return port != Topology.NONE;
   }
@@ -42,7 +47,9 @@ public record Injection(
   boolean sharesTargetWith(Injection other) {
     return isOnCable()
         ? other.port == port || other.port == peer
-        : !other.isOnCable() && other.node == node;
+        : !other.isOnCable()
+            && other.node == node
+            && other.settings.getEndpoint().equals(settings.getEndpoint());
   }
 
   boolean inForceAt(long time) {

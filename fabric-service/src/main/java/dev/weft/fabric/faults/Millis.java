@@ -4,7 +4,7 @@ import com.google.protobuf.Duration;
 import com.google.protobuf.Timestamp;
 
 /** Faults keep time in whole milliseconds. */
-final class Millis {
+public final class Millis {
   /** The end of a fault that lasts until it is lifted. */
   static final long NEVER = Long.MAX_VALUE;
 
@@ -12,7 +12,7 @@ final class Millis {
 
   private Millis() {}
 
-  static long of(Duration duration) {
+  public static long of(Duration duration) {
     return of(duration.getSeconds(), duration.getNanos());
   }
 

@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Makes names that Slurm takes out of node descriptions. */
-final class SlurmNames {
+public final class SlurmNames {
   /** Any machine may call itself localhost, and the other two are Slurm's own words. */
   private static final Pattern ADAPTER =
       Pattern.compile("(?!(?i:localhost|all|default)\\s)([A-Za-z0-9][\\w.-]{0,62})\\s+\\S+");
@@ -25,7 +25,7 @@ final class SlurmNames {
   private SlurmNames() {}
 
   /** The host of an adapter that is described as {@code node01 mlx5_0}. */
-  static Optional<String> host(NodeTable nodes, int node) {
+  public static Optional<String> host(NodeTable nodes, int node) {
     Matcher words = ADAPTER.matcher(nodes.description(node).strip());
     return nodes.type(node) == Node.Type.CA && !nodes.isAggregationNode(node) && words.matches()
         ? Optional.of(words.group(1))

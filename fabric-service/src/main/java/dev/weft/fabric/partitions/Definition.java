@@ -15,11 +15,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the 15 bits that name it
  * @param members by their {@code guid}, as {@link Members} spells it
+ * @param ipOverIb kept for UFM's clients, which set it and read it back
  */
 public record Definition(
-    int key, String displayName, Qos qos, ImmutableSortedMap<String, Member> members) {
+    int key,
+    String displayName,
+    Qos qos,
+    ImmutableSortedMap<String, Member> members,
+    boolean ipOverIb) {
   /** The default partition of a new fabric. */
   static final Definition DEFAULT = defaultWith(Membership.FULL);
+
+  public Definition(
+      int key, String displayName, Qos qos, ImmutableSortedMap<String, Member> members) {
+    this(key, displayName, qos, members, true);
+  }
 
   /** The default partition with every port in it. */
   static Definition defaultWith(Membership membership) {
@@ -31,7 +41,7 @@ public record Definition(
   }
 
   public Definition withMembers(Map<String, Member> all) {
-    return new Definition(key, displayName, qos, ImmutableSortedMap.copyOf(all));
+    return new Definition(key, displayName, qos, ImmutableSortedMap.copyOf(all), ipOverIb);
   }
 
   /** With more members, which take the place of those that have the same GUIDs. */
@@ -42,7 +52,7 @@ public record Definition(
   }
 
   public Definition withQos(Qos settings) {
-    return new Definition(key, displayName, settings, members);
+    return new Definition(key, displayName, settings, members, ipOverIb);
   }
 
   /** How the members differ between two forms of a partition, of which one may not exist. */

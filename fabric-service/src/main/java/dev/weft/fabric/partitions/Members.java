@@ -87,7 +87,7 @@ public final class Members {
         weaker.getGuid(), stronger.getMembership(), weaker.getIndex0() || stronger.getIndex0());
   }
 
-  static boolean isGroup(String guid) {
+  public static boolean isGroup(String guid) {
     return guid.equals(ALL) || ALL_OF_TYPE.containsValue(guid);
   }
 

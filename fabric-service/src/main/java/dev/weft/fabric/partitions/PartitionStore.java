@@ -34,7 +34,8 @@ final class PartitionStore {
           .column("display_name", TEXT)
           .column("mtu_limit", INT)
           .column("rate_limit_mbps", INT)
-          .column("service_level", INT);
+          .column("service_level", INT)
+          .column("ip_over_ib", BOOLEAN);
   private static final Table MEMBERS =
       ofFabric("partition_members")
           .key("pkey", INT)
@@ -69,7 +70,11 @@ final class PartitionStore {
       partitions.put(
           key,
           new Definition(
-              key, row.getString("display_name"), qos, ImmutableSortedMap.copyOf(membersOf(row))));
+              key,
+              row.getString("display_name"),
+              qos,
+              ImmutableSortedMap.copyOf(membersOf(row)),
+              row.getBoolean("ip_over_ib")));
     }
 
     void readLayout(ResultSet row) throws SQLException {
@@ -109,7 +114,8 @@ final class PartitionStore {
             partition.displayName(),
             qos.mtuLimit(),
             qos.rateLimitMbps(),
-            qos.serviceLevel()));
+            qos.serviceLevel(),
+            partition.ipOverIb()));
     members.entriesOnlyOnLeft().keySet().forEach(guid -> rows.add(MEMBERS.delete(uid, key, guid)));
     for (Member member : partition.members().values()) {
       String guid = member.getGuid();

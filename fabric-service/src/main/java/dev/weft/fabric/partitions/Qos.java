@@ -5,7 +5,7 @@ import dev.weft.kit.error.ApiException;
 
 /** What a partition's paths allow. A limit of 0 is none. */
 public record Qos(int mtuLimit, int rateLimitMbps, int serviceLevel) {
-  static final Qos NONE = new Qos(0, 0, 0);
+  public static final Qos NONE = new Qos(0, 0, 0);
 
   private static final double MBPS_PER_GBPS = 1_000;
   private static final double MAX_GBPS = 10_000;

@@ -1,16 +1,21 @@
 package dev.weft.gateway.json;
 
+import com.google.common.primitives.UnsignedLong;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.EnumValueDescriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.PrettyPrinter;
+import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
@@ -55,6 +60,18 @@ public final class JsonWriter {
     return write(value, ObjectWriteContext.empty());
   }
 
+  /**
+   * Writes the same with no line end, taking a stream's items one by one. The output stays open,
+   * and a failure leaves it without its closing brackets.
+   */
+  public static void stream(Object value, OutputStream sink) {
+    JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), sink);
+    new JsonWriter(out).writeAny(value);
+    out.configure(StreamWriteFeature.AUTO_CLOSE_TARGET, false)
+        .configure(StreamWriteFeature.FLUSH_PASSED_TO_STREAM, false)
+        .close();
+  }
+
   private static byte[] write(Object value, ObjectWriteContext layout) {
     var bytes = new ByteArrayOutputStream(0);
     try (JsonGenerator out = JSON.createGenerator(layout, bytes)) {
@@ -79,6 +96,7 @@ public final class JsonWriter {
       case Boolean flag -> out.writeBoolean(flag);
       case Double number -> out.writeNumber(number);
       case Float number -> out.writeNumber(number);
+      case UnsignedLong number -> out.writeNumber(number.toString());
       case Number number -> out.writeNumber(number.longValue());
       case Message message -> writeMessage(message);
       case ByteString bytes -> out.writeBinary(bytes.newInput(), bytes.size());
@@ -90,6 +108,12 @@ public final class JsonWriter {
         list.forEach(this::writeAny);
         out.writeEndArray();
       }
+      case Stream<?> items -> {
+        out.writeStartArray();
+        items.forEachOrdered(this::writeAny);
+        out.writeEndArray();
+      }
+      case Optional<?> maybe -> maybe.ifPresentOrElse(this::writeAny, out::writeNull);
       case Map<?, ?> map -> {
         out.writeStartObject();
         map.forEach(

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Writes whole answers: JSON, errors and pages. */
-final class Answers {
+public final class Answers {
   static final String JSON = "application/json";
 
   private Answers() {}
@@ -42,7 +42,7 @@ final class Answers {
   }
 
   /** The HTTP status that AIP-193 gives a code. */
-  static int status(Code code) {
+  public static int status(Code code) {
     return switch (code) {
       case OK -> 200;
       case INVALID_ARGUMENT, FAILED_PRECONDITION, OUT_OF_RANGE -> 400;
@@ -66,7 +66,7 @@ final class Answers {
   }
 
   /** Answers quote users' text, which a browser must never take for a page. */
-  static void setType(HttpServletResponse response, String type) {
+  public static void setType(HttpServletResponse response, String type) {
     response.setContentType(type);
     response.setHeader("X-Content-Type-Options", "nosniff");
   }

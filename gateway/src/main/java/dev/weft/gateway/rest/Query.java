@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Reads a query string. The servlet API is not asked, since it would read a body as a form. */
-final class Query {
+public final class Query {
   private static final int MAX_DEPTH = 16;
 
   private final Set<String> seen = new HashSet<>();
@@ -20,7 +20,7 @@ final class Query {
   private Query() {}
 
   /** Returns each name and value, decoded. */
-  static List<Map.Entry<String, String>> parameters(String query) {
+  public static List<Map.Entry<String, String>> parameters(String query) {
     return Splitter.on('&')
         .omitEmptyStrings()
         .splitToStream(query)

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Finds the endpoints at a path. */
-final class Routes {
+public final class Routes {
   private static final Splitter SLASHES = Splitter.on('/');
 
   private final Map<String, List<Endpoint>> byVerb;
@@ -53,7 +53,7 @@ final class Routes {
   }
 
   /** Decodes a part of a query, where a plus is a space. */
-  static String decode(String text) {
+  public static String decode(String text) {
     try {
       return URLDecoder.decode(text, UTF_8);
     } catch (IllegalArgumentException e) {

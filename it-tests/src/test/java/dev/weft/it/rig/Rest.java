@@ -93,7 +93,7 @@ public record Rest(String baseUrl, Map<String, String> headers) {
     return send("DELETE", path, BodyPublishers.noBody());
   }
 
-  private Answer send(String method, String path, BodyPublisher body) {
+  Answer send(String method, String path, BodyPublisher body) {
     var request =
         HttpRequest.newBuilder(URI.create(baseUrl + (path.startsWith("/") ? "" : "/v1/") + path))
             .timeout(Duration.ofSeconds(90))
