@@ -53,6 +53,9 @@ class EndpointsTest {
     }
     rest.tryPost(endpoints, "{'ufm': {'port': %d, 'username': 'u'}}", port)
         .refused(400, "password");
+    String unquoted = "{'ufm': {'port': %d, 'username': 'u', 'password': 123456}}";
+    assertThat(rest.tryPost(endpoints, unquoted, port).refused(400, "string").toString())
+        .doesNotContain("123456");
     assertThat(rest.list(endpoints)).isEmpty();
 
     JsonNode made = rest.post(endpoints, ON_PORT, "a", port);

@@ -10,6 +10,7 @@ import dev.weft.it.rig.Ufm;
 import dev.weft.it.rig.WeftUp;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -133,6 +134,19 @@ class UfmClientsTest {
     assertThat(members("membership")).containsExactly("limited", "full");
     strict.call("DELETE", PKEYS + "/0x12/guids/" + A + "," + B, "");
     assertJson(strict.get(PKEYS + "/"), "['0x7fff']");
+  }
+
+  @Test
+  void clientsThatEmptyAndFillAPkeyAtOnceLoseNoMember() {
+    String body = "{'pkey': '0x12', 'guids': ['%s']}";
+    for (int round = 0; round < 10; round++) {
+      ufm.call("PUT", PKEYS, body, A);
+      var removal =
+          CompletableFuture.runAsync(() -> ufm.call("DELETE", PKEYS + "/0x12/guids/" + A, ""));
+      ufm.call("POST", PKEYS, body, B);
+      removal.join();
+      assertThat(members("guid")).containsExactly(B);
+    }
   }
 
   @Test

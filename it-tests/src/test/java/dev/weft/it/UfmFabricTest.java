@@ -152,6 +152,21 @@ class UfmFabricTest {
   }
 
   @Test
+  void aFabricThatWaitsForItsSubnetManagerIsShownAndItsPkeysAreLeftAlone() {
+    String bare =
+        name(
+            rest.post(
+                "fabrics", "{'subnetManager': 'EXTERNAL', 'fatTree': {'radix': 4, 'hosts': 4}}"));
+    Ufm door = Ufm.open(rest, bare, "");
+    assertThat(door.list("/resources/ports"))
+        .extracting(port -> port.get("logical_state").asString() + " " + port.get("lid"))
+        .containsOnly("Initialize 0");
+    assertThat(door.tryCall("POST", "/resources/pkeys/add", "{'pkey': '0x5'}").status())
+        .isEqualTo(400);
+    rest.delete(bare);
+  }
+
+  @Test
   void eighteenThousandHostPortsAreListedAndFoundByName() {
     String big = name(rest.post("fabrics", "{'fatTree': {'radix': 64, 'hosts': 18000}}"));
     try {

@@ -150,7 +150,8 @@ public final class JsonReader {
         };
     Object value = fits ? Scalars.parse(field, in.getString()) : null;
     if (value == null) {
-      throw Scalars.mismatch(where, Scalars.expectation(field), found());
+      String shown = field.getOptions().getDebugRedact() ? "what was given" : found();
+      throw Scalars.mismatch(where, Scalars.expectation(field), shown);
     }
     return value;
   }
