@@ -2,11 +2,16 @@ package dev.weft.fabric;
 
 import static com.google.rpc.Code.FAILED_PRECONDITION;
 import static com.google.rpc.Code.INVALID_ARGUMENT;
+import static dev.weft.fabric.MadClient.DATA;
+import static dev.weft.fabric.MadClient.MAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.api.v1.AnalyzeRoutesRequest;
+import dev.weft.api.v1.CreateEndpointRequest;
 import dev.weft.api.v1.CreateFabricRequest;
 import dev.weft.api.v1.CreatePartitionRequest;
+import dev.weft.api.v1.Endpoint;
+import dev.weft.api.v1.EndpointServiceGrpc;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Node;
 import dev.weft.api.v1.PartitionServiceGrpc;
@@ -14,12 +19,20 @@ import dev.weft.api.v1.Port;
 import dev.weft.api.v1.RerouteFabricRequest;
 import dev.weft.api.v1.Route;
 import dev.weft.api.v1.RoutingServiceGrpc;
+import java.io.IOException;
+import java.net.DatagramPacket;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 
 /** A fabric that waits for an external subnet manager. */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer is a whole array.
 class ExternalManagerTest {
+  private static final int INVALID_VALUE = 0x1C;
   private static final Rig RIG = new Rig();
 
   @AfterAll
@@ -67,6 +80,96 @@ class ExternalManagerTest {
     assertThat(lab.epoch()).isEqualTo(1);
     Rig.refusal(INVALID_ARGUMENT, "NO_LIDS", () -> create("link_layer: ETHERNET"));
     Rig.refusal(INVALID_ARGUMENT, "INVALID_ROUTING_ENGINE", () -> create("routing_engine: MINHOP"));
+  }
+
+  @Test
+  void everyTableReadsBackAsSetAtOnceAndAfterARestart() throws IOException {
+    long seed = new Random().nextLong();
+    var random = new Random(seed);
+    int port = open("tables");
+    Map<List<Integer>, ByteBuffer> expected = new HashMap<>();
+    try (var client = MadClient.connected(port, "leaf0000")) {
+      for (int i = 0; i < 300; i++) {
+        List<Integer> slot =
+            switch (random.nextInt(5)) {
+              case 0 -> List.of(0x16, random.nextInt(4));
+              case 1 -> List.of(0x17, random.nextInt(5) << 8 | random.nextInt(5));
+              case 2 -> List.of(0x18, random.nextInt(1, 5) << 16 | random.nextInt(5));
+              case 3 -> List.of(0x19, random.nextInt(768));
+              default -> List.of(0x1B, random.nextInt(32));
+            };
+        byte[] data = new byte[64];
+        random.nextBytes(data);
+        expected.put(slot, ByteBuffer.wrap(data));
+        assertThat(client.status(set(slot.get(0), slot.get(1)).put(DATA, data)))
+            .as("seed %s", seed)
+            .isZero();
+        assertThat(read(client, slot)).as("seed %s", seed).isEqualTo(expected.get(slot));
+      }
+      assertThat(client.status(set(0x19, 768))).as("past the last LID").isEqualTo(INVALID_VALUE);
+      assertThat(client.status(set(0x19, -1))).isEqualTo(INVALID_VALUE);
+      assertThat(client.status(set(0x17, 5))).as("no such port").isEqualTo(INVALID_VALUE);
+    }
+    RIG.restart();
+
+    try (var client = MadClient.connected(port, "leaf0000")) {
+      for (var slot : expected.entrySet()) {
+        assertThat(read(client, slot.getKey())).as("seed %s", seed).isEqualTo(slot.getValue());
+      }
+    }
+  }
+
+  @Test
+  void aRequestThatTheManagerIgnoresTimesOut() throws IOException {
+    try (var manager = MadClient.connected(open("deaf"), "leaf0000")) {
+      MadClient.exchange(manager.control, manager.controlMessage(9).putInt(16, 1));
+
+      ByteBuffer relayed = manager.ask(local(0x20, 0));
+      assertThat(relayed.get(MAD + 3)).as("still a Get").isEqualTo((byte) 1);
+      assertThat(relayed.getInt(16)).isZero();
+      var timeout = new DatagramPacket(new byte[288], 288);
+      manager.data.receive(timeout);
+      assertThat(ByteBuffer.wrap(timeout.getData()).getInt(16)).isEqualTo(MadClient.TIMED_OUT);
+    }
+  }
+
+  @Test
+  void portStateChangeStaysUntilItIsCleared() throws IOException {
+    try (var client = MadClient.connected(open("news"), "leaf0000")) {
+      ByteBuffer clear = set(0x12, 0).put(DATA + 11, (byte) 4);
+      assertThat(client.ask(clear).get(DATA + 11) & 4).isZero();
+      var lab = new Lab(RIG, "news");
+
+      var _ = lab.inject("leaf0001/ports/3", "link_down {}");
+      assertThat(client.ask(local(0x12, 0)).get(DATA + 11) & 4).as("another's link").isZero();
+      var _ = lab.inject("leaf0000/ports/3", "link_down {}");
+      assertThat(client.ask(set(0x12, 0)).get(DATA + 11) & 4).isEqualTo(4);
+      assertThat(client.ask(clear).get(DATA + 11) & 4).isZero();
+    }
+  }
+
+  /** Makes a fabric with a MAD socket, and returns its UDP port. */
+  private static int open(String id) throws IOException {
+    int port = MadClient.freePort();
+    var request =
+        CreateEndpointRequest.newBuilder()
+            .setParent(create("id: '" + id + "'").getName())
+            .setMad(Endpoint.Mad.newBuilder().setUdpPort(port));
+    var _ = EndpointServiceGrpc.newBlockingStub(RIG.channel).createEndpoint(request.build());
+    return port;
+  }
+
+  /** A Get to the client's own node. */
+  private static ByteBuffer local(int attribute, int modifier) {
+    return MadClient.get(0x81, 0xFFFF, attribute, modifier).putInt(MAD + 32, -1);
+  }
+
+  private static ByteBuffer set(int attribute, int modifier) {
+    return local(attribute, modifier).put(MAD + 3, (byte) 2);
+  }
+
+  private static ByteBuffer read(MadClient client, List<Integer> slot) throws IOException {
+    return client.ask(local(slot.get(0), slot.get(1))).slice(DATA, 64);
   }
 
   private static Fabric create(String fields) {

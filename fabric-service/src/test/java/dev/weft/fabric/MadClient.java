@@ -3,12 +3,14 @@ package dev.weft.fabric;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.net.BindException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** A client of a MAD socket over UDP. It shares no layout with the server. */
 @SuppressWarnings("ByteBufferBackingArray") // Each buffer is a whole array.
@@ -105,6 +107,16 @@ final class MadClient implements AutoCloseable {
   public void close() {
     control.close();
     data.close();
+  }
+
+  /** One below the ephemeral range, so that the slots' ports exist and are seldom taken. */
+  static int freePort() throws IOException {
+    int port = ThreadLocalRandom.current().nextInt(10_000, 30_000);
+    try (var _ = new DatagramSocket(port, InetAddress.getLoopbackAddress())) {
+      return port;
+    } catch (BindException taken) {
+      return freePort();
+    }
   }
 
   private static DatagramSocket open() throws IOException {

@@ -16,7 +16,6 @@ import dev.weft.api.v1.Endpoint;
 import dev.weft.api.v1.EndpointServiceGrpc;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import java.io.IOException;
-import java.net.BindException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -58,7 +57,7 @@ class MadSocketTest {
     String id = "lab" + ++fabricCount;
     var _ = rig.generate(id, LinkLayer.INFINIBAND, 4, 6);
     lab = new Lab(rig, id);
-    port = freePort();
+    port = MadClient.freePort();
     endpoint = open(Endpoint.Mad.newBuilder().setUdpPort(port));
   }
 
@@ -275,15 +274,5 @@ class MadSocketTest {
 
   private static ByteBuffer copy(ByteBuffer message) {
     return ByteBuffer.wrap(message.array().clone());
-  }
-
-  /** One below the ephemeral range, so that the slots' ports exist and are seldom taken. */
-  private static int freePort() throws IOException {
-    int port = ThreadLocalRandom.current().nextInt(10_000, 30_000);
-    try (var _ = new DatagramSocket(port, InetAddress.getLoopbackAddress())) {
-      return port;
-    } catch (BindException taken) {
-      return freePort();
-    }
   }
 }

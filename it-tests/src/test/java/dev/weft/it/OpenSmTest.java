@@ -47,6 +47,9 @@ class OpenSmTest {
 
       try (Program opensm = OpenSm.start(socket, "-l 1")) {
         awaitActive(rest, lab.fabric());
+        assertThat(rest.tryGet(lab.fabric() + "/metrics").body())
+            .contains("lid=\"" + lid(lab, lab.b()) + "\"")
+            .doesNotContain("lid=\"0\"");
         assertThat(rest.get(lab.port(lab.a())).get("lmc").asInt()).isEqualTo(1);
         End end = lab.connect();
         JsonNode remote = end.peer().register(BYTES);
@@ -105,8 +108,11 @@ class OpenSmTest {
   void itConfiguresWhatIsCabledLaterAndWhatFlaps() {
     try (TwoHosts lab = TwoHosts.unconfigured(rest)) {
       MadSocket socket = MadSocket.local(rest, lab.fabric(), folder);
+      JsonNode job = rest.post(lab.fabric() + "/traffic", "{'pattern': 'ALL_TO_ALL'}");
+      assertThat(job.get("stalledFlowCount").asInt()).isEqualTo(6 * 5);
       try (Program _ = OpenSm.start(socket, "-R ftree,minhop")) {
         awaitActive(rest, lab.fabric());
+        eventually(() -> rest.get(name(job)).get("stalledFlowCount").asInt() == 0);
         String free =
             rest.list(lab.fabric() + "/nodes/-/ports").stream()
                 .filter(port -> port.get("peer").asString().isEmpty())

@@ -1,5 +1,6 @@
 package dev.weft.fabric.subnet;
 
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
 import dev.weft.api.v1.Port;
@@ -29,8 +30,8 @@ import org.slf4j.LoggerFactory;
 /** One fabric and its external managers. It takes their Sets, and gathers them into epochs. */
 public final class ManagedSubnet {
   private static final Logger LOG = LoggerFactory.getLogger(ManagedSubnet.class);
-  private static final Duration GATHERING = Duration.ofMillis(5);
-  private static final Duration RETRY = Duration.ofMillis(500);
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(5);
+  private static final Duration LONGEST_PAUSE = Duration.ofMillis(250);
 
   private final Subnets owner;
   private final LiveFabric fabric;
@@ -156,17 +157,19 @@ public final class ManagedSubnet {
     }
   }
 
+  /** An epoch costs as much for one Set as for many, so a long run of them gets longer pauses. */
   private void gather() {
+    Duration pause = FIRST_PAUSE;
     do {
-      Uninterruptibles.sleepUninterruptibly(GATHERING);
+      Uninterruptibles.sleepUninterruptibly(pause);
+      pause = Comparators.min(pause.multipliedBy(2), LONGEST_PAUSE);
       try {
         owner.epochs.change(fabric, this::takePending);
       } catch (ApiException e) {
         if (e.code() == Code.NOT_FOUND || owner.threads.isShutdown()) {
           return;
         }
-        LOG.info("The Sets in {} wait: {}", fabric.name(), e.getMessage());
-        Uninterruptibles.sleepUninterruptibly(RETRY);
+        LOG.debug("The Sets in {} wait: {}", fabric.name(), e.getMessage());
       }
     } while (settings.keepGathering());
   }
