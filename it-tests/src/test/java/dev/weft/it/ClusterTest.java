@@ -10,6 +10,7 @@ import dev.weft.api.v1.ListFabricsRequest;
 import dev.weft.it.rig.Cluster;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Rest;
+import dev.weft.it.rig.Ufm;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
 import java.io.IOException;
@@ -79,6 +80,26 @@ class ClusterTest {
           end.connection().get("adapter").asString(),
           end.peer().connection().get("adapter").asString());
     }
+  }
+
+  @Test
+  void aUfmEndpointAnswersWithoutTheFabricServiceAndReturnsWithTheGateway() {
+    String fabric = name(rest.post("fabrics", "{'fatTree': {'radix': 4, 'hosts': 4}}"));
+    Ufm ufm = Ufm.open(rest, fabric, "").withNewToken();
+    String hosts = "/resources/ports?sys_type=Computer";
+
+    cluster.kill("fabric");
+    try {
+      assertThat(ufm.http().tryGet(hosts).status()).isEqualTo(503);
+    } finally {
+      restart("fabric");
+    }
+    assertThat(ufm.list(hosts)).hasSize(4);
+
+    cluster.kill("gateway");
+    restart("gateway");
+    assertThat(ufm.list(hosts)).hasSize(4);
+    rest.delete(fabric);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.weft.it;
 
 import static dev.weft.it.rig.End.name;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,6 +10,9 @@ import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.Ufm;
 import dev.weft.it.rig.WeftUp;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -130,11 +134,19 @@ class UfmFabricTest {
   }
 
   @Test
-  void aFaultHoldsRequestsUpOrEndsByItself() {
+  void aFaultHoldsRequestsUpOrEndsByItself() throws IOException {
     String slow = lab.inject("'endpoint': '%s', 'apiDelay': {'latency': '0.4s'}", ufm.endpoint());
     long start = System.nanoTime();
     ufm.get(VERSION);
     assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(399));
+    try (var impatient = new Socket(InetAddress.getLoopbackAddress(), ufm.port())) {
+      String request =
+          "POST /ufmRest/resources/pkeys/add HTTP/1.1\r\nHost: ufm\r\nAuthorization: "
+              + Ufm.LOGIN
+              + "\r\nContent-Length: 14\r\n\r\n{\"pkey\":\"0x5\"}";
+      impatient.getOutputStream().write(request.getBytes(UTF_8));
+    }
+    await().until(() -> rest.tryGet(lab.fabric() + "/partitions/0x5").status() == 200);
     rest.delete(slow);
 
     String brief =
