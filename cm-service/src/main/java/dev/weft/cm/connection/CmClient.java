@@ -8,6 +8,7 @@ import dev.weft.cm.tid.Client;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Times;
 import java.util.HexFormat;
 import java.util.function.BiConsumer;
 import java.util.random.RandomGenerator;
@@ -79,7 +80,7 @@ public abstract class CmClient extends Client {
             .setLocalAddress(Protos.address(device.adapter().getIpAddress()))
             .setPeerAddress(Protos.address(peerAddress))
             .setPeerPort(peerPort)
-            .setCreateTime(Protos.timestamp(registry.timers().wallTime()));
+            .setCreateTime(Times.timestamp(registry.timers().wallTime()));
     return new ConnectionRecord(fields, device.adapter().getUid(), device.link().incarnation());
   }
 

@@ -3,6 +3,7 @@ package dev.weft.cm.connection;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Connection.State;
 import dev.weft.api.v1.TraceEntry;
+import dev.weft.kit.resource.Times;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -119,7 +120,7 @@ public final class ConnectionRecord {
     for (Trace.Entry entry : trace.entries()) {
       view.addTrace(
           TraceEntry.newBuilder()
-              .setTime(Protos.timestamp(entry.time()))
+              .setTime(Times.timestamp(entry.time()))
               .setDirection(entry.direction())
               .setOpcode(entry.opcode())
               .setDetail(entry.detail()));
@@ -147,6 +148,6 @@ public final class ConnectionRecord {
         .setState(cameUp() ? State.CLOSED : failure)
         .setCloseReason(first.reason().name())
         .setCloseMessage(first.error().getMessage())
-        .setCloseTime(Protos.timestamp(now));
+        .setCloseTime(Times.timestamp(now));
   }
 }

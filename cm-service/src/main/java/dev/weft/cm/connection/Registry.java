@@ -1,6 +1,7 @@
 package dev.weft.cm.connection;
 
 import dev.weft.api.v1.Connection.State;
+import dev.weft.kit.resource.Times;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -45,7 +46,7 @@ public final class Registry {
     saved.forEach(record -> records.put(record.adapterUid(), record.name(), record));
     saved.stream()
         .filter(ConnectionRecord::isOver)
-        .sorted(Comparator.comparing(record -> Protos.instant(record.fields().getCloseTime())))
+        .sorted(Comparator.comparing(record -> Times.instant(record.fields().getCloseTime())))
         .forEach(closed::add);
     for (ConnectionRecord record : saved) {
       ConnectionRecord peer = records.get(record.fields().getPeerConnection());
@@ -104,7 +105,7 @@ public final class Registry {
       return null;
     }
     ConnectionRecord oldest = closed.getFirst();
-    var expiry = Protos.instant(oldest.fields().getCloseTime()).plus(CLOSED_LIFETIME);
+    var expiry = Times.instant(oldest.fields().getCloseTime()).plus(CLOSED_LIFETIME);
     return closed.size() > MAX_CLOSED || !timers.wallTime().isBefore(expiry) ? oldest : null;
   }
 

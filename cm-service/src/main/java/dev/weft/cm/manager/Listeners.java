@@ -7,11 +7,11 @@ import dev.weft.api.v1.Listener;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.Index;
 import dev.weft.cm.connection.ListenEndpoint;
-import dev.weft.cm.connection.Protos;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Times;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -68,7 +68,7 @@ public final class Listeners {
             .setPort(port)
             .setAutoAccept(request.getAutoAccept())
             .setBacklog(request.getBacklog() == 0 ? DEFAULT_BACKLOG : request.getBacklog())
-            .setCreateTime(Protos.timestamp(timers.wallTime()))
+            .setCreateTime(Times.timestamp(timers.wallTime()))
             .build();
     var listener = new ListenEndpoint(view, adapterUid, timers);
     CompletableFuture<Void> opened = listener.open(device, client);

@@ -12,8 +12,8 @@ import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.TraceEntry.Direction;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.ConnectionRecord.IbIds;
-import dev.weft.cm.connection.Protos;
 import dev.weft.cm.connection.Trace;
+import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
@@ -92,8 +92,8 @@ public final class ConnectionRows {
         fields.getCloseReason(),
         fields.getCloseMessage(),
         format(record.trace()),
-        Protos.instant(fields.getCreateTime()),
-        fields.hasCloseTime() ? Protos.instant(fields.getCloseTime()) : null,
+        Times.instant(fields.getCreateTime()),
+        fields.hasCloseTime() ? Times.instant(fields.getCloseTime()) : null,
         fields.getPkey());
   }
 
@@ -121,12 +121,12 @@ public final class ConnectionRows {
             .setPeerPrivateData(ByteString.copyFrom(row.getBytes("peer_private_data")))
             .setCloseReason(row.getString("close_reason"))
             .setCloseMessage(row.getString("close_message"))
-            .setCreateTime(Protos.timestamp(row.getTimestamp("create_time").toInstant()));
+            .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()));
     Optional.ofNullable(row.getObject("tid", Integer.class)).ifPresent(fields::setTid);
     Optional.ofNullable(row.getObject("atid", Integer.class)).ifPresent(fields::setAtid);
     Optional.ofNullable(row.getObject("stid", Integer.class)).ifPresent(fields::setStid);
     Optional.ofNullable(row.getTimestamp("close_time"))
-        .ifPresent(time -> fields.setCloseTime(Protos.timestamp(time.toInstant())));
+        .ifPresent(time -> fields.setCloseTime(Times.timestamp(time.toInstant())));
     var record =
         new ConnectionRecord(fields, row.getLong("adapter_uid"), row.getLong("worker_incarnation"));
     record.setOwnsQp(row.getBoolean("owns_qp"));

@@ -8,7 +8,7 @@ import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
 import dev.weft.api.v1.Listener;
 import dev.weft.cm.connection.ListenEndpoint;
-import dev.weft.cm.connection.Protos;
+import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
@@ -39,7 +39,7 @@ public final class ListenerRows {
         view.getAutoAccept(),
         view.getStid(),
         view.getBacklog(),
-        Protos.instant(view.getCreateTime()));
+        Times.instant(view.getCreateTime()));
   }
 
   public static Row delete(ListenEndpoint listener) {
@@ -59,7 +59,7 @@ public final class ListenerRows {
                     .setAutoAccept(row.getBoolean("auto_accept"))
                     .setStid(row.getInt("stid"))
                     .setBacklog(row.getInt("backlog"))
-                    .setCreateTime(Protos.timestamp(row.getTimestamp("create_time").toInstant()))
+                    .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()))
                     .build(),
                 row.getLong("adapter_uid")));
   }

@@ -26,6 +26,7 @@ import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
+import dev.weft.kit.resource.Times;
 import dev.weft.kit.rpc.Change;
 import io.grpc.ServerServiceDefinition;
 import java.time.Duration;
@@ -157,7 +158,7 @@ public final class TrafficApi {
             .setPattern(workload.pattern())
             .setDemandBytesPerSecond(workload.demandWords() * OCTETS_PER_WORD)
             .setSeed(workload.seed())
-            .setCreateTime(Views.timestamp(run.createTime()))
+            .setCreateTime(Times.timestamp(run.createTime()))
             .setState(now < run.end() ? Traffic.State.RUNNING : Traffic.State.FINISHED)
             .setFlowCount(flows.count())
             .setStalledFlowCount(flows.stalled())

@@ -1,6 +1,5 @@
 package dev.weft.fabric.api;
 
-import com.google.protobuf.Timestamp;
 import dev.weft.api.v1.Adapter;
 import dev.weft.api.v1.Cable;
 import dev.weft.api.v1.Fabric;
@@ -22,7 +21,7 @@ import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.KnownWorker;
 import dev.weft.kit.resource.Names;
-import java.time.Instant;
+import dev.weft.kit.resource.Times;
 
 /** The model as the API's messages. */
 final class Views {
@@ -48,7 +47,7 @@ final class Views {
             epoch.isExternallyManaged()
                 ? Fabric.SubnetManager.EXTERNAL
                 : Fabric.SubnetManager.BUILT_IN)
-        .setCreateTime(timestamp(fabric.createTime()))
+        .setCreateTime(Times.timestamp(fabric.createTime()))
         .build();
   }
 
@@ -134,7 +133,7 @@ final class Views {
         .setWorker(site.worker().name())
         .setLimits(model.getLimits())
         .setState(site.worker().isLive() ? Adapter.State.READY : Adapter.State.UNAVAILABLE)
-        .setCreateTime(timestamp(adapter.createTime()))
+        .setCreateTime(Times.timestamp(adapter.createTime()))
         .build();
   }
 
@@ -148,12 +147,5 @@ final class Views {
 
   private static String guidIfKnown(long guid) {
     return guid == 0 ? "" : Names.guid(guid);
-  }
-
-  static Timestamp timestamp(Instant time) {
-    return Timestamp.newBuilder()
-        .setSeconds(time.getEpochSecond())
-        .setNanos(time.getNano())
-        .build();
   }
 }

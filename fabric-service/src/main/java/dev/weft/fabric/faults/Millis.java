@@ -2,6 +2,8 @@ package dev.weft.fabric.faults;
 
 import com.google.protobuf.Duration;
 import com.google.protobuf.Timestamp;
+import dev.weft.kit.resource.Times;
+import java.time.Instant;
 
 /** Faults keep time in whole milliseconds. */
 public final class Millis {
@@ -21,10 +23,7 @@ public final class Millis {
   }
 
   static Timestamp timestamp(long millis) {
-    return Timestamp.newBuilder()
-        .setSeconds(millis / 1000)
-        .setNanos((int) (millis % 1000) * NANOS_PER_MILLI)
-        .build();
+    return Times.timestamp(Instant.ofEpochMilli(millis));
   }
 
   /** What is far past any limit stays so, and cannot overflow. */

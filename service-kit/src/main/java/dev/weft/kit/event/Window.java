@@ -1,7 +1,7 @@
 package dev.weft.kit.event;
 
-import com.google.protobuf.Timestamp;
 import dev.weft.api.v1.Event;
+import dev.weft.kit.resource.Times;
 import java.time.Instant;
 
 /** The newest events of a log, by sequence. It is not thread-safe. */
@@ -13,7 +13,7 @@ final class Window {
   /** An event that has its place in the log. */
   record Entry(long sequence, Instant time, Content content) {
     Event toProto(String source) {
-      var at = Timestamp.newBuilder().setSeconds(time.getEpochSecond()).setNanos(time.getNano());
+      var at = Times.timestamp(time);
       return content.toProto().setSource(source).setSequence(sequence).setTime(at).build();
     }
   }
