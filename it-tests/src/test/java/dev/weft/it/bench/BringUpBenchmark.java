@@ -3,89 +3,58 @@ package dev.weft.it.bench;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
-import dev.weft.testkit.SharedFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Brings fabrics up under ibsim with OpenSM and under Weft, in one run, and prints the ratios. */
-public final class BringUpBenchmark {
+/** Brings a fabric up, and reroutes it, under ibsim with OpenSM and under Weft. */
+record BringUpBenchmark(Path scratch, int runs, Ratios table) {
   private static final double MIB = 1 << 20;
-
-  private final Path scratch;
-  private final int runs;
 
   private record Run(double importSeconds, double cutSeconds, double grownMib) {}
 
-  BringUpBenchmark(Path scratch, int runs) {
-    this.scratch = scratch;
-    this.runs = runs;
-  }
-
-  public static void main(String[] arguments) throws IOException {
-    Path scratch = Files.createDirectories(Program.ROOT.resolve("it-tests/target/bench"));
-    System.out.print(
-        new BringUpBenchmark(scratch, 3)
-            .table(36, 11_664, SharedFiles.get("topologies/ranger-sdr.topo.gz")));
-  }
-
-  String table(int radix, int hosts, Path irregular) throws IOException {
-    Path tree = scratch.resolve("fat-tree.topo");
-    Files.writeString(tree, tool("fat-tree", "" + radix, "" + hosts));
-    List<JsonNode> treePeers = List.of(openSm(tree, "ftree"), openSm(tree, "minhop"));
-    List<JsonNode> irregularPeers = List.of(openSm(irregular, "minhop"));
-    List<Run> treeRuns = new ArrayList<>();
-    List<Run> irregularRuns = new ArrayList<>();
+  void run(String name, Path topology, String... engines) throws IOException {
+    List<JsonNode> peers = Stream.of(engines).map(engine -> openSm(topology, engine)).toList();
+    byte[] file = Files.readAllBytes(topology);
+    List<Run> ours = new ArrayList<>();
     for (int i = 0; i < runs; i++) {
-      treeRuns.add(weft(tree));
-      irregularRuns.add(weft(irregular));
+      ours.add(weft(file));
     }
-
-    ToDoubleFunction<JsonNode> up =
-        p -> p.get("load_s").asDouble() + p.get("subnet_up_s").asDouble();
-    ToDoubleFunction<JsonNode> routing = p -> p.get("routing_s").asDouble();
-    ToDoubleFunction<JsonNode> memory =
-        p -> p.at("/opensm/peak_rss_mib").asDouble() + p.at("/ibsim/peak_rss_mib").asDouble();
-    String name = irregular.getFileName().toString().replaceAll("\\..*", "");
-    return "| Work | ibsim and OpenSM | Weft: median (range) | Ratio |\n| --- | --: | --: | --: |\n"
-        + row("%,d hosts: up, s".formatted(hosts), treePeers, up, treeRuns, Run::importSeconds)
-        + row(
-            "%,d hosts: reroute, s".formatted(hosts), treePeers, routing, treeRuns, Run::cutSeconds)
-        + row("%,d hosts: memory, MiB".formatted(hosts), treePeers, memory, treeRuns, Run::grownMib)
-        + row(name + ": up, s", irregularPeers, up, irregularRuns, Run::importSeconds)
-        + row(name + ": reroute, s", irregularPeers, routing, irregularRuns, Run::cutSeconds);
+    table.add(
+        name + ": up, s",
+        sums(peers, "/load_s", "/subnet_up_s"),
+        ours.stream().mapToDouble(Run::importSeconds));
+    table.add(
+        name + ": reroute, s",
+        sums(peers, "/routing_s"),
+        ours.stream().mapToDouble(Run::cutSeconds));
+    table.add(
+        name + ": memory, MiB",
+        sums(peers, "/opensm/peak_rss_mib", "/ibsim/peak_rss_mib"),
+        ours.stream().mapToDouble(Run::grownMib));
   }
 
-  private static String row(
-      String work,
-      List<JsonNode> peers,
-      ToDoubleFunction<JsonNode> theirs,
-      List<Run> runs,
-      ToDoubleFunction<Run> ours) {
-    double best = peers.stream().mapToDouble(theirs).min().orElseThrow();
-    double[] sorted = runs.stream().mapToDouble(ours).sorted().toArray();
-    double median = sorted[sorted.length / 2];
-    return "| %s | %.3g | %.3g (%.3g to %.3g) | %.3g |%n"
-        .formatted(work, best, median, sorted[0], sorted[sorted.length - 1], best / median);
+  private static DoubleStream sums(List<JsonNode> peers, String... fields) {
+    return peers.stream()
+        .mapToDouble(peer -> Stream.of(fields).mapToDouble(f -> peer.at(f).asDouble()).sum());
   }
 
   private JsonNode openSm(Path topology, String engine) {
     String out = scratch.resolve("opensm").toString();
     return JsonMapper.shared()
-        .readTree(tool("opensm-baseline", topology.toString(), engine, out, "--no-dump"));
+        .readTree(Tools.shared("opensm-baseline", topology.toString(), engine, out, "--no-dump"));
   }
 
   /** Each run is a new process, so these are the first import and the first cut that it sees. */
-  private static Run weft(Path topology) throws IOException {
-    byte[] file = Files.readAllBytes(topology);
+  private static Run weft(byte[] file) {
     int port = Program.freePorts();
     try (var weft =
         new Program(
@@ -97,15 +66,12 @@ public final class BringUpBenchmark {
       rest.get("fabrics");
       double before = liveMib(weft);
 
-      long start = System.nanoTime();
-      rest.tryUpload("fabrics:import?id=f", file).ok();
-      double importSeconds = (System.nanoTime() - start) / 1e9;
-
+      double up = Ratios.seconds(() -> rest.tryUpload("fabrics:import?id=f", file).ok());
       String cable = portBetweenSwitches(rest);
-      start = System.nanoTime();
-      rest.post("fabrics/f/faults", "{'fabricPort': '%s', 'linkDown': {}}", cable);
-      double cutSeconds = (System.nanoTime() - start) / 1e9;
-      return new Run(importSeconds, cutSeconds, liveMib(weft) - before);
+      double cut =
+          Ratios.seconds(
+              () -> rest.post("fabrics/f/faults", "{'fabricPort': '%s', 'linkDown': {}}", cable));
+      return new Run(up, cut, liveMib(weft) - before);
     }
   }
 
@@ -125,8 +91,8 @@ public final class BringUpBenchmark {
 
   /** The heap's live objects, and all that the JVM has committed outside the heap. */
   private static double liveMib(Program weft) {
-    long heap = number(jcmd(weft, "GC.class_histogram"), "Total +\\d+ +(\\d+)");
-    String summary = jcmd(weft, "VM.native_memory", "scale=b");
+    long heap = number(Tools.jcmd(weft, "GC.class_histogram"), "Total +\\d+ +(\\d+)");
+    String summary = Tools.jcmd(weft, "VM.native_memory", "scale=b");
     long all = number(summary, "Total: reserved=\\d+, committed=(\\d+)");
     return (heap + all - number(summary, "Java Heap \\(reserved=\\d+, committed=(\\d+)")) / MIB;
   }
@@ -134,18 +100,5 @@ public final class BringUpBenchmark {
   private static long number(String text, String pattern) {
     return Long.parseLong(
         Pattern.compile(pattern).matcher(text).results().findFirst().orElseThrow().group(1));
-  }
-
-  private static String jcmd(Program weft, String... arguments) {
-    return run(List.of(System.getProperty("java.home") + "/bin/jcmd", "" + weft.pid()), arguments);
-  }
-
-  private static String tool(String name, String... arguments) {
-    return run(List.of("python3", SharedFiles.get("tools/" + name).toString()), arguments);
-  }
-
-  private static String run(List<String> program, String... arguments) {
-    List<String> command = Stream.concat(program.stream(), Stream.of(arguments)).toList();
-    return new Program(Program.ROOT, Map.of(), command).succeeded();
   }
 }
