@@ -134,6 +134,23 @@ class ExternalManagerTest {
   }
 
   @Test
+  void aRequestInFlightTimesOutWhenItsFabricIsDeleted() throws IOException {
+    int port = open("doomed");
+    try (var manager = MadClient.connected(port, "leaf0000");
+        var tool = MadClient.connected(port, "leaf0000")) {
+      MadClient.exchange(manager.control, manager.controlMessage(9).putInt(16, 1));
+      MadClient.send(tool.data, local(0x20, 0).array());
+      var datagram = new DatagramPacket(new byte[288], 288);
+      manager.data.receive(datagram);
+
+      RIG.deleteFabric("fabrics/doomed", true);
+
+      tool.data.receive(datagram);
+      assertThat(ByteBuffer.wrap(datagram.getData()).getInt(16)).isEqualTo(MadClient.TIMED_OUT);
+    }
+  }
+
+  @Test
   void portStateChangeStaysUntilItIsCleared() throws IOException {
     try (var client = MadClient.connected(open("news"), "leaf0000")) {
       ByteBuffer clear = set(0x12, 0).put(DATA + 11, (byte) 4);

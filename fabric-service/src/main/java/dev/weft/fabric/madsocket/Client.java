@@ -1,5 +1,6 @@
 package dev.weft.fabric.madsocket;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import dev.weft.fabric.agents.Agents;
 import dev.weft.fabric.agents.Caller;
 import dev.weft.kit.error.ApiException;
@@ -20,6 +21,9 @@ final class Client {
   private final Agents agents;
   private final MadMeters meters;
   private final Inbox inbox;
+  private final AtomicBoolean heard = new AtomicBoolean();
+  private volatile boolean working;
+  private volatile boolean dismissed;
 
   Client(int id, Socket socket, Caller caller, Agents agents, MadMeters meters) {
     this.id = id;
@@ -46,11 +50,15 @@ final class Client {
         if (!envelope.receive(socket)) {
           return;
         }
+        working = true;
         if (!envelope.open() || !take(envelope)) {
           meters.malformed.increment();
         }
       } catch (IOException goneOrDeaf) {
         meters.undelivered.increment();
+      } finally {
+        heard.set(true);
+        working = false;
       }
     }
   }
@@ -61,9 +69,27 @@ final class Client {
     return !isManager || agents.seat(caller, inbox);
   }
 
+  /** Times out each request from now on, as if its cable had been pulled. */
+  void dismiss() {
+    dismissed = true;
+    heard.set(true);
+    resign();
+  }
+
+  /** Says whether it has been served since the last call, or is being served. */
+  boolean wasActive() {
+    boolean busy = working;
+    return heard.getAndSet(false) || busy;
+  }
+
   void close() {
-    agents.unseat(inbox);
+    resign();
     socket.close();
+  }
+
+  private void resign() {
+    agents.unseat(inbox);
+    inbox.abandon();
   }
 
   /** Returns false for a response that nobody waits for. */
@@ -75,7 +101,7 @@ final class Client {
     if (Mad.METHOD.get(mad) == Trap.REPRESS) {
       return true;
     }
-    CompletableFuture<byte[]> relayed = agents.relay(caller, envelope.dlid(), mad);
+    CompletableFuture<byte[]> relayed = dismissed ? null : agents.relay(caller, envelope.dlid(), mad);
     if (relayed == null) {
       answer(envelope);
       envelope.send(socket);
@@ -91,7 +117,7 @@ final class Client {
 
   private void answer(Envelope envelope) {
     try {
-      int length = agents.answer(caller, envelope.dlid(), envelope.mad());
+      int length = dismissed ? Agents.LOST : agents.answer(caller, envelope.dlid(), envelope.mad());
       if (length != Agents.LOST) {
         meters.answered.increment();
         envelope.answer(length);

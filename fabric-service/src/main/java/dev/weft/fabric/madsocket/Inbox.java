@@ -61,6 +61,11 @@ final class Inbox implements Manager {
     return response != null && response.complete(mad);
   }
 
+  /** Gives up on the requests that the client has not answered. */
+  void abandon() {
+    asked.values().forEach(response -> response.cancel(false));
+  }
+
   /** Ends a request of the client's that was passed on, with its response or as lost. */
   synchronized void reply(byte[] request, byte @Nullable [] response) {
     envelope.restore(request);

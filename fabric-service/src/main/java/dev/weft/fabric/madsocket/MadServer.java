@@ -40,9 +40,9 @@ final class MadServer implements Door.Listener {
   @Override
   public void close() {
     sweeper.shutdown();
+    slots.close(); // First, so that clients can still disconnect.
     control.close();
     Uninterruptibles.joinUninterruptibly(controlThread); // Its receive holds on to the address.
-    slots.close();
     meters.close();
   }
 }

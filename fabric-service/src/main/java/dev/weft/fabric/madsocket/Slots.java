@@ -1,5 +1,7 @@
 package dev.weft.fabric.madsocket;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
 import dev.weft.fabric.agents.Agents;
 import dev.weft.fabric.agents.Caller;
 import java.io.IOException;
@@ -13,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** The connected clients, by the slot that names each one's data socket. */
 final class Slots implements AutoCloseable {
   static final int COUNT = 256;
+
+  private static final Duration QUIET = Duration.ofMillis(100);
+  private static final int MAX_WAITS_FOR_QUIET = 50;
 
   private final Transport transport;
   private final Agents agents;
@@ -59,10 +64,29 @@ final class Slots implements AutoCloseable {
     freeIf(client -> !transport.isAlive(client.id()));
   }
 
+  /** Lets the clients fall quiet first: one whose request is dropped would wait for ever. */
   @Override
-  public synchronized void close() {
-    closed = true;
-    freeIf(_ -> true);
+  public void close() {
+    List<Client> leaving;
+    synchronized (this) {
+      closed = true;
+      leaving = List.copyOf(clients.values());
+    }
+    leaving.forEach(Client::dismiss);
+    for (int waits = 0; waits < MAX_WAITS_FOR_QUIET && anyWasActive(leaving); waits++) {
+      Uninterruptibles.sleepUninterruptibly(QUIET);
+    }
+    synchronized (this) {
+      freeIf(_ -> true);
+    }
+  }
+
+  private static boolean anyWasActive(List<Client> clients) {
+    boolean any = false;
+    for (Client client : clients) {
+      any |= client.wasActive(); // Asking resets it, so each is asked.
+    }
+    return any;
   }
 
   private @Nullable Socket open(int slot, int clientId) throws IOException {
