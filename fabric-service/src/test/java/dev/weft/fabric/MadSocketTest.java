@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.weft.api.v1.Node;
 import com.google.rpc.Code;
 import dev.weft.api.v1.CreateEndpointRequest;
 import dev.weft.api.v1.DeleteEndpointRequest;
@@ -161,6 +162,41 @@ class MadSocketTest {
       assertThat(survivor.status(nodeInfoAlong(1))).isZero();
       var _ = MadClient.exchange(survivor.control, survivor.controlMessage(2));
       assertThat(clientCount()).isZero();
+    }
+  }
+
+  @Test
+  void aClientBeyondTheLastSlotIsRefusedUntilOneIsFree() throws IOException {
+    List<MadClient> clients = new ArrayList<>();
+    try {
+      do {
+        clients.add(new MadClient(port));
+      } while (clients.getLast().connect("") && clients.size() <= 256);
+      assertThat(datagrams("refused")).isEqualTo(1);
+      assertThat(clientCount()).isEqualTo(clients.size() - 1);
+
+      clients.getFirst().close();
+
+      await().until(() -> clients.getLast().connect(""));
+      assertThat(clients.getLast().status(nodeInfoAlong(1))).isZero();
+    } finally {
+      clients.forEach(MadClient::close);
+    }
+  }
+
+  @Test
+  void aToolRunsOnlyOnANodeThatExists() throws IOException {
+    List<Node> nodes = lab.nodes();
+    Node last = nodes.getLast();
+    nodes.subList(0, nodes.size() - 1).forEach(node -> lab.removeNode(node.getGuid(), true));
+    try (var client = MadClient.connected(port, "")) {
+      assertThat(client.ask(nodeInfoAlong()).getLong(DATA + 12))
+          .isEqualTo(Long.decode(last.getGuid()));
+
+      lab.removeNode(last.getGuid(), true);
+
+      assertThat(client.status(nodeInfoAlong())).isEqualTo(TIMED_OUT);
+      assertThat(client.connect("")).isFalse();
     }
   }
 

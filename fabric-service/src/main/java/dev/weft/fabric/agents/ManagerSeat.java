@@ -16,7 +16,7 @@ final class ManagerSeat {
 
   /**
    * The first live port of a host that answers, as if each host held a standby manager. A fabric
-   * with no such host has it in a switch.
+   * with no such host has it in any node, and one with no node gives {@link Topology#NONE}.
    */
   static int port(Epoch epoch) {
     Topology active = epoch.active();
@@ -28,12 +28,13 @@ final class ManagerSeat {
         port ->
             nodes.type(active.nodeOf(port)) == Node.Type.CA
                 && !nodes.isAggregationNode(active.nodeOf(port));
-    for (IntPredicate fits : List.of(onHost.and(live), live)) {
+    IntPredicate present = port -> nodes.exists(active.nodeOf(port));
+    for (IntPredicate fits : List.of(onHost.and(live), live, present)) {
       OptionalInt found = IntStream.range(0, active.portCount()).filter(fits).findFirst();
       if (found.isPresent()) {
         return found.getAsInt();
       }
     }
-    return 0;
+    return Topology.NONE;
   }
 }

@@ -17,6 +17,9 @@ final class SimHost {
   /** Takes a description, a GUID or a host name, or nothing for the subnet manager's port. */
   static int port(Subnet subnet, String name) {
     if (name.isEmpty()) {
+      if (subnet.managerPort == Topology.NONE) {
+        throw ApiException.notFound("NODE_NOT_FOUND", "The fabric has no node to run on.");
+      }
       return subnet.managerPort;
     }
     NodeTable nodes = subnet.nodes;

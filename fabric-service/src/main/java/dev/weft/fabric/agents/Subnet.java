@@ -18,7 +18,7 @@ final class Subnet {
   final Topology active;
   final NodeTable nodes;
 
-  /** The port at which the fabric's own subnet manager shows itself. */
+  /** The port at which the fabric's own subnet manager shows itself, if it has a node. */
   final int managerPort;
 
   /** The rates to which ports have been limited, by port. */

@@ -70,16 +70,24 @@ final class Control {
           meters.malformed.increment();
           continue;
         }
-        if (!grant()) {
+        if (!tryToGrant()) {
           meters.refused.increment();
           message.putInt(TYPE, REFUSED);
         }
         socket.send(message);
       } catch (IOException goneOrDeaf) {
         meters.undelivered.increment();
-      } catch (RuntimeException e) {
-        LOG.error("A control message was not served", e);
       }
+    }
+  }
+
+  /** A client waits for ever for its answer, so a failure is a refusal. */
+  private boolean tryToGrant() {
+    try {
+      return grant();
+    } catch (RuntimeException e) {
+      LOG.error("A control message was not served", e);
+      return false;
     }
   }
 
