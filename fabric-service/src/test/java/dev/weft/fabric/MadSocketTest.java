@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.util.concurrent.CompletableFuture;
 import dev.weft.api.v1.Node;
 import com.google.rpc.Code;
 import dev.weft.api.v1.CreateEndpointRequest;
@@ -228,6 +229,22 @@ class MadSocketTest {
           Code.ALREADY_EXISTS,
           "ADDRESS_IN_USE",
           () -> open(Endpoint.Mad.newBuilder().setUdpPort(port)));
+    }
+  }
+
+  @Test
+  void aBusyClientSeesTimeoutsWhenItsSocketIsDeleted() throws IOException {
+    var request = DeleteEndpointRequest.newBuilder().setName(endpoint).build();
+    var endpoints = EndpointServiceGrpc.newBlockingStub(rig.channel);
+    try (var client = MadClient.connected(port, "")) {
+      var deleted = CompletableFuture.supplyAsync(() -> endpoints.deleteEndpoint(request));
+      int status;
+      do {
+        status = client.status(nodeInfoAlong(1));
+      } while (status == 0);
+
+      assertThat(status).isEqualTo(TIMED_OUT);
+      var _ = deleted.join();
     }
   }
 
