@@ -5,7 +5,10 @@ import static com.google.rpc.Code.INVALID_ARGUMENT;
 import static dev.weft.fabric.MadClient.DATA;
 import static dev.weft.fabric.MadClient.MAD;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.weft.api.v1.ListPartitionsRequest;
+import dev.weft.api.v1.Partition;
 import dev.weft.api.v1.AnalyzeRoutesRequest;
 import dev.weft.api.v1.CreateEndpointRequest;
 import dev.weft.api.v1.CreateFabricRequest;
@@ -163,6 +166,31 @@ class ExternalManagerTest {
       assertThat(client.ask(set(0x12, 0)).get(DATA + 11) & 4).isEqualTo(4);
       assertThat(client.ask(clear).get(DATA + 11) & 4).isZero();
     }
+  }
+
+  @Test
+  void partitionsListTheNodesThatAreThereNow() throws IOException {
+    try (var client = MadClient.connected(open("members"), "host00000")) {
+      var lab = new Lab(RIG, "members");
+      int nodes = lab.nodes().size();
+      assertThat(client.status(set(0x16, 0).putInt(DATA, 0xFFFF_8012))).isZero();
+      await().until(() -> memberCounts(lab).equals(List.of(1, nodes)));
+
+      lab.addNode("type: CA description: 'late'");
+      await().until(() -> memberCounts(lab).equals(List.of(1, nodes + 1)));
+
+      lab.removeNode("host00000 HCA-1", true);
+      await().until(() -> memberCounts(lab).equals(List.of(nodes)));
+    }
+  }
+
+  private static List<Integer> memberCounts(Lab lab) {
+    return PartitionServiceGrpc.newBlockingStub(RIG.channel)
+        .listPartitions(lab.request(ListPartitionsRequest.class, ""))
+        .getPartitionsList()
+        .stream()
+        .map(Partition::getMembersCount)
+        .toList();
   }
 
   /** Makes a fabric with a MAD socket, and returns its UDP port. */

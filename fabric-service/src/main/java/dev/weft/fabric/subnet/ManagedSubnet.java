@@ -1,5 +1,6 @@
 package dev.weft.fabric.subnet;
 
+import java.util.List;
 import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
@@ -100,15 +101,16 @@ public final class ManagedSubnet {
     int status = attribute == Settable.PORT_INFO ? setLink.getAsInt() : Mad.OK;
     if (status == Mad.OK) {
       settings.set(slot, mad);
-      if (settings.startGathering()) {
-        later(this::gather);
-      }
+      gatherSoon();
     }
     return status;
   }
 
   void installPkeys(EpochChange change) {
-    PartitionSet.install(change, settings.pkeyTables(change.previous().topology()));
+    Map<Integer, List<Integer>> tables = settings.pkeyTables(change.previous().topology());
+    if (!tables.isEmpty()) {
+      PartitionSet.install(change, tables);
+    }
   }
 
   /** Reports the ports whose state has moved: to users, and if their link did, to the manager. */
@@ -140,6 +142,19 @@ public final class ManagedSubnet {
           });
     }
     change.onApply(_ -> settings.linksFell(change.fallen()));
+    if (topology.nodesChangedFrom(previous.topology()).findAny().isPresent()) {
+      change.afterPublish(
+          () -> {
+            settings.nodesChanged(next.number());
+            gatherSoon();
+          });
+    }
+  }
+
+  private void gatherSoon() {
+    if (settings.startGathering()) {
+      later(this::gather);
+    }
   }
 
   /** A trap travels by the tables, so one whose way is cut is lost. */
@@ -177,7 +192,7 @@ public final class ManagedSubnet {
   private void takePending(EpochChange change) {
     Pending taken = settings.pending();
     taken.applyTo(change);
-    if (taken.hasPkeys()) {
+    if (taken.changesPartitions()) {
       installPkeys(change);
     }
     change.onApply(_ -> settings.gathered(taken));

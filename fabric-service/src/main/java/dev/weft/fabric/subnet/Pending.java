@@ -19,12 +19,15 @@ final class Pending {
   final Map<Slot, byte[]> routes = new HashMap<>();
   final Map<Slot, byte[]> attributes = new HashMap<>();
 
+  /** The epoch in which nodes last came or went, if partitions do not list them yet, or 0. */
+  long recabledIn;
+
   boolean isEmpty() {
-    return addresses.isEmpty() && states.isEmpty() && routes.isEmpty() && attributes.isEmpty();
+    return recabledIn == 0 && addresses.isEmpty() && states.isEmpty() && routes.isEmpty() && attributes.isEmpty();
   }
 
-  boolean hasPkeys() {
-    return attributes.keySet().stream().anyMatch(slot -> slot.attribute() == Settable.PKEY_TABLE);
+  boolean changesPartitions() {
+    return recabledIn != 0 || attributes.keySet().stream().anyMatch(slot -> slot.attribute() == Settable.PKEY_TABLE);
   }
 
   Pending copy() {
@@ -33,6 +36,7 @@ final class Pending {
     copy.states.putAll(states);
     copy.routes.putAll(routes);
     copy.attributes.putAll(attributes);
+    copy.recabledIn = recabledIn;
     return copy;
   }
 
@@ -42,6 +46,9 @@ final class Pending {
     taken.states.forEach(states::remove);
     taken.routes.forEach(routes::remove);
     taken.attributes.forEach(attributes::remove);
+    if (recabledIn == taken.recabledIn) {
+      recabledIn = 0;
+    }
   }
 
   /** Puts these into an epoch. Sets that change no address, route or state make none. */

@@ -148,6 +148,10 @@ final class Settings {
     ports.forEach(pending.states::remove);
   }
 
+  synchronized void nodesChanged(long epoch) {
+    pending.recabledIn = epoch;
+  }
+
   synchronized void portStatesChanged(BitSet switches) {
     acknowledged.andNot(switches);
   }
