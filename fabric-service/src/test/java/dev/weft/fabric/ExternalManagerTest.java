@@ -7,8 +7,6 @@ import static dev.weft.fabric.MadClient.MAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.weft.api.v1.ListPartitionsRequest;
-import dev.weft.api.v1.Partition;
 import dev.weft.api.v1.AnalyzeRoutesRequest;
 import dev.weft.api.v1.CreateEndpointRequest;
 import dev.weft.api.v1.CreateFabricRequest;
@@ -16,7 +14,9 @@ import dev.weft.api.v1.CreatePartitionRequest;
 import dev.weft.api.v1.Endpoint;
 import dev.weft.api.v1.EndpointServiceGrpc;
 import dev.weft.api.v1.Fabric;
+import dev.weft.api.v1.ListPartitionsRequest;
 import dev.weft.api.v1.Node;
+import dev.weft.api.v1.Partition;
 import dev.weft.api.v1.PartitionServiceGrpc;
 import dev.weft.api.v1.Port;
 import dev.weft.api.v1.RerouteFabricRequest;

@@ -1,6 +1,5 @@
 package dev.weft.fabric.madsocket;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import dev.weft.fabric.agents.Agents;
 import dev.weft.fabric.agents.Caller;
 import dev.weft.kit.error.ApiException;
@@ -8,6 +7,7 @@ import dev.weft.wire.mad.Mad;
 import dev.weft.wire.mad.Trap;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -101,7 +101,8 @@ final class Client {
     if (Mad.METHOD.get(mad) == Trap.REPRESS) {
       return true;
     }
-    CompletableFuture<byte[]> relayed = dismissed ? null : agents.relay(caller, envelope.dlid(), mad);
+    CompletableFuture<byte[]> relayed =
+        dismissed ? null : agents.relay(caller, envelope.dlid(), mad);
     if (relayed == null) {
       answer(envelope);
       envelope.send(socket);

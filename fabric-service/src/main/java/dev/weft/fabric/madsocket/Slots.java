@@ -1,11 +1,11 @@
 package dev.weft.fabric.madsocket;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import java.time.Duration;
 import dev.weft.fabric.agents.Agents;
 import dev.weft.fabric.agents.Caller;
 import java.io.IOException;
 import java.net.BindException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package dev.weft.fabric.subnet;
 
-import java.util.List;
 import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
@@ -20,6 +19,7 @@ import dev.weft.wire.mad.Smp.PortInfo;
 import dev.weft.wire.mad.Trap;
 import java.time.Duration;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;

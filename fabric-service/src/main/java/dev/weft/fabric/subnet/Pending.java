@@ -23,11 +23,16 @@ final class Pending {
   long recabledIn;
 
   boolean isEmpty() {
-    return recabledIn == 0 && addresses.isEmpty() && states.isEmpty() && routes.isEmpty() && attributes.isEmpty();
+    return recabledIn == 0
+        && addresses.isEmpty()
+        && states.isEmpty()
+        && routes.isEmpty()
+        && attributes.isEmpty();
   }
 
   boolean changesPartitions() {
-    return recabledIn != 0 || attributes.keySet().stream().anyMatch(slot -> slot.attribute() == Settable.PKEY_TABLE);
+    return recabledIn != 0
+        || attributes.keySet().stream().anyMatch(slot -> slot.attribute() == Settable.PKEY_TABLE);
   }
 
   Pending copy() {
