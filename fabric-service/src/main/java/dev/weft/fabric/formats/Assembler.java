@@ -5,6 +5,7 @@ import dev.weft.fabric.formats.Listing.CableEnd;
 import dev.weft.fabric.formats.Listing.NodeLine;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeTable;
+import dev.weft.fabric.topology.Recabling;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.topology.TopologyBuilder;
 import dev.weft.kit.resource.Names;
@@ -15,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.PrimitiveIterator;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -87,19 +90,28 @@ final class Assembler {
   private List<Address> claimAddresses() {
     List<Address> withoutLid = new ArrayList<>();
     Map<Long, Address> byGuid = new HashMap<>();
+    listing.addresses().forEach(address -> byGuid.putIfAbsent(address.guid(), address));
+    // Series, partitions and paths all name a port by its GUID, so no two may share one.
+    PrimitiveIterator.OfLong freeGuids =
+        LongStream.iterate(Recabling.FIRST_MADE_UP_GUID, guid -> guid + 1)
+            .filter(guid -> !byGuid.containsKey(guid) && nodes.withGuid(guid) == Topology.NONE)
+            .iterator();
     for (Address address : listing.addresses()) {
       if (address.lmc() > MAX_LMC) {
         throw Findings.refusal(address.line(), "An LMC is 0 to 7, not " + address.lmc() + ".");
       }
-      Address twin = byGuid.putIfAbsent(address.guid(), address);
-      if (twin != null) {
+      long guid = address.guid();
+      Address twin = Objects.requireNonNull(byGuid.get(guid));
+      if (!twin.equals(address)) {
+        guid = freeGuids.nextLong();
         findings.warn(
             address.line(),
-            "Port GUID %s is also on line %s.".formatted(Names.guid(address.guid()), twin.line()));
+            "Port GUID %s is also on line %s; %s was assigned."
+                .formatted(Names.guid(address.guid()), twin.line(), Names.guid(guid)));
       }
       int port = port(address.line(), address.node(), address.number());
       listedLids[port] = address.lid();
-      if (!builder.address(port, address.guid(), address.lid(), address.lmc())) {
+      if (!builder.address(port, guid, address.lid(), address.lmc())) {
         withoutLid.add(address);
       }
     }

@@ -10,7 +10,7 @@ import java.util.stream.LongStream;
 
 /** Makes a topology with a node or a cable more or less. All else keeps its ids and addresses. */
 public final class Recabling {
-  private static final long FIRST_MADE_UP_GUID = 0x0200_0003_0000_0000L;
+  public static final long FIRST_MADE_UP_GUID = 0x0200_0003_0000_0000L;
   private static final int GUIDS_PER_NODE = 256;
 
   private final Topology base;

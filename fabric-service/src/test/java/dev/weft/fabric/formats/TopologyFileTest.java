@@ -129,7 +129,7 @@ class TopologyFileTest {
           lid 2 lmc   | lid 9 lmc   | 9 | Line 3: The peer's LID is 2 here and 9 in its own record
           1 4xFDR10   | 1 1xSDR     | 2 | Line 7: The link's rate is 1xSDR here and 4xFDR10 on line 3; it runs at 1xSDR.
           4xFDR10     | 4x???       | 2 | Line 7: The link's rate is unknown here and unknown on line 3; it runs at 4xSDR.
-          (21)        | (11)        | 2 | Line 7: Port GUID 0x0000000000000011 is also on line 3.
+          (21)        | (11)        | 2 | Line 7: Port GUID 0x0000000000000011 is also on line 3; 0x
           caguid=0x20 | ibwarn: x   | 2 | Line 5: Skipped "ibwarn: x"
           """)
   void whatIsOddLoadsWithAWarning(String from, String to, int secondLid, String warning) {
@@ -137,6 +137,8 @@ class TopologyFileTest {
 
     assertThat(file.warnings()).singleElement().asString().startsWith(warning);
     assertThat(file.topology().lid(1)).isEqualTo(secondLid);
+    assertThat(file.topology().portGuid(0)).isEqualTo(0x11);
+    assertThat(file.topology().portGuid(1)).isNotIn(0L, 0x10L, 0x11L, 0x20L);
   }
 
   @ParameterizedTest
