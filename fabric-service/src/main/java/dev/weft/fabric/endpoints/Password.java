@@ -5,19 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Bytes;
-import java.security.GeneralSecurityException;
+import dev.weft.kit.rpc.Secrets;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Arrays;
-import javax.crypto.SecretKeyFactory;
-import javax.crypto.spec.PBEKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /** A salted hash that recognises a password. */
 public final class Password {
   private static final int SALT_BYTES = 16;
-  private static final int ITERATIONS = 100_000;
-  private static final int HASH_BITS = 256;
 
   private final byte[] stored;
   // Clients send the password with every request, so only the first pays for the slow hash.
@@ -53,14 +49,6 @@ public final class Password {
 
   private static byte[] slowHash(byte[] startsWithSalt, String text) {
     byte[] salt = Arrays.copyOf(startsWithSalt, SALT_BYTES);
-    try {
-      return Bytes.concat(
-          salt,
-          SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
-              .generateSecret(new PBEKeySpec(text.toCharArray(), salt, ITERATIONS, HASH_BITS))
-              .getEncoded());
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException(e);
-    }
+    return Bytes.concat(salt, Secrets.slowHash(text, salt));
   }
 }

@@ -6,6 +6,7 @@ import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Funnels;
+import com.google.common.hash.HashCode;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.protobuf.Message;
@@ -76,7 +77,7 @@ public final class IdempotencyKeys {
           "INVALID_IDEMPOTENCY_KEY", "An Idempotency-Key has 1 to 255 characters.");
     }
     journal.admit();
-    byte[] fingerprint = fingerprint(method, request);
+    byte[] fingerprint = fingerprint(key, method, request);
     var change =
         new Change<R>(
             journal, answer -> KEYS.put(key, fingerprint, answer.toByteArray(), Instant.now()));
@@ -125,13 +126,16 @@ public final class IdempotencyKeys {
     return answers.isEmpty() ? null : answers.getFirst();
   }
 
-  private static byte[] fingerprint(MethodDescriptor<?, ?> method, Message request) {
+  static byte[] fingerprint(String key, MethodDescriptor<?, ?> method, Message request) {
     Hasher hasher = Hashing.sha256().newHasher().putString(method.getFullMethodName(), UTF_8);
     try {
       request.writeTo(Funnels.asOutputStream(hasher));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return hasher.hash().asBytes();
+    HashCode quick = hasher.hash();
+    return Secrets.areIn(request)
+        ? Secrets.slowHash(quick.toString(), key.getBytes(UTF_8))
+        : quick.asBytes();
   }
 }
