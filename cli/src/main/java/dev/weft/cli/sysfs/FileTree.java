@@ -36,14 +36,14 @@ public final class FileTree implements AutoCloseable {
   private Map<String, String> shown = Map.of();
 
   public FileTree(Path folder) throws IOException {
-    Path own = Files.createDirectories(folder.resolve(".weft-sysfs"));
-    root = Files.createDirectories(folder.resolve("class/infiniband"));
+    Path own = realFolder(folder.resolve(".weft-sysfs"));
+    root = realFolder(realFolder(folder.resolve("class")).resolve("infiniband"));
     stage = own.resolve("stage");
     list = own.resolve("made");
     if (Files.exists(list)) {
       Files.readAllLines(list).stream().filter(PLAIN_PATH.asMatchPredicate()).forEach(ours::add);
     }
-    lock = FileChannel.open(own.resolve("lock"), CREATE, WRITE);
+    lock = FileChannel.open(own.resolve("lock"), CREATE, WRITE, NOFOLLOW_LINKS);
     if (lock.tryLock() == null) {
       lock.close();
       throw new IOException("another weft sysfs keeps " + folder + ". Choose another folder.");
@@ -61,8 +61,7 @@ public final class FileTree implements AutoCloseable {
     for (String path : Sets.union(ours, wanted)) {
       Path at = root.resolve(path);
       if (Files.isSymbolicLink(at) || (!ours.contains(path) && exists(path))) {
-        throw new IOException(
-            at + " was not made by weft sysfs. Move it, or choose another folder.");
+        throw inTheWay(at);
       }
     }
     if (Files.exists(stage, NOFOLLOW_LINKS)) {
@@ -123,6 +122,19 @@ public final class FileTree implements AutoCloseable {
 
   private boolean exists(String path) {
     return Files.exists(root.resolve(path), NOFOLLOW_LINKS);
+  }
+
+  /** A link would lead the files out of the folder that was given. */
+  private static Path realFolder(Path path) throws IOException {
+    if (Files.isSymbolicLink(path)) {
+      throw inTheWay(path);
+    }
+    return Files.createDirectories(path);
+  }
+
+  private static IOException inTheWay(Path path) {
+    return new IOException(
+        path + " was not made by weft sysfs. Move it, or choose another folder.");
   }
 
   /** A path's folders from the top down, and then the path. */

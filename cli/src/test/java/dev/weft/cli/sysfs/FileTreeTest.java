@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,6 +47,21 @@ class FileTreeTest {
     assertThatIOException().isThrownBy(() -> show(Map.of("a/x", "2")));
 
     assertThat(moved.resolve("x")).hasContent("1");
+  }
+
+  @Test
+  void aLinkAboveTheTreeLeadsNothingOutOfTheFolder(@TempDir Path outside) throws IOException {
+    for (String name : List.of(".weft-sysfs", "class", "class/infiniband")) {
+      Files.createDirectories(folder.resolve(name).getParent());
+      Path link = Files.createSymbolicLink(folder.resolve(name), outside);
+
+      assertThatIOException()
+          .isThrownBy(() -> show(Map.of("a/x", "1")))
+          .withMessageContaining(name + " was not made");
+
+      assertThat(outside).isEmptyDirectory();
+      Files.delete(link);
+    }
   }
 
   @Test
