@@ -47,7 +47,11 @@ final class Health {
   static void run(EpochChange change, UfmJob job, List<String> names) {
     var systems = new Systems(change.previous().topology());
     IntStream chosen =
-        names.stream().flatMap(name -> systems.require(name).stream()).mapToInt(s -> s).distinct();
+        names.stream()
+            .distinct()
+            .flatMap(name -> systems.require(name).stream())
+            .mapToInt(s -> s)
+            .distinct();
     switch (job.getAction()) {
       case MARK_DEVICE_UNHEALTHY ->
           isolate(change, chosen.flatMap(systems::ports).filter(systems.topology::isCabled));

@@ -38,7 +38,8 @@ final class HostRanges {
         partial = List.of("");
       }
     }
-    return hosts;
+    // One name can stand for thousands of ports, so a repeat must not multiply the work.
+    return hosts.stream().distinct().toList();
   }
 
   private static List<String> numbers(String ranges, String hostlist) {

@@ -16,6 +16,11 @@ class HostRangesTest {
   }
 
   @Test
+  void aRepeatedHostCountsOnce() {
+    assertThat(HostRanges.expand("n[1,1,1-2],n2")).containsExactly("n1", "n2");
+  }
+
+  @Test
   void refusesWhatIsMalformedOrTooMany() {
     for (String text :
         List.of(
