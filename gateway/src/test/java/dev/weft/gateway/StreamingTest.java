@@ -96,7 +96,7 @@ class StreamingTest {
   void aDownloadThatFailsNeverLooksComplete() throws Exception {
     Consumer<StandIn.Call> fail = call -> call.refuse(ApiException.unavailable("LOST", "Lost."));
     for (String encoding : new String[] {"gzip", "identity"}) {
-      rig.fabric.onRequest = sending(8, fail);
+      rig.fabric.onRequest = sending(128, fail); // More than is held back to be deflated.
       assertThatThrownBy(() -> download(encoding).readAllBytes()).isInstanceOf(IOException.class);
 
       rig.fabric.onRequest =

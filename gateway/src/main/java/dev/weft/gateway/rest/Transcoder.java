@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.api.HttpBody;
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.protobuf.UnsafeByteOperations;
@@ -14,11 +15,8 @@ import io.grpc.Metadata;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.zip.Deflater;
-import java.util.zip.GZIPOutputStream;
 
 /** Serves one HTTP request by one gRPC call. */
 final class Transcoder {
@@ -80,12 +78,11 @@ final class Transcoder {
     try {
       if (ACCEPTS_GZIP.matcher(requireNonNullElse(http.getHeader("Accept-Encoding"), "")).find()) {
         out.setHeader("Content-Encoding", "gzip");
-        try (var gzip = new Gzip(out.getOutputStream())) {
-          copy(first, call, gzip);
-          gzip.finish();
-        }
+        var gzip = new Gzip(out.getOutputStream());
+        copy(first, call, gzip::write);
+        gzip.finish();
       } else {
-        copy(first, call, out.getOutputStream());
+        copy(first, call, data -> data.writeTo(out.getOutputStream()));
       }
     } catch (ApiException e) {
       if (out.isCommitted()) {
@@ -97,22 +94,13 @@ final class Transcoder {
     }
   }
 
-  private static void copy(HttpBody first, BlockingCall rest, OutputStream to) throws IOException {
+  private static void copy(HttpBody first, BlockingCall rest, Sink to) throws IOException {
     for (Message chunk = first; chunk != null; chunk = rest.next()) {
-      ((HttpBody) chunk).getData().writeTo(to);
+      to.write(((HttpBody) chunk).getData());
     }
   }
 
-  /** Favours speed, and writes its trailer only on {@link #finish}. */
-  private static final class Gzip extends GZIPOutputStream {
-    Gzip(OutputStream out) throws IOException {
-      super(out, CHUNK_BYTES);
-      def.setLevel(Deflater.BEST_SPEED);
-    }
-
-    @Override
-    public void close() {
-      def.end();
-    }
+  private interface Sink {
+    void write(ByteString data) throws IOException;
   }
 }
