@@ -195,6 +195,8 @@ class UfmClientsTest {
 
     byToken.call("POST", PKEYS + "/hosts", add, "gpu[01-02]");
     assertThat(members("guid")).containsExactly(A, B, C);
+    String nodeOfB = "0000000000000020";
+    byToken.call("POST", PKEYS, "{'pkey': '0x12', 'guids': ['%s']}", nodeOfB);
     byToken.call("DELETE", PKEYS + "/0x12/hosts/gpu%5B01,07%5D", "");
     assertThat(members("guid")).containsExactly(C);
   }

@@ -20,6 +20,7 @@ import dev.weft.wire.ib.Pkey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 
 /** Partitions under UFM's rules: they come with their first member, and go with their last. */
 final class PartitionEdits {
@@ -109,11 +110,15 @@ final class PartitionEdits {
       var systems = new Systems(change.previous().topology());
       String name = host.getGuid();
       // A job's epilogue must get its other hosts out, even if one has left the fabric.
-      (request.getEdit() == Edit.REMOVE ? systems.find(name) : systems.require(name))
-          .stream()
-              .flatMapToInt(systems::ports)
-              .mapToObj(port -> Names.guid(Systems.guid(systems.topology, port)))
-              .forEach(guid -> members.add(host.toBuilder().setGuid(guid).build()));
+      boolean leaving = request.getEdit() == Edit.REMOVE;
+      for (int system : leaving ? systems.find(name) : systems.require(name)) {
+        LongStream ports =
+            systems.ports(system).mapToLong(port -> Systems.guid(systems.topology, port));
+        // A node's GUID admits all of its ports, so it has to leave too.
+        LongStream nodes = systems.nodes(system).mapToLong(systems.topology.nodes()::guid);
+        (leaving ? LongStream.concat(ports, nodes) : ports)
+            .forEach(guid -> members.add(host.toBuilder().setGuid(Names.guid(guid)).build()));
+      }
     }
     return Members.read(members);
   }
