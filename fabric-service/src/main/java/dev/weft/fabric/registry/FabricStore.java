@@ -63,6 +63,7 @@ final class FabricStore {
     for (int i = 0; i < fabric.warnings().size(); i++) {
       rows.add(WARNINGS.put(fabric.uid(), i, fabric.warnings().get(i)));
     }
+    rows.replaceAll(Row::asNew); // Every key starts with a uid that no fabric has had.
     return rows;
   }
 

@@ -1,11 +1,14 @@
 package dev.weft.kit.store;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import java.lang.reflect.Array;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,18 +24,22 @@ final class Batch {
   private record Run(int keyLength, Map<List<@Nullable Object>, Write> rows) {}
 
   private final Map<Table, List<Run>> runs = new LinkedHashMap<>();
+  private boolean tried;
 
   void add(Write row) {
     int keyLength = Math.min(row.table().keyLength(), row.values().size());
     List<Run> ofTable = runs.computeIfAbsent(row.table(), _ -> new ArrayList<>());
     if (ofTable.isEmpty() || ofTable.getLast().keyLength != keyLength) {
-      ofTable.add(new Run(keyLength, new HashMap<>()));
+      // Rows tend to come in key order, which is the cheapest for the index.
+      ofTable.add(new Run(keyLength, new LinkedHashMap<>()));
     }
     ofTable.getLast().rows.put(row.values().subList(0, keyLength), row);
   }
 
   /** Writes every row or none. After a failure the connection must be closed. */
   void commit(Connection connection) throws SQLException {
+    boolean repeat = tried; // An attempt that seemed to fail may have written the new rows.
+    tried = true;
     List<List<Write>> statements = statements();
     for (int from = 0; from < statements.size(); from += STATEMENTS_PER_TRIP) {
       int to = Math.min(statements.size(), from + STATEMENTS_PER_TRIP);
@@ -42,9 +49,11 @@ final class Batch {
       for (List<Write> rows : statements.subList(from, to)) {
         Write first = rows.getFirst();
         sql.add(
-            first.delete()
-                ? first.table().deleteSql(first.values().size())
-                : first.table().putSql());
+            switch (first.kind()) {
+              case DELETE -> first.table().deleteSql(first.values().size());
+              case PUT -> first.table().putSql();
+              case PUT_NEW -> repeat ? first.table().putSql() : first.table().insertSql();
+            });
       }
       try (PreparedStatement statement = connection.prepareStatement(sql.toString())) {
         int parameter = 1;
@@ -62,11 +71,12 @@ final class Batch {
     List<List<Write>> statements = new ArrayList<>();
     for (List<Run> ofTable : runs.values()) {
       for (Run run : ofTable) {
-        statements.add(run.rows.values().stream().filter(Write::delete).toList());
-        statements.add(run.rows.values().stream().filter(row -> !row.delete()).toList());
+        statements.addAll(
+            run.rows.values().stream()
+                .collect(groupingBy(Write::kind, () -> new EnumMap<>(Write.Kind.class), toList()))
+                .values());
       }
     }
-    statements.removeIf(List::isEmpty);
     return statements;
   }
 

@@ -4,6 +4,11 @@ import java.util.List;
 
 /** What the journal commits: most often a put or a delete, made by a {@link Table}. */
 public sealed interface Row permits Write, Row.Deferred {
+  /** Says that no row has had this put's key, which about halves PostgreSQL's work for it. */
+  default Row asNew() {
+    return this;
+  }
+
   /**
    * A row that depends on its place in the journal. The journal's thread calls each method once, in
    * commit order. None may block or throw.

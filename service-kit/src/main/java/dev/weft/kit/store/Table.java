@@ -71,7 +71,7 @@ public final class Table {
     if (values.length != columns.size()) {
       throw new IllegalArgumentException(name + " has " + columns.size() + " columns");
     }
-    return new Write(this, false, checked(values));
+    return new Write(this, Write.Kind.PUT, checked(values));
   }
 
   /** Deletes the row with this key, or given its first columns alone, all rows that match them. */
@@ -79,7 +79,7 @@ public final class Table {
     if (key.length == 0 || key.length > keyLength) {
       throw new IllegalArgumentException(name + " has a key of " + keyLength + " columns");
     }
-    return new Write(this, true, checked(key));
+    return new Write(this, Write.Kind.DELETE, checked(key));
   }
 
   int keyLength() {
@@ -96,13 +96,14 @@ public final class Table {
             .skip(keyLength)
             .map(column -> '"' + column.name + "\" = excluded.\"" + column.name + '"')
             .collect(joining(", "));
-    return "insert into %s (%s) select * from %s on conflict (%s) do %s"
+    return "%s on conflict (%s) do %s"
         .formatted(
-            name,
-            names(columns.size()),
-            unnest(columns.size()),
-            names(keyLength),
-            others.isEmpty() ? "nothing" : "update set " + others);
+            insertSql(), names(keyLength), others.isEmpty() ? "nothing" : "update set " + others);
+  }
+
+  String insertSql() {
+    return "insert into %s (%s) select * from %s"
+        .formatted(name, names(columns.size()), unnest(columns.size()));
   }
 
   String deleteSql(int length) {

@@ -190,6 +190,21 @@ class JournalTest {
   }
 
   @Test
+  void aRepeatedBatchTakesNewRowsThatAreAlreadyThere() throws Exception {
+    String url = TestDatabase.create();
+    try (var database = Database.open(url, "sample");
+        var connection = database.connect()) {
+      var batch = new Batch();
+      batch.add((Write) thing(1, "new", 1).asNew());
+      batch.add((Write) thing(1, "put", 2));
+
+      batch.commit(connection);
+      batch.commit(connection);
+    }
+    assertThat(TestDatabase.query(url, ALL)).containsExactly("1|new|1", "1|put|2");
+  }
+
+  @Test
   void closingCommitsWhatIsQueued() {
     String url = TestDatabase.create();
     try (var kit = new ServiceKit("sample", url)) {
