@@ -12,7 +12,7 @@ public final class Benchmarks {
 
   public static void main(String[] arguments) throws IOException {
     Path scratch = Files.createDirectories(Program.ROOT.resolve("it-tests/target/bench"));
-    System.out.print(run(scratch, 3, 36, 11_664, SharedFiles.get("topologies/ranger-sdr.topo.gz")));
+    System.out.print(run(scratch, 5, 36, 11_664, SharedFiles.get("topologies/ranger-sdr.topo.gz")));
   }
 
   static String run(Path scratch, int runs, int radix, int hosts, Path irregular)

@@ -15,6 +15,7 @@ class BenchmarksTest {
   void runOnSmallFabrics(@TempDir Path scratch) throws Exception {
     String table = Benchmarks.run(scratch, 1, 8, 128, SharedFiles.get("topologies/k4-n3.topo"));
 
-    assertThat(table).contains("128 hosts: up", "k4-n3: reroute", "128 hosts: ibnetdiscover");
+    assertThat(table)
+        .contains("beside ftree: up", "k4-n3, beside minhop: memory", "128 hosts: ibnetdiscover");
   }
 }

@@ -1,12 +1,14 @@
 package dev.weft.it.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -22,29 +24,26 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
   private record Run(double importSeconds, double cutSeconds, double grownMib) {}
 
   void run(String name, Path topology, String... engines) throws IOException {
-    List<JsonNode> peers = Stream.of(engines).map(engine -> openSm(topology, engine)).toList();
     byte[] file = Files.readAllBytes(topology);
-    List<Run> ours = new ArrayList<>();
-    for (int i = 0; i < runs; i++) {
-      ours.add(weft(file));
+    List<Run> ours = Stream.generate(() -> weft(file)).limit(runs).toList();
+    for (String engine : engines) {
+      JsonNode peer = openSm(topology, engine);
+      String work = name + ", beside " + engine + ": ";
+      table.add(
+          work + "up, s",
+          sum(peer, "/load_s", "/subnet_up_s"),
+          ours.stream().mapToDouble(Run::importSeconds));
+      table.add(
+          work + "reroute, s", sum(peer, "/routing_s"), ours.stream().mapToDouble(Run::cutSeconds));
+      table.add(
+          work + "memory, MiB",
+          sum(peer, "/opensm/peak_rss_mib", "/ibsim/peak_rss_mib"),
+          ours.stream().mapToDouble(Run::grownMib));
     }
-    table.add(
-        name + ": up, s",
-        sums(peers, "/load_s", "/subnet_up_s"),
-        ours.stream().mapToDouble(Run::importSeconds));
-    table.add(
-        name + ": reroute, s",
-        sums(peers, "/routing_s"),
-        ours.stream().mapToDouble(Run::cutSeconds));
-    table.add(
-        name + ": memory, MiB",
-        sums(peers, "/opensm/peak_rss_mib", "/ibsim/peak_rss_mib"),
-        ours.stream().mapToDouble(Run::grownMib));
   }
 
-  private static DoubleStream sums(List<JsonNode> peers, String... fields) {
-    return peers.stream()
-        .mapToDouble(peer -> Stream.of(fields).mapToDouble(f -> peer.at(f).asDouble()).sum());
+  private static DoubleStream sum(JsonNode peer, String... fields) {
+    return DoubleStream.of(Stream.of(fields).mapToDouble(field -> peer.at(field).asDouble()).sum());
   }
 
   private JsonNode openSm(Path topology, String engine) {
@@ -64,14 +63,14 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
       weft.awaitOutput("Weft is up.");
       var rest = new Rest("http://127.0.0.1:" + port, Map.of());
       rest.get("fabrics");
-      double before = liveMib(weft);
+      Map<String, Long> before = liveBytes(weft);
 
       double up = Ratios.seconds(() -> rest.tryUpload("fabrics:import?id=f", file).ok());
       String cable = portBetweenSwitches(rest);
       double cut =
           Ratios.seconds(
               () -> rest.post("fabrics/f/faults", "{'fabricPort': '%s', 'linkDown': {}}", cable));
-      return new Run(up, cut, liveMib(weft) - before);
+      return new Run(up, cut, grownMib(before, liveBytes(weft)));
     }
   }
 
@@ -89,16 +88,24 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
         .asString();
   }
 
-  /** The heap's live objects, and all that the JVM has committed outside the heap. */
-  private static double liveMib(Program weft) {
-    long heap = number(Tools.jcmd(weft, "GC.class_histogram"), "Total +\\d+ +(\\d+)");
-    String summary = Tools.jcmd(weft, "VM.native_memory", "scale=b");
-    long all = number(summary, "Total: reserved=\\d+, committed=(\\d+)");
-    return (heap + all - number(summary, "Java Heap \\(reserved=\\d+, committed=(\\d+)")) / MIB;
+  /** Bytes in the heap's live objects, and those committed for each of the JVM's other uses. */
+  private static Map<String, Long> liveBytes(Program weft) {
+    Map<String, Long> bytes = new HashMap<>();
+    String objects = Tools.jcmd(weft, "GC.class_histogram");
+    Pattern.compile("- +([\\w -]+) \\(reserved=\\d+, committed=(\\d+)")
+        .matcher(Tools.jcmd(weft, "VM.native_memory", "scale=b"))
+        .results()
+        .forEach(use -> bytes.put(use.group(1), Long.valueOf(use.group(2))));
+    assertThat(bytes).containsKeys("Java Heap", "Code", "Metaspace");
+    bytes.put("Java Heap", Long.valueOf(objects.replaceAll("(?s).*Total +\\d+ +", "").strip()));
+    return bytes;
   }
 
-  private static long number(String text, String pattern) {
-    return Long.parseLong(
-        Pattern.compile(pattern).matcher(text).results().findFirst().orElseThrow().group(1));
+  /** A use that shrinks, as the compiler's does after the start, offsets nothing. */
+  private static double grownMib(Map<String, Long> before, Map<String, Long> after) {
+    return after.keySet().stream()
+            .mapToLong(use -> Math.max(0, after.get(use) - before.getOrDefault(use, 0L)))
+            .sum()
+        / MIB;
   }
 }
