@@ -180,7 +180,8 @@ public final class ManagedSubnet {
       pause = Comparators.min(pause.multipliedBy(2), LONGEST_PAUSE);
       try {
         owner.epochs.change(fabric, this::takePending);
-      } catch (ApiException e) {
+      } catch (RuntimeException failure) {
+        ApiException e = ApiException.from(failure);
         if (e.code() == Code.NOT_FOUND || owner.threads.isShutdown()) {
           return;
         }
