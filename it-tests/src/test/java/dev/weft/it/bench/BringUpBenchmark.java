@@ -20,8 +20,10 @@ import tools.jackson.databind.json.JsonMapper;
 /** Brings a fabric up, and reroutes it, under ibsim with OpenSM and under Weft. */
 record BringUpBenchmark(Path scratch, int runs, Ratios table) {
   private static final double MIB = 1 << 20;
+  private static final int LATER_CUTS = 5;
 
-  private record Run(double importSeconds, double cutSeconds, double grownMib) {}
+  private record Run(
+      double importSeconds, double firstCutSeconds, double laterCutSeconds, double grownMib) {}
 
   void run(String name, Path topology, String... engines) throws IOException {
     byte[] file = Files.readAllBytes(topology);
@@ -34,7 +36,13 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
           sum(peer, "/load_s", "/subnet_up_s"),
           ours.stream().mapToDouble(Run::importSeconds));
       table.add(
-          work + "reroute, s", sum(peer, "/routing_s"), ours.stream().mapToDouble(Run::cutSeconds));
+          work + "first cut, s",
+          sum(peer, "/routing_s"),
+          ours.stream().mapToDouble(Run::firstCutSeconds));
+      table.add(
+          work + "later cuts, s",
+          sum(peer, "/routing_s"),
+          ours.stream().mapToDouble(Run::laterCutSeconds));
       table.add(
           work + "memory, MiB",
           sum(peer, "/opensm/peak_rss_mib", "/ibsim/peak_rss_mib"),
@@ -52,7 +60,7 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
         .readTree(Tools.shared("opensm-baseline", topology.toString(), engine, out, "--no-dump"));
   }
 
-  /** Each run is a new process, so these are the first import and the first cut that it sees. */
+  /** Each run is a new process, so this is the first import that it sees. */
   private static Run weft(byte[] file) {
     int port = Program.freePorts();
     try (var weft =
@@ -66,26 +74,31 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
       Map<String, Long> before = liveBytes(weft);
 
       double up = Ratios.seconds(() -> rest.tryUpload("fabrics:import?id=f", file).ok());
-      String cable = portBetweenSwitches(rest);
-      double cut =
-          Ratios.seconds(
-              () -> rest.post("fabrics/f/faults", "{'fabricPort': '%s', 'linkDown': {}}", cable));
-      return new Run(up, cut, grownMib(before, liveBytes(weft)));
+      List<String> hosts =
+          rest.get("fabrics/f/nodes?pageSize=10000")
+              .get("nodes")
+              .valueStream()
+              .filter(node -> node.get("type").asString().equals("CA"))
+              .map(End::name)
+              .toList();
+      double firstCut = cut(rest, hosts.getFirst(), hosts.getLast());
+      double grown = grownMib(before, liveBytes(weft));
+      double laterCuts = 0;
+      for (int i = 1; i <= LATER_CUTS; i++) {
+        rest.post("fabrics/f/faults:reset", "{}");
+        laterCuts += cut(rest, hosts.get(i * hosts.size() / (2 * LATER_CUTS)), hosts.getLast());
+      }
+      return new Run(up, firstCut, laterCuts / LATER_CUTS, grown);
     }
   }
 
-  /** The second hop of a route between two far hosts, so that the cable is one in use. */
-  private static String portBetweenSwitches(Rest rest) {
-    List<String> hosts =
-        rest.get("fabrics/f/nodes?pageSize=2000")
-            .get("nodes")
-            .valueStream()
-            .filter(node -> node.get("type").asString().equals("CA"))
-            .map(End::name)
-            .toList();
-    return rest.get("fabrics/f:trace?from=" + hosts.getFirst() + "&to=" + hosts.getLast())
-        .at("/egressPorts/1")
-        .asString();
+  /** Times cutting the second hop between two far hosts, so that the cable is one in use. */
+  private static double cut(Rest rest, String from, String to) {
+    String port =
+        rest.get("fabrics/f:trace?from=" + from + "&to=" + to).at("/egressPorts/1").asString();
+    assertThat(rest.get(port).get("peer").asString()).doesNotStartWith(to);
+    return Ratios.seconds(
+        () -> rest.post("fabrics/f/faults", "{'fabricPort': '%s', 'linkDown': {}}", port));
   }
 
   /** Bytes in the heap's live objects, and those committed for each of the JVM's other uses. */
