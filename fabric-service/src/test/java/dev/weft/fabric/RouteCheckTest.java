@@ -1,6 +1,6 @@
 package dev.weft.fabric;
 
-import static dev.weft.fabric.RealFabricsTest.run;
+import static dev.weft.fabric.ReferenceToolsTest.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
