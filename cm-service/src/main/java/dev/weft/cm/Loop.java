@@ -113,7 +113,7 @@ final class Loop {
 
   void refuseIfStopped() {
     if (stopped.isDone()) {
-      throw ApiException.unavailable("SHUTTING_DOWN", "Weft is shutting down.");
+      throw ApiException.shuttingDown();
     }
   }
 }

@@ -24,6 +24,7 @@ import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Link;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Times;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -170,16 +171,13 @@ public final class ConnectionManager {
           record.name() + " already exists. Choose another id, or delete it first.");
     }
     record.fields().setPkey(pkey);
-    var timeout = request.getTimeout();
     client
         .newEndpoint(device, record)
         .connect(
             peerAddress,
             request.getQp(),
             request.getPrivateData().toByteArray(),
-            request.hasTimeout()
-                ? Duration.ofSeconds(timeout.getSeconds(), timeout.getNanos())
-                : DEFAULT_TIMEOUT);
+            request.hasTimeout() ? Times.duration(request.getTimeout()) : DEFAULT_TIMEOUT);
     return record;
   }
 

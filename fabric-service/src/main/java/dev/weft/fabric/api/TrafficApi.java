@@ -56,13 +56,12 @@ public final class TrafficApi {
 
   private Traffic create(CreateTrafficRequest request, Change<Traffic> change) {
     LiveFabric fabric = fabrics.require(request.getParent());
-    var span = request.getDuration();
     TrafficRun started =
         background.start(
             fabric,
             Names.chosenOrNewId(request.getId(), "traffic"),
             workload(fabric, request),
-            request.hasDuration() ? Duration.ofSeconds(span.getSeconds(), span.getNanos()) : null,
+            request.hasDuration() ? Times.duration(request.getDuration()) : null,
             (run, rows) -> change.commit(view(fabric, run, run.start()), rows));
     return view(fabric, started, started.start());
   }

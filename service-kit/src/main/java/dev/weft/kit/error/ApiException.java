@@ -58,6 +58,10 @@ public final class ApiException extends RuntimeException {
     return of(Code.UNAVAILABLE, reason, message);
   }
 
+  public static ApiException shuttingDown() {
+    return unavailable("SHUTTING_DOWN", "Weft is shutting down.");
+  }
+
   /** Reads an error that another service sent. */
   public static ApiException from(Status status) {
     Code known = Code.forNumber(status.getCode());

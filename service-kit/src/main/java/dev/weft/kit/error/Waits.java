@@ -1,6 +1,5 @@
 package dev.weft.kit.error;
 
-import com.google.rpc.Code;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -39,6 +38,6 @@ public final class Waits {
   /** Keeps the thread's interrupt, and returns the error for its caller. */
   public static ApiException interrupted() {
     Thread.currentThread().interrupt();
-    return ApiException.of(Code.UNAVAILABLE, "SHUTTING_DOWN", "Weft is shutting down.");
+    return ApiException.shuttingDown();
   }
 }

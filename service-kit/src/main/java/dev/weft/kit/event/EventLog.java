@@ -14,11 +14,11 @@ import dev.weft.api.internal.v1.ReadEventsRequest;
 import dev.weft.api.internal.v1.ReadEventsResponse;
 import dev.weft.kit.error.Waits;
 import dev.weft.kit.event.Window.Entry;
+import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
 import io.grpc.Context;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
@@ -174,8 +174,7 @@ public final class EventLog {
     }
 
     void run(Context caller) throws InterruptedException {
-      var wait = Duration.ofSeconds(request.getWait().getSeconds(), request.getWait().getNanos());
-      long deadline = System.nanoTime() + wait.toNanos();
+      long deadline = System.nanoTime() + Times.duration(request.getWait()).toNanos();
       synchronized (EventLog.this) {
         awaitSettled();
         passed = start();
@@ -205,10 +204,7 @@ public final class EventLog {
       return switch (request.getStartCase()) {
         case NOW -> window.newest();
         case START_NOT_SET -> window.trimmed();
-        case SINCE ->
-            window.lastBefore(
-                Instant.ofEpochSecond(
-                    request.getSince().getSeconds(), request.getSince().getNanos()));
+        case SINCE -> window.lastBefore(Times.instant(request.getSince()));
         case AFTER -> {
           LogPosition after = request.getAfter();
           yield after.getLog() == id && after.getSequence() <= window.newest()

@@ -1,6 +1,7 @@
 package dev.weft.kit.resource;
 
 import com.google.protobuf.Timestamp;
+import java.time.Duration;
 import java.time.Instant;
 
 /** A resource's times, as its messages hold them. */
@@ -17,5 +18,9 @@ public final class Times {
 
   public static Instant instant(Timestamp time) {
     return Instant.ofEpochSecond(time.getSeconds(), time.getNanos());
+  }
+
+  public static Duration duration(com.google.protobuf.Duration span) {
+    return Duration.ofSeconds(span.getSeconds(), span.getNanos());
   }
 }

@@ -124,7 +124,7 @@ public final class Reconnector<O, I> implements AutoCloseable {
   private void closeCurrent() {
     Sender<O> sender = current;
     if (sender != null) {
-      sender.close(ApiException.unavailable("SHUTTING_DOWN", "Weft is shutting down."));
+      sender.close(ApiException.shuttingDown());
     }
   }
 }
