@@ -1,38 +1,28 @@
 package dev.weft.device.worker;
 
-import dev.weft.api.v1.Fabric;
-import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
 import dev.weft.device.ib.IbEngine;
 import dev.weft.device.iwarp.IwarpEngine;
-import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Engine;
-import dev.weft.device.rc.RcTransport;
+import dev.weft.device.offload.GenericModels;
 import dev.weft.kit.resource.Names;
 import java.util.Locale;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
-/** A kind of adapter: its identity, its limits and the engine that behaves as it does. */
+/** The kinds of adapter that a worker hosts: what each says of itself, and its engine. */
+@SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
 public enum AdapterModel {
-  IB(
-      "An InfiniBand channel adapter that follows the standard.",
-      Model.Transport.INFINIBAND,
-      Fabric.LinkLayer.INFINIBAND),
-  IWARP(
-      "An iWARP RNIC that follows RFC 5040, 5041 and 5044.",
-      Model.Transport.IWARP,
-      Fabric.LinkLayer.ETHERNET);
+  IB(GenericModels::ib, IbEngine::new),
+  IWARP(GenericModels::iwarp, IwarpEngine::new);
 
-  private static final int MILLION = 1 << 20;
+  private final Model model;
+  private final Function<AdapterParts, Engine> engine;
 
-  private final String description;
-  private final Model.Transport transport;
-  private final Fabric.LinkLayer linkLayer;
-
-  AdapterModel(String description, Model.Transport transport, Fabric.LinkLayer linkLayer) {
-    this.description = description;
-    this.transport = transport;
-    this.linkLayer = linkLayer;
+  AdapterModel(Supplier<Model.Builder> description, Function<AdapterParts, Engine> engine) {
+    model = description.get().setName("models/" + id()).build();
+    this.engine = engine;
   }
 
   static AdapterModel of(Model model) {
@@ -41,29 +31,7 @@ public enum AdapterModel {
 
   /** Describes it as the worker's hello does. */
   public Model describe() {
-    return Model.newBuilder()
-        .setName("models/" + id())
-        .setDescription(description)
-        .setTransport(transport)
-        .setLinkLayer(linkLayer)
-        .setLimits(
-            Limits.newBuilder()
-                .setMaxQp(MILLION)
-                .setMaxQpWr(65_536)
-                .setMaxSge(32)
-                .setMaxCq(2 * MILLION)
-                .setMaxCqe(4 * MILLION)
-                .setMaxMr(RegionFiles.MAX_REGIONS)
-                .setMaxMrSize(1L << 40)
-                .setMaxPd(65_536)
-                .setMaxQpRdAtom(128)
-                .setMaxQpInitRdAtom(128)
-                .setMaxMsgSize(RcTransport.MAX_MESSAGE_BYTES)
-                // TIDs and STIDs together stay under the 64,512 ports that an adapter picks from.
-                .setMaxTid(57_344)
-                .setMaxStid(4_096)
-                .setMaxAtid(32_768))
-        .build();
+    return model;
   }
 
   String id() {
@@ -71,9 +39,6 @@ public enum AdapterModel {
   }
 
   Engine newEngine(AdapterParts parts) {
-    return switch (this) {
-      case IB -> new IbEngine(parts);
-      case IWARP -> new IwarpEngine(parts);
-    };
+    return engine.apply(parts);
   }
 }

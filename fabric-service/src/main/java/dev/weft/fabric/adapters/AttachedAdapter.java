@@ -8,7 +8,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.net.InetAddresses;
 import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.v1.AdapterOptions;
 import dev.weft.api.v1.Fabric;
+import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
 import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.Epoch;
@@ -17,6 +19,7 @@ import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.KnownWorker;
 import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.store.ProtoText;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
 import java.sql.ResultSet;
@@ -35,11 +38,14 @@ public final class AttachedAdapter {
           .column("node_index", INT)
           .column("ip_address", TEXT)
           .column("worker", TEXT)
-          .column("create_time", TIMESTAMP);
+          .column("create_time", TIMESTAMP)
+          .column("limits", TEXT)
+          .column("options", TEXT);
 
   private final long uid;
   private final String name;
   private final String modelId;
+  private final AdapterSettings settings;
   private final Site site;
   private final Instant createTime;
   private volatile boolean committed;
@@ -47,10 +53,17 @@ public final class AttachedAdapter {
   /** Where an adapter is. */
   public record Site(LiveFabric fabric, int node, int ipAddress, KnownWorker worker) {}
 
-  AttachedAdapter(long uid, String name, String modelId, Site site, Instant createTime) {
+  AttachedAdapter(
+      long uid,
+      String name,
+      String modelId,
+      AdapterSettings settings,
+      Site site,
+      Instant createTime) {
     this.uid = uid;
     this.name = name;
     this.modelId = modelId;
+    this.settings = settings;
     this.site = site;
     this.createTime = createTime;
   }
@@ -60,6 +73,9 @@ public final class AttachedAdapter {
         row.getLong("uid"),
         row.getString("name"),
         row.getString("model"),
+        new AdapterSettings(
+            ProtoText.read(row.getString("limits"), Limits.newBuilder()).build(),
+            ProtoText.read(row.getString("options"), AdapterOptions.newBuilder()).build()),
         new Site(
             requireNonNull(fabrics.withUid(row.getLong("fabric_uid"))),
             row.getInt("node_index"),
@@ -78,6 +94,10 @@ public final class AttachedAdapter {
 
   public String modelId() {
     return modelId;
+  }
+
+  public AdapterSettings settings() {
+    return settings;
   }
 
   public Site site() {
@@ -109,7 +129,9 @@ public final class AttachedAdapter {
         site.node,
         dottedIpAddress(),
         site.worker.name(),
-        createTime);
+        createTime,
+        ProtoText.write(settings.lowered()),
+        ProtoText.write(settings.options()));
   }
 
   Row deleteRow() {
@@ -124,7 +146,8 @@ public final class AttachedAdapter {
         AdapterEntry.newBuilder()
             .setUid(uid)
             .setName(name)
-            .setModel(model)
+            .setModel(settings.applyTo(model))
+            .setOptions(settings.options())
             .setWorker(site.worker.name())
             .setFabricUid(site.fabric.uid())
             .setNodeGuid(topology.nodes().guid(site.node))

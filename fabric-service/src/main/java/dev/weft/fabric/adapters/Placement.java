@@ -71,6 +71,7 @@ public final class Placement {
           continue;
         }
         model = models.require(request.getModel());
+        var settings = AdapterSettings.of(request, model);
         LiveFabric fabric = fabricFor(request, model);
         Occupancy occupancy = adapters.occupancy(fabric);
         int node = fabric == null ? Topology.NONE : nodeFor(request, fabric, occupancy);
@@ -82,7 +83,8 @@ public final class Placement {
         if (fabric != null && node != Topology.NONE) {
           var site = new AttachedAdapter.Site(fabric, node, occupancy.freeIpAddress(), worker);
           Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-          var adapter = new AttachedAdapter(ledger.newUid(), name, Models.id(model), site, now);
+          var adapter =
+              new AttachedAdapter(ledger.newUid(), name, Models.id(model), settings, site, now);
           return new Placed(adapter, adapters.add(adapter, rows -> commit.apply(adapter, rows)));
         }
         full = fabric == null ? Topology.EMPTY : fabric.latest().topology();

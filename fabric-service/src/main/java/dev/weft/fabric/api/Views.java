@@ -131,7 +131,8 @@ final class Views {
         .addAllFabricPorts(
             topology.cabledPorts(site.node()).mapToObj(p -> fabric.portName(topology, p)).toList())
         .setWorker(site.worker().name())
-        .setLimits(model.getLimits())
+        .setLimits(adapter.settings().applyTo(model).getLimits())
+        .setOptions(adapter.settings().options())
         .setState(site.worker().isLive() ? Adapter.State.READY : Adapter.State.UNAVAILABLE)
         .setCreateTime(Times.timestamp(adapter.createTime()))
         .build();

@@ -2,7 +2,7 @@ package dev.weft.fabric.workers;
 
 import static dev.weft.kit.store.Table.Type.TEXT;
 
-import com.google.protobuf.TextFormat;
+import com.google.common.base.Splitter;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
@@ -10,6 +10,7 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.store.Database;
+import dev.weft.kit.store.ProtoText;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
 import java.util.ArrayList;
@@ -27,7 +28,8 @@ public final class Models {
           .column("description", TEXT)
           .column("transport", TEXT)
           .column("link_layer", TEXT)
-          .column("limits", TEXT);
+          .column("limits", TEXT)
+          .column("options", TEXT);
 
   private final ConcurrentNavigableMap<String, Model> byName = new ConcurrentSkipListMap<>();
 
@@ -42,7 +44,9 @@ public final class Models {
                     .setDescription(row.getString("description"))
                     .setTransport(Model.Transport.valueOf(row.getString("transport")))
                     .setLinkLayer(LinkLayer.valueOf(row.getString("link_layer")))
-                    .setLimits(limits(row.getString("limits")))
+                    .setLimits(ProtoText.read(row.getString("limits"), Limits.newBuilder()))
+                    .addAllOptions(
+                        Splitter.on(' ').omitEmptyStrings().split(row.getString("options")))
                     .build()));
   }
 
@@ -83,19 +87,10 @@ public final class Models {
                 model.getDescription(),
                 model.getTransport().name(),
                 model.getLinkLayer().name(),
-                TextFormat.printer().emittingSingleLine(true).printToString(model.getLimits())));
+                ProtoText.write(model.getLimits()),
+                String.join(" ", model.getOptionsList())));
       }
     }
     return rows;
-  }
-
-  private static Limits limits(String text) {
-    try {
-      var limits = Limits.newBuilder();
-      TextFormat.Parser.newBuilder().setAllowUnknownFields(true).build().merge(text, limits);
-      return limits.build();
-    } catch (TextFormat.ParseException e) {
-      throw new IllegalStateException("models.limits is damaged: " + text, e);
-    }
   }
 }
