@@ -7,65 +7,50 @@ import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.loop.EventLoop;
-import dev.weft.device.meters.Drop;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Endpoint;
 import dev.weft.device.offload.Engine;
-import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.QpAttributeChecks;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** An RNIC: QPs with iWARP's states, and the streams that they run on. */
-public final class IwarpEngine extends Engine {
+public class IwarpEngine extends Engine {
   private static final List<String> ATTRIBUTES =
       List.of("access", "maxDestRdAtomic", "maxRdAtomic");
 
-  private final Map<Segment.Ends, TcpStream> streams = new HashMap<>();
-  // Segments come in runs, so most need no look-up.
-  private long lastFlow;
-  private @Nullable TcpStream lastStream;
+  private final FabricLinks fabricLinks;
+  private @Nullable LinkTap tap;
 
   public IwarpEngine(AdapterParts parts) {
     super(parts);
-    parts.routes().carryStreams(Segment::withFcs);
+    fabricLinks = new FabricLinks(this, parts);
   }
 
   @Override
-  public void receive(int port, byte[] bytes, int start, int frameLength) {
-    int length = Segment.check(bytes, start, frameLength);
-    if (length < 0) {
-      meters().dropped(Drop.BAD_FCS);
-      return;
-    }
-    if (lastStream == null || lastFlow != Segment.flow(bytes, start)) {
-      lastFlow = Segment.flow(bytes, start);
-      lastStream = streams.get(Segment.ends(bytes, start));
-    }
-    if (lastStream != null) {
-      lastStream.receive(bytes, start, length);
-      return;
-    }
-    Segment.Ends ends = Segment.ends(bytes, start);
-    int flags = Segment.flags(bytes, start);
-    Route back = parts.routes().toAddress(parts.firstPort(), ends.peerAddress(), 0);
-    var facts =
-        PassAcceptReq.newBuilder().setPeerAddress(ends.peerAddress()).setPeerPort(ends.peerPort());
-    if (flags == Segment.SYN
-        && offer(ends.localPort(), facts, tid -> add(new TcpStream(this, tid, ends, back, true)))) {
-      return;
-    }
-    meters().dropped(Drop.NO_STREAM);
-    if ((flags & Segment.RST) == 0) {
-      Outlet.sendOne(back, out -> Segment.add(out, address(), ends, Segment.RST, 0, 0, 0));
-    }
+  public void receive(int port, byte[] bytes, int start, int length) {
+    fabricLinks.receive(bytes, start, length);
+  }
+
+  /** Shows a tap what its links carry from now on. Null ends that. */
+  public final void setTap(@Nullable LinkTap tap) {
+    this.tap = tap;
+  }
+
+  /** The adapter's own IP address. */
+  public final int address() {
+    return parts.entry().getIpAddress();
+  }
+
+  /** Makes what stands between a new stream and its link. */
+  protected SegmentReceiver newReceiver(TcpStream stream) {
+    return new Resequencer(stream, parts.meters());
   }
 
   @Override
@@ -105,8 +90,15 @@ public final class IwarpEngine extends Engine {
 
   @Override
   protected Endpoint newEndpoint(int tid, int localPort, ActOpenReq request, Route route) {
-    var ends = new Segment.Ends(request.getPeerAddress(), request.getPeerPort(), localPort);
-    return add(new TcpStream(this, tid, ends, route, false));
+    var ends = new Ends(request.getPeerAddress(), request.getPeerPort(), localPort);
+    return new TcpStream(this, tid, false, stream -> fabricLinks.add(stream, ends, route, false));
+  }
+
+  /** Offers the host a stream that a peer has opened. Says whether it could. */
+  final boolean offer(Ends ends, Function<TcpStream, Link> newLink) {
+    var facts =
+        PassAcceptReq.newBuilder().setPeerAddress(ends.peerAddress()).setPeerPort(ends.peerPort());
+    return offer(ends.localPort(), facts, tid -> new TcpStream(this, tid, true, newLink));
   }
 
   /** Moves a connection's QP from Idle to RTS, with the depths that MPA agreed. */
@@ -123,13 +115,8 @@ public final class IwarpEngine extends Engine {
     return qp;
   }
 
-  void forget(TcpStream stream) {
-    streams.remove(stream.ends(), stream);
-    lastStream = null;
-  }
-
-  int address() {
-    return parts.entry().getIpAddress();
+  final @Nullable LinkTap tap() {
+    return tap;
   }
 
   EventLoop loop() {
@@ -138,11 +125,6 @@ public final class IwarpEngine extends Engine {
 
   ModelMeters meters() {
     return parts.meters();
-  }
-
-  private TcpStream add(TcpStream stream) {
-    streams.put(stream.ends(), stream);
-    return stream;
   }
 
   /** Returns the effect of a change that a user may ask for, and refuses any other. */

@@ -12,10 +12,6 @@ import java.util.zip.CRC32;
  */
 final class Segment {
   static final int HEADER_LENGTH = 17;
-  static final int FIN = 0x01;
-  static final int SYN = 0x02;
-  static final int RST = 0x04;
-  static final int ACK = 0x10;
 
   /** Two flags say that there is an FCS, so that no one flipped bit can hide it. */
   private static final int HAS_FCS = 0xC0;
@@ -24,9 +20,6 @@ final class Segment {
   private static final int IP_AND_TCP_HEADERS = 40;
   private static final int MAC_HEADER_AND_FCS = 18;
   private static final int MIN_FRAME = 64;
-
-  /** The two ends of a stream, as one of them sees it. */
-  record Ends(int peerAddress, int peerPort, int localPort) {}
 
   private Segment() {}
 
@@ -41,8 +34,8 @@ final class Segment {
     byte[] bytes = out.bytes();
     int start = out.next();
     Bytes.put32(bytes, start, address);
-    Bytes.put16(bytes, start + 4, ends.localPort);
-    Bytes.put16(bytes, start + 6, ends.peerPort);
+    Bytes.put16(bytes, start + 4, ends.localPort());
+    Bytes.put16(bytes, start + 6, ends.peerPort());
     Bytes.put32(bytes, start + 8, (int) sequence);
     Bytes.put32(bytes, start + 12, (int) ack);
     bytes[start + 16] = (byte) flags;

@@ -2,6 +2,7 @@ package dev.weft.device.iwarp;
 
 import com.google.protobuf.ByteString;
 import dev.weft.wire.mpa.MpaFrame;
+import java.nio.ByteBuffer;
 
 /**
  * What a stream has received before its hand-over: one MPA frame for the host, and what follows.
@@ -11,8 +12,8 @@ final class StartupBytes {
   private int passedUp;
 
   /** Takes more bytes, and returns those among them that belong to the frame. */
-  ByteString add(byte[] bytes, int start, int length) {
-    all = all.concat(ByteString.copyFrom(bytes, start, length));
+  ByteString add(ByteBuffer bytes, int start, int length) {
+    all = all.concat(ByteString.copyFrom(bytes.slice(start, length)));
     int from = passedUp;
     passedUp = all.size();
     if (passedUp >= MpaFrame.HEADER_LENGTH) {

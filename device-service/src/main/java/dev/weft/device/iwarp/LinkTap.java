@@ -1,0 +1,24 @@
+package dev.weft.device.iwarp;
+
+import java.nio.ByteBuffer;
+
+/** Sees all that an adapter's links send and receive, as TCP segments. */
+@FunctionalInterface
+public interface LinkTap {
+  /**
+   * Takes one segment. The bytes are only lent.
+   *
+   * @param flags TCP's, such as {@link Link#SYN}
+   * @param position how many bytes come before it in its direction. SYN and FIN count for none.
+   * @param ack how many bytes of the other direction its sender has taken
+   */
+  void onSegment(
+      Link link,
+      boolean outbound,
+      int flags,
+      long position,
+      long ack,
+      ByteBuffer bytes,
+      int start,
+      int length);
+}
