@@ -28,10 +28,12 @@ final class Answers {
   private final ConnectionManager manager;
   private final Journal journal;
   private final CmMeters meters;
+  private final Announcer announcer;
   private final Map<ConnectionRecord, List<Call<?>>> waiting = new HashMap<>();
   private final Set<ConnectionRecord> toCheck = new LinkedHashSet<>();
 
-  Answers(ConnectionManager manager, Journal journal, CmMeters meters) {
+  Answers(ConnectionManager manager, Journal journal, CmMeters meters, Announcer announcer) {
+    this.announcer = announcer;
     this.manager = manager;
     this.journal = journal;
     this.meters = meters;
@@ -62,7 +64,7 @@ final class Answers {
 
     private Commit finish() {
       boolean gone = record.isDeleted(); // Then its name may already be another record's.
-      Supplier<List<Row>> rows = () -> gone ? List.of() : List.of(ConnectionRows.of(record));
+      Supplier<List<Row>> rows = () -> gone ? List.of() : addRows(record, new ArrayList<>());
       try {
         R result = answer.get();
         outcome.complete(result);
@@ -122,12 +124,18 @@ final class Answers {
         meters.ended(record.fields().getCloseReason());
       }
       if (record.isDeleted() || !waiting.containsKey(record)) {
-        rows.add(ConnectionRows.of(record));
+        addRows(record, rows);
       }
     }
     if (!rows.isEmpty()) {
       journal.append(rows);
     }
+  }
+
+  private List<Row> addRows(ConnectionRecord record, List<Row> rows) {
+    rows.add(ConnectionRows.of(record));
+    announcer.addNews(record, rows);
+    return rows;
   }
 
   private List<Call<?>> takeReady() {

@@ -2,6 +2,7 @@ package dev.weft.cm;
 
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.api.v1.ConnectionServiceGrpc;
+import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.store.ConnectionRows;
@@ -11,9 +12,11 @@ import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.store.Journal;
+import dev.weft.kit.store.Row;
 import io.grpc.ManagedChannel;
 import io.grpc.ServerServiceDefinition;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 
@@ -25,6 +28,7 @@ public final class CmService implements Service {
   private final ConnectionManager manager;
   private final CmMeters meters;
   private final Workers workers;
+  private final Announcer announcer;
   private final Answers answers;
   private final List<ServerServiceDefinition> definitions;
 
@@ -35,7 +39,8 @@ public final class CmService implements Service {
     manager = new ConnectionManager(timers, new SplittableRandom());
     meters = new CmMeters(kit.meters());
     workers = new Workers(loop, manager, directory, channels, meters);
-    answers = new Answers(manager, journal, meters);
+    announcer = new Announcer(kit.events());
+    answers = new Answers(manager, journal, meters, announcer);
     ListenerRows.load(kit.database(), manager.listeners()::restore);
     manager.registry().restore(ConnectionRows.load(kit.database()));
     definitions = List.of(api(kit), kit.telemetry(this::checkReady));
@@ -67,7 +72,7 @@ public final class CmService implements Service {
 
   private ServerServiceDefinition api(ServiceKit kit) {
     var context = new Context(loop, manager, directory, workers);
-    var listeners = new ListenerCalls(context);
+    var listeners = new ListenerCalls(context, announcer);
     var queries = new ConnectionQueries(context);
     var changes = new ConnectionChanges(context, queries, answers);
     return kit.rpcs(ConnectionServiceGrpc.getServiceDescriptor())
@@ -89,7 +94,12 @@ public final class CmService implements Service {
 
   /** Nobody waits for the commit: after a crash, the next snapshot removes the same rows. */
   private void apply(DirectoryUpdate update) {
-    var dropped = manager.apply(update).stream().map(ListenerRows::delete).toList();
+    List<Row> dropped = new ArrayList<>();
+    for (ListenEndpoint listener : manager.apply(update)) {
+      dropped.add(ListenerRows.delete(listener));
+      dropped.add(
+          announcer.listener("LISTENER_DELETED", listener.view(), "went with its adapter."));
+    }
     update.getWorkersList().forEach(workers::follow);
     journal.append(dropped);
   }

@@ -15,16 +15,19 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.rpc.Change;
+import dev.weft.kit.store.Row;
 import java.util.List;
 import java.util.function.Function;
 
 /** The API's calls on listeners. */
 final class ListenerCalls {
   private final Context context;
+  private final Announcer announcer;
   private final Loop loop;
   private final Listeners listeners;
 
-  ListenerCalls(Context context) {
+  ListenerCalls(Context context, Announcer announcer) {
+    this.announcer = announcer;
     this.context = context;
     loop = context.loop();
     listeners = context.manager().listeners();
@@ -34,7 +37,8 @@ final class ListenerCalls {
     AdapterEntry adapter = context.reach(request.getAdapter());
     Function<ListenEndpoint, Listener> commit =
         listener -> {
-          change.commit(listener.view(), List.of(ListenerRows.put(listener)));
+          Row event = announcer.listener("LISTENER_CREATED", listener.view(), "is open.");
+          change.commit(listener.view(), List.of(ListenerRows.put(listener), event));
           return listener.view();
         };
     return loop.await(
@@ -68,7 +72,9 @@ final class ListenerCalls {
         loop.call(
             () -> {
               ListenEndpoint listener = require(request.getName());
-              change.commit(Empty.getDefaultInstance(), List.of(ListenerRows.delete(listener)));
+              Row event = announcer.listener("LISTENER_DELETED", listener.view(), "was deleted.");
+              change.commit(
+                  Empty.getDefaultInstance(), List.of(ListenerRows.delete(listener), event));
               return listeners.delete(listener);
             }));
     return Empty.getDefaultInstance();

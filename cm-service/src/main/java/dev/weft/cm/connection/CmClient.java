@@ -62,6 +62,15 @@ public abstract class CmClient extends Client {
     return "";
   }
 
+  /**
+   * Says how this client's driver reports an end, whose errno may not be the usual one. The errno
+   * decides the RDMA CM event, and ENOTCONN gives DISCONNECTED the status 0. The record is still in
+   * the state that it is ending from.
+   */
+  protected Ending report(ConnectionRecord record, Ending ending) {
+    return ending;
+  }
+
   /** Makes the state machine for a record, in no state yet. */
   public abstract Endpoint newEndpoint(Device device, ConnectionRecord record);
 

@@ -5,6 +5,8 @@ import dev.weft.api.v1.Connection.State;
 import dev.weft.api.v1.TraceEntry;
 import dev.weft.kit.resource.Times;
 import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of one end of a connection. It outlives the {@link Endpoint} that drives it. */
@@ -25,6 +27,7 @@ public final class ConnectionRecord {
   @Nullable Ending ending;
   boolean deleted;
   private boolean justEnded;
+  private List<State> news = List.of();
 
   /**
    * Makes a record.
@@ -108,6 +111,13 @@ public final class ConnectionRecord {
     return ended;
   }
 
+  /** Gives, just once, the states that it has entered and that watchers are told of. */
+  public List<State> takeNews() {
+    List<State> taken = news;
+    news = List.of();
+    return taken;
+  }
+
   /** It is established, or once was. */
   public boolean cameUp() {
     return state() == State.ESTABLISHED
@@ -136,6 +146,10 @@ public final class ConnectionRecord {
     return ending;
   }
 
+  void announce() {
+    news = Stream.concat(news.stream(), Stream.of(state())).toList();
+  }
+
   void close(Ending cause, Instant now) {
     Ending first = blame(cause);
     justEnded = !first.badInput();
@@ -149,5 +163,9 @@ public final class ConnectionRecord {
         .setCloseReason(first.reason().name())
         .setCloseMessage(first.error().getMessage())
         .setCloseTime(Times.timestamp(now));
+    if (justEnded) {
+      CmEvents.raiseLast(this, first, now);
+      announce();
+    }
   }
 }

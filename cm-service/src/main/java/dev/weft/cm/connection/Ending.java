@@ -20,6 +20,16 @@ public record Ending(Reason reason, ApiException error, boolean badInput) {
       Reason.PEER_LOST.because(
           "The other end is gone: its adapter was deleted, or its record says why. Connect again.");
 
+  /** What librdmacm would report. */
+  public Errno errno() {
+    return Errno.named(error.metadata("errno"));
+  }
+
+  /** The same ending under another errno. */
+  public Ending with(Errno errno) {
+    return with("errno", errno.name());
+  }
+
   /** Adds a fact to the error's metadata. */
   public Ending with(String key, String value) {
     return new Ending(reason, error.with(key, value), badInput);

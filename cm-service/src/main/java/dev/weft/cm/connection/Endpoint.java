@@ -9,8 +9,10 @@ import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.PassAcceptRpl;
 import dev.weft.api.internal.v1.QpEvent;
+import dev.weft.api.v1.CmEvent;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Connection.State;
+import dev.weft.api.v1.Model;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
 import dev.weft.cm.tid.StackTable;
@@ -43,6 +45,7 @@ public abstract class Endpoint {
   /** For the step of the protocol that is under way. */
   protected final Timers.Timer timer;
 
+  private final CmClient client;
   private final Registry registry;
   private final Owner owner;
   private final Messenger messenger;
@@ -59,6 +62,7 @@ public abstract class Endpoint {
   protected Endpoint(CmClient client, Device device, ConnectionRecord record) {
     this.device = device;
     this.record = record;
+    this.client = client;
     registry = client.registry;
     owner = new Owner(client, this);
     messenger = new Messenger(device, record, registry.timers());
@@ -117,6 +121,9 @@ public abstract class Endpoint {
         qpn -> {
           whenOpened = route -> sendRequest(route, peerAddress, qpn, data);
           openSent = true;
+          if (device.adapter().getModel().getTransport() == Model.Transport.IWARP) {
+            resolved(); // Its open is the TCP handshake, which comes after both steps.
+          }
           registry.changed(record);
           var open =
               ActOpenReq.newBuilder()
@@ -208,6 +215,7 @@ public abstract class Endpoint {
       return;
     }
     setPeerData(peerData);
+    raise(CmEvent.Type.CONNECT_REQUEST);
     registry.add(record);
     registry.pair(flow(peer(), local()), record);
     if (listener.view().getAutoAccept()) {
@@ -216,6 +224,7 @@ public abstract class Endpoint {
     } else {
       listener.waiting.add(this);
       setState(State.REQUESTED);
+      record.announce();
       handshakeTimer.start(
           REQUEST_LIFETIME,
           () -> reject(Reason.TIMED_OUT.because("Nobody answered the request."), NO_DATA));
@@ -227,11 +236,13 @@ public abstract class Endpoint {
     endHandshake();
     timer.stop();
     setState(State.ESTABLISHED);
+    raise(CmEvent.Type.ESTABLISHED);
+    record.announce();
   }
 
   /** Notes why the connection is ending, unless an earlier cause is known. */
   protected final void blame(Ending ending) {
-    record.blame(ending);
+    record.blame(client.report(record, ending));
     endHandshake();
     leaveBacklog();
     if (record.state() == State.ESTABLISHED) {
@@ -319,6 +330,7 @@ public abstract class Endpoint {
     takeTid(message.getTid());
     freeAtid();
     record.fields().setLocalPort(message.getActEstablish().getLocalPort());
+    resolved();
     whenOpened.accept(message.getActEstablish());
     flow = flow(local(), peer());
     registry.beginHandshake(flow, record);
@@ -365,6 +377,17 @@ public abstract class Endpoint {
     timer.stop();
     binding.drop();
     record.endpoint = null;
+  }
+
+  private void resolved() {
+    if (record.fields().getCmEventsCount() == 0) {
+      raise(CmEvent.Type.ADDR_RESOLVED);
+      raise(CmEvent.Type.ROUTE_RESOLVED);
+    }
+  }
+
+  private void raise(CmEvent.Type type) {
+    CmEvents.raise(record, type, 0, registry.timers().wallTime());
   }
 
   private void setState(State state) {

@@ -45,6 +45,11 @@ public enum Reason {
     return this == NO_LISTENER || this == REJECTED;
   }
 
+  /** An established end that closes for this reason is told of no error. */
+  boolean closesCleanly() {
+    return this == DISCONNECTED || this == ABORTED || this == TERMINATED || this == QP_WITHDRAWN;
+  }
+
   /** The end had no chance to tell its peer. */
   boolean isSilent() {
     return this == PKEY_VIOLATION

@@ -13,8 +13,8 @@ import dev.weft.cm.tid.Device;
 import dev.weft.wire.mpa.MpaFrame;
 import java.util.random.RandomGenerator;
 
-/** Connects iWARP adapters. */
-public final class IwarpClient extends CmClient {
+/** Connects iWARP adapters. A model whose driver differs has a subclass. */
+public class IwarpClient extends CmClient {
   private static final DataLimits LIMITS =
       new DataLimits(MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA);
 

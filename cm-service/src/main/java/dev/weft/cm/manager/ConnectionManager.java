@@ -1,5 +1,7 @@
 package dev.weft.cm.manager;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DirectoryUpdate;
@@ -29,6 +31,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
@@ -50,8 +53,13 @@ public final class ConnectionManager {
   private final Registry registry;
   private final Listeners listeners;
   private final Demultiplexer demultiplexer = new Demultiplexer();
-  private final CmClient iwarp;
-  private final CmClient infiniband;
+
+  /**
+   * By name, such as {@code models/cxgb3}, where a model has a driver of its own, and otherwise by
+   * transport.
+   */
+  private final Map<String, CmClient> clients = new LinkedHashMap<>();
+
   private final Map<Long, AdapterEntry> adapters = new HashMap<>();
   private final Map<String, Link> links = new HashMap<>();
 
@@ -59,10 +67,9 @@ public final class ConnectionManager {
     this.random = random;
     registry = new Registry(timers);
     listeners = new Listeners(timers);
-    iwarp = new IwarpClient(registry, random);
-    infiniband = new IbClient(registry, random);
-    demultiplexer.register(iwarp);
-    demultiplexer.register(infiniband);
+    clients.put(Model.Transport.IWARP.name(), new IwarpClient(registry, random));
+    clients.put(Model.Transport.INFINIBAND.name(), new IbClient(registry, random));
+    clients.values().forEach(demultiplexer::register);
   }
 
   public Registry registry() {
@@ -120,8 +127,7 @@ public final class ConnectionManager {
 
   /** Ends the handshakes that are under way. Established connections are left to the next run. */
   public void stop() {
-    demultiplexer.unregister(iwarp);
-    demultiplexer.unregister(infiniband);
+    clients.values().forEach(demultiplexer::unregister);
   }
 
   public Demultiplexer.Result dispatch(DeviceMessage message) {
@@ -146,7 +152,9 @@ public final class ConnectionManager {
   }
 
   public CmClient clientOf(AdapterEntry adapter) {
-    return adapter.getModel().getTransport() == Model.Transport.IWARP ? iwarp : infiniband;
+    Model model = adapter.getModel();
+    return clients.getOrDefault(
+        model.getName(), requireNonNull(clients.get(model.getTransport().name())));
   }
 
   /** Starts a listener. The future is done once its adapter listens. */

@@ -8,8 +8,10 @@ import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
 import com.google.protobuf.ByteString;
+import dev.weft.api.v1.CmEvent;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.TraceEntry.Direction;
+import dev.weft.cm.connection.CmEvents;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.ConnectionRecord.IbIds;
 import dev.weft.cm.connection.Trace;
@@ -55,7 +57,8 @@ public final class ConnectionRows {
           .column("trace", TEXT)
           .column("create_time", TIMESTAMP)
           .column("close_time", TIMESTAMP)
-          .column("pkey", TEXT);
+          .column("pkey", TEXT)
+          .column("cm_events", TEXT);
 
   private ConnectionRows() {}
 
@@ -94,7 +97,8 @@ public final class ConnectionRows {
         format(record.trace()),
         Times.instant(fields.getCreateTime()),
         fields.hasCloseTime() ? Times.instant(fields.getCloseTime()) : null,
-        fields.getPkey());
+        fields.getPkey(),
+        format(fields.getCmEventsList()));
   }
 
   public static List<ConnectionRecord> load(Database database) {
@@ -139,7 +143,26 @@ public final class ConnectionRows {
               row.getInt("peer_lid")));
     }
     row.getString("trace").lines().map(ConnectionRows::parse).forEach(record.trace()::add);
+    row.getString("cm_events").lines().forEach(line -> parseEvent(line, record));
     return record;
+  }
+
+  private static String format(List<CmEvent> events) {
+    var text = new StringBuilder();
+    for (CmEvent event : events) {
+      text.append(Times.instant(event.getTime())).append(' ').append(event.getType());
+      text.append(' ').append(event.getStatus()).append('\n');
+    }
+    return text.toString();
+  }
+
+  private static void parseEvent(String line, ConnectionRecord record) {
+    String[] words = line.split(" ", 3);
+    CmEvents.raise(
+        record,
+        CmEvent.Type.valueOf(words[1]),
+        Integer.parseInt(words[2]),
+        Instant.parse(words[0]));
   }
 
   private static String format(Trace trace) {
