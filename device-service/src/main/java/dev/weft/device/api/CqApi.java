@@ -10,6 +10,7 @@ import dev.weft.api.v1.PollCqResponse;
 import dev.weft.device.verbs.CompletionQueue;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.Verbs;
+import dev.weft.device.verbs.VerbsHooks.Verb;
 import dev.weft.device.worker.Adapters;
 import dev.weft.device.worker.HostedAdapter;
 import dev.weft.kit.ServiceKit;
@@ -39,6 +40,7 @@ public final class CqApi {
             (q, change) ->
                 adapters.change(
                     q.getParent(),
+                    Verb.CREATE_CQ,
                     change,
                     (verbs, _) -> verbs.createCq(q.getId(), q.getCqe()).view()))
         .query(
@@ -52,6 +54,7 @@ public final class CqApi {
             (q, change) ->
                 adapters.delete(
                     q.getName(),
+                    Verb.DESTROY_CQ,
                     change,
                     verbs -> verbs.deleteCq(verbs.cqs().require(q.getName()), q.getForce())))
         .action(CqServiceGrpc.getPollCqMethod(), this::poll)

@@ -15,6 +15,7 @@ import dev.weft.device.memory.Region;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.ProtectionDomain;
 import dev.weft.device.verbs.Verbs;
+import dev.weft.device.verbs.VerbsHooks.Verb;
 import dev.weft.device.worker.Adapters;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
@@ -36,7 +37,10 @@ public final class MemoryApi {
             MemoryServiceGrpc.getCreatePdMethod(),
             (q, change) ->
                 adapters.change(
-                    q.getParent(), change, (verbs, _) -> verbs.createPd(q.getId()).view()))
+                    q.getParent(),
+                    Verb.CREATE_PD,
+                    change,
+                    (verbs, _) -> verbs.createPd(q.getId()).view()))
         .query(
             MemoryServiceGrpc.getGetPdMethod(),
             q -> adapters.call(q.getName(), verbs -> verbs.pds().require(q.getName()).view()))
@@ -48,12 +52,17 @@ public final class MemoryApi {
             (q, change) ->
                 adapters.delete(
                     q.getName(),
+                    Verb.DESTROY_PD,
                     change,
                     verbs -> verbs.deletePd(verbs.pds().require(q.getName()), q.getForce())))
         .change(
             MemoryServiceGrpc.getCreateMrMethod(),
             (q, change) ->
-                adapters.change(q.getParent(), change, (verbs, _) -> verbs.view(verbs.createMr(q))))
+                adapters.change(
+                    q.getParent(),
+                    Verb.REGISTER_MR,
+                    change,
+                    (verbs, _) -> verbs.view(verbs.createMr(q))))
         .query(
             MemoryServiceGrpc.getGetMrMethod(),
             q -> adapters.call(q.getName(), verbs -> verbs.view(verbs.mrs().require(q.getName()))))
@@ -64,7 +73,10 @@ public final class MemoryApi {
             MemoryServiceGrpc.getDeleteMrMethod(),
             (q, change) ->
                 adapters.delete(
-                    q.getName(), change, verbs -> verbs.deleteMr(verbs.mrs().require(q.getName()))))
+                    q.getName(),
+                    Verb.DEREGISTER_MR,
+                    change,
+                    verbs -> verbs.deleteMr(verbs.mrs().require(q.getName()))))
         .action(MemoryServiceGrpc.getWriteMrMethod(), this::write)
         .query(
             MemoryServiceGrpc.getReadMrMethod(),

@@ -14,6 +14,7 @@ import dev.weft.api.v1.SendWr;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Verbs;
+import dev.weft.device.verbs.VerbsHooks.Verb;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.device.worker.Adapters;
 import dev.weft.kit.ServiceKit;
@@ -46,11 +47,13 @@ public final class QpApi {
         .change(
             QpServiceGrpc.getCreateQpMethod(),
             (q, change) ->
-                adapters.change(q.getParent(), change, (verbs, _) -> verbs.createQp(q).view()))
+                adapters.change(
+                    q.getParent(), Verb.CREATE_QP, change, (verbs, _) -> verbs.createQp(q).view()))
         .change(
             QpServiceGrpc.getBatchCreateQpsMethod(),
             (q, change) ->
-                adapters.change(q.getParent(), change, (verbs, _) -> createAll(verbs, q)))
+                adapters.change(
+                    q.getParent(), Verb.CREATE_QP, change, (verbs, _) -> createAll(verbs, q)))
         .query(
             QpServiceGrpc.getGetQpMethod(),
             q -> adapters.call(q.getName(), verbs -> verbs.qps().require(q.getName()).view()))
@@ -65,12 +68,17 @@ public final class QpApi {
             (q, change) ->
                 adapters.delete(
                     q.getName(),
+                    Verb.DESTROY_QP,
                     change,
                     verbs -> verbs.deleteQp(verbs.qps().require(q.getName()), q.getForce())))
         .change(
             QpServiceGrpc.getModifyQpMethod(),
             (q, change) ->
-                adapters.change(q.getName(), change, (verbs, engine) -> modify(verbs, engine, q)))
+                adapters.change(
+                    q.getName(),
+                    Verb.MODIFY_QP,
+                    change,
+                    (verbs, engine) -> modify(verbs, engine, q)))
         .action(
             QpServiceGrpc.getPostSendMethod(),
             q -> postAll(q.getName(), q.getRequestsList(), QpApi::postSend))
@@ -102,7 +110,7 @@ public final class QpApi {
   }
 
   private static void postSend(Engine engine, QueuePair qp, SendWr wr, Limits limits) {
-    WorkRequest request = WorkRequest.of(wr, limits);
+    WorkRequest request = qp.prepare(wr);
     engine.checkSend(qp, request);
     qp.post(qp.sends(), request);
   }

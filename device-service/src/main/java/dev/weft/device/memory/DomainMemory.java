@@ -1,9 +1,11 @@
 package dev.weft.device.memory;
 
-import dev.weft.api.v1.Sge;
 import dev.weft.device.slots.Slots;
-import java.util.List;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,10 +13,17 @@ import org.jspecify.annotations.Nullable;
  * afresh, so work in flight fails cleanly when its region goes. Methods return null on success.
  */
 public final class DomainMemory {
+  private static final VarHandle WORD =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   private final Slots<Region> regions;
   private final String pd;
+  private final Consumer<Region> onKeyChanged;
+  private final byte[] word = new byte[Long.BYTES];
+  private long original;
 
-  public DomainMemory(Slots<Region> regions, String pd) {
+  public DomainMemory(Slots<Region> regions, String pd, Consumer<Region> onKeyChanged) {
+    this.onKeyChanged = onKeyChanged;
     this.regions = regions;
     this.pd = pd;
   }
@@ -25,7 +34,7 @@ public final class DomainMemory {
       return null;
     }
     Region region = regions.get(Registration.slotOf(key));
-    if (region == null || !region.isValid() || region.registration().key() != key) {
+    if (region == null || !region.answersTo(key)) {
       return MemoryFault.UNKNOWN_KEY;
     }
     Registration registered = region.registration();
@@ -43,11 +52,10 @@ public final class DomainMemory {
   }
 
   /** Checks every entry of a work request. */
-  public @Nullable MemoryFault check(List<Sge> sges, int rights) {
+  public @Nullable MemoryFault check(SgList sges, int rights) {
     MemoryFault fault = null;
     for (int i = 0; fault == null && i < sges.size(); i++) {
-      Sge sge = sges.get(i);
-      fault = check(sge.getLkey(), sge.getAddress(), sge.getLength(), rights);
+      fault = check(sges.key(i), sges.address(i), sges.length(i), rights);
     }
     return fault;
   }
@@ -64,28 +72,123 @@ public final class DomainMemory {
   }
 
   /** Reads part of the message that a list of entries makes up. */
-  public @Nullable MemoryFault gather(List<Sge> sges, int offset, byte[] to, int at, int length) {
+  public @Nullable MemoryFault gather(SgList sges, int offset, byte[] to, int at, int length) {
+    if (sges.inline != null) {
+      System.arraycopy(sges.inline, offset, to, at, length);
+      return null;
+    }
     return walk(sges, offset, Rights.LOCAL_READ, to, at, length);
   }
 
   /** Writes part of the message that a list of entries makes up. */
-  public @Nullable MemoryFault scatter(
-      List<Sge> sges, int offset, byte[] from, int at, int length) {
+  public @Nullable MemoryFault scatter(SgList sges, int offset, byte[] from, int at, int length) {
     return walk(sges, offset, Rights.LOCAL_WRITE, from, at, length);
   }
 
+  /** Stores what an atomic fetched, in the host's byte order. */
+  public @Nullable MemoryFault scatter(SgList sges, long value) {
+    WORD.set(word, 0, value);
+    return scatter(sges, 0, word, 0, Long.BYTES);
+  }
+
+  /**
+   * Adds for a peer, whose address the caller has found aligned.
+   *
+   * @param mask the top bit of each field, whose carry is lost: 0 for a plain add
+   */
+  public @Nullable MemoryFault fetchAdd(int rkey, long address, long add, long mask) {
+    MemoryFault fault = fetch(rkey, address);
+    long sum = ((original & ~mask) + (add & ~mask)) ^ ((original ^ add) & mask);
+    return fault != null ? fault : replace(rkey, address, sum);
+  }
+
+  /** Compares and swaps for a peer, like {@link #fetchAdd}. Plain masks are all ones. */
+  public @Nullable MemoryFault compareSwap(
+      int rkey, long address, long compare, long compareMask, long swap, long swapMask) {
+    MemoryFault fault = fetch(rkey, address);
+    return fault != null || ((original ^ compare) & compareMask) != 0
+        ? fault
+        : replace(rkey, address, (original & ~swapMask) | (swap & swapMask));
+  }
+
+  /** The value that the last atomic found. */
+  public long original() {
+    return original;
+  }
+
+  /** Invalidates a key for a peer, which may do so only to a region that is open to peers. */
+  public @Nullable MemoryFault remoteInvalidate(int key) {
+    return invalidate(key, true);
+  }
+
+  /** Invalidates a key. One that is invalid already stays so. */
+  public @Nullable MemoryFault invalidate(int key) {
+    return invalidate(key, false);
+  }
+
+  /** Makes an invalidated region valid again, under a key that has its slot. */
+  public @Nullable MemoryFault register(int key, int rights) {
+    Region region = regions.get(Registration.slotOf(key));
+    if (region == null || !region.isValid()) {
+      return MemoryFault.UNKNOWN_KEY;
+    }
+    Registration old = region.registration();
+    if (!old.pd().equals(pd)) {
+      return MemoryFault.OTHER_PD;
+    }
+    if (!old.free()) {
+      return MemoryFault.NO_RIGHT;
+    }
+    change(region, old.with(key, rights, false));
+    return null;
+  }
+
+  private @Nullable MemoryFault invalidate(int key, boolean forPeer) {
+    Region region = regions.get(Registration.slotOf(key));
+    if (region == null || region.registration().key() != key) {
+      return MemoryFault.UNKNOWN_KEY;
+    }
+    Registration old = region.registration();
+    if (!old.pd().equals(pd)) {
+      return MemoryFault.OTHER_PD;
+    }
+    if (forPeer && (old.rights() & ~Rights.LOCAL_WRITE) == 0) {
+      return MemoryFault.NO_RIGHT;
+    }
+    if (!old.free()) {
+      change(region, old.with(key, old.rights(), true));
+    }
+    return null;
+  }
+
+  private void change(Region region, Registration next) {
+    region.registration = next;
+    onKeyChanged.accept(region);
+  }
+
+  private @Nullable MemoryFault fetch(int rkey, long address) {
+    MemoryFault fault = copy(rkey, address, Rights.REMOTE_ATOMIC, word, 0, Long.BYTES);
+    original = (long) WORD.get(word, 0);
+    return fault;
+  }
+
+  /** A region that allows atomics always has LOCAL_WRITE. */
+  private @Nullable MemoryFault replace(int rkey, long address, long value) {
+    WORD.set(word, 0, value);
+    return copy(rkey, address, Rights.LOCAL_WRITE, word, 0, Long.BYTES);
+  }
+
   private @Nullable MemoryFault walk(
-      List<Sge> sges, int offset, int rights, byte[] bytes, int at, int length) {
+      SgList sges, int offset, int rights, byte[] bytes, int at, int length) {
     MemoryFault fault = null;
     int skip = offset;
     for (int i = 0, done = 0; fault == null && done < length; i++) {
-      Sge sge = sges.get(i);
-      int part = Math.min(sge.getLength() - skip, length - done);
+      int part = Math.min(sges.length(i) - skip, length - done);
       if (part > 0) {
-        fault = copy(sge.getLkey(), sge.getAddress() + skip, rights, bytes, at + done, part);
+        fault = copy(sges.key(i), sges.address(i) + skip, rights, bytes, at + done, part);
         done += part;
       }
-      skip = Math.max(0, skip - sge.getLength());
+      skip = Math.max(0, skip - sges.length(i));
     }
     return fault;
   }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Registered memory, mapped from a file. Only its adapter's loop may touch it. */
 public final class Region {
-  private final Registration registration;
+  Registration registration;
   private final RegionFiles files;
   private final BitSet chunksWritten = new BitSet(0);
   private @Nullable Arena arena;
@@ -35,6 +35,10 @@ public final class Region {
 
   public boolean isValid() {
     return arena != null;
+  }
+
+  boolean answersTo(int key) {
+    return isValid() && registration.key() == key && !registration.free();
   }
 
   /** Why it is not valid. */

@@ -14,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.HexFormat;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
@@ -84,7 +83,7 @@ public final class RegionFiles {
   }
 
   public Path fileOf(long adapterUid, Registration registration) {
-    return folder.resolve(adapterUid + "-" + HexFormat.of().toHexDigits(registration.key()));
+    return folder.resolve(adapterUid + "-" + Long.toHexString(registration.address()));
   }
 
   /** Deletes the files that a crash left without a row. */

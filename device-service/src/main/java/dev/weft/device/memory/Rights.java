@@ -12,9 +12,14 @@ public final class Rights {
   public static final int LOCAL_WRITE = Access.Flag.LOCAL_WRITE_VALUE;
   public static final int REMOTE_WRITE = Access.Flag.REMOTE_WRITE_VALUE;
   public static final int REMOTE_READ = Access.Flag.REMOTE_READ_VALUE;
+  public static final int REMOTE_ATOMIC = Access.Flag.REMOTE_ATOMIC_VALUE;
 
   private static final List<Access.Flag> ALL =
-      List.of(Access.Flag.LOCAL_WRITE, Access.Flag.REMOTE_WRITE, Access.Flag.REMOTE_READ);
+      List.of(
+          Access.Flag.LOCAL_WRITE,
+          Access.Flag.REMOTE_WRITE,
+          Access.Flag.REMOTE_READ,
+          Access.Flag.REMOTE_ATOMIC);
 
   private Rights() {}
 
@@ -27,6 +32,18 @@ public final class Rights {
             .withErrno("EINVAL");
       }
       mask |= flag.getNumber();
+    }
+    return mask;
+  }
+
+  /** Like {@link #of}, for a region, which peers may change only if its own adapter may. */
+  public static int ofRegion(List<Access.Flag> flags) {
+    int mask = of(flags);
+    if ((mask & (REMOTE_WRITE | REMOTE_ATOMIC)) != 0 && (mask & LOCAL_WRITE) == 0) {
+      throw ApiException.invalidArgument(
+              "INVALID_ACCESS",
+              "REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE. Add it to access.")
+          .withErrno("EINVAL");
     }
     return mask;
   }

@@ -3,8 +3,11 @@ package dev.weft.device.offload;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.SendWr.Opcode;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.rc.RcTransport;
+import java.util.List;
 
 /** The models that follow the standards. Each model of real hardware starts from one of them. */
 public final class GenericModels {
@@ -13,18 +16,23 @@ public final class GenericModels {
   private GenericModels() {}
 
   public static Model.Builder ib() {
-    return Model.newBuilder()
+    return common()
         .setDescription("An InfiniBand channel adapter that follows the standard.")
         .setTransport(Model.Transport.INFINIBAND)
-        .setLinkLayer(Fabric.LinkLayer.INFINIBAND)
-        .setLimits(limits());
+        .setLinkLayer(Fabric.LinkLayer.INFINIBAND);
   }
 
   public static Model.Builder iwarp() {
-    return Model.newBuilder()
+    return common()
         .setDescription("An iWARP RNIC that follows RFC 5040, 5041 and 5044.")
         .setTransport(Model.Transport.IWARP)
-        .setLinkLayer(Fabric.LinkLayer.ETHERNET)
+        .setLinkLayer(Fabric.LinkLayer.ETHERNET);
+  }
+
+  private static Model.Builder common() {
+    return Model.newBuilder()
+        .addQpTypes(Qp.Type.RC)
+        .addAllOpcodes(List.of(Opcode.SEND, Opcode.RDMA_WRITE, Opcode.RDMA_READ))
         .setLimits(limits());
   }
 
@@ -33,6 +41,7 @@ public final class GenericModels {
         .setMaxQp(MILLION)
         .setMaxQpWr(65_536)
         .setMaxSge(32)
+        .setMaxInlineData(4_096)
         .setMaxCq(2 * MILLION)
         .setMaxCqe(4 * MILLION)
         .setMaxMr(RegionFiles.MAX_REGIONS)

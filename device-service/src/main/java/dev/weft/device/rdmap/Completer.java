@@ -1,7 +1,6 @@
 package dev.weft.device.rdmap;
 
 import dev.weft.api.v1.Completion;
-import dev.weft.api.v1.Sge;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkQueue;
@@ -38,9 +37,8 @@ final class Completer {
    */
   ReadRequest expect(WorkRequest read) {
     reads.add(read);
-    Sge sink = sinkOf(read);
     return new ReadRequest(
-        sink.getLkey(), sink.getAddress(), read.length(), read.rkey(), read.remoteAddress());
+        sinkStag(read), sinkOffset(read), read.length(), read.rkey(), read.remoteAddress());
   }
 
   void acknowledge(long streamBytes) {
@@ -57,11 +55,10 @@ final class Completer {
     }
     int length = response.payloadLength();
     int left = read.length() - placed - length;
-    Sge sink = sinkOf(read);
-    if (length > 0 && response.stag() != sink.getLkey()) {
+    if (length > 0 && response.stag() != sinkStag(read)) {
       throw mismatch(TerminateCause.TAGGED_INVALID_STAG, read, response);
     }
-    if ((length > 0 && response.taggedOffset() != sink.getAddress() + placed)
+    if ((length > 0 && response.taggedOffset() != sinkOffset(read) + placed)
         || (response.isLast() ? left != 0 : left < 0)) {
       throw mismatch(TerminateCause.TAGGED_OUT_OF_BOUNDS, read, response);
     }
@@ -83,7 +80,11 @@ final class Completer {
     return new Violation(cause, response, "the response does not match its " + read.describe());
   }
 
-  private static Sge sinkOf(WorkRequest read) {
-    return read.sges().isEmpty() ? Sge.getDefaultInstance() : read.sges().getFirst();
+  private static int sinkStag(WorkRequest read) {
+    return read.sges().size() == 0 ? 0 : read.sges().key(0);
+  }
+
+  private static long sinkOffset(WorkRequest read) {
+    return read.sges().size() == 0 ? 0 : read.sges().address(0);
   }
 }

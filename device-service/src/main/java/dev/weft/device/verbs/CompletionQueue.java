@@ -49,13 +49,13 @@ public final class CompletionQueue {
   public Cq view() {
     return Cq.newBuilder()
         .setName(name())
-        .setCqe(capacity)
+        .setCqe(verbs.hooks.reportedCqe(capacity))
         .setPending(entries.size())
         .setOverrun(overrun)
         .build();
   }
 
-  String name() {
+  public String name() {
     return verbs.cqs().nameOf(id);
   }
 

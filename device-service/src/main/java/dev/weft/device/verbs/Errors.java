@@ -1,7 +1,9 @@
 package dev.weft.device.verbs;
 
 import dev.weft.api.v1.Qp;
+import dev.weft.device.memory.MemoryFault;
 import dev.weft.kit.error.ApiException;
+import org.jspecify.annotations.Nullable;
 
 /** Refusals with the errno that libibverbs would give. */
 public final class Errors {
@@ -29,6 +31,17 @@ public final class Errors {
 
   public static ApiException busy(String reason, String message) {
     return ApiException.failedPrecondition(reason, message).withErrno("EBUSY");
+  }
+
+  /** Refuses a request whose local memory has a fault. */
+  public static void checkSges(@Nullable MemoryFault fault) {
+    if (fault != null) {
+      throw invalid(
+          "INVALID_SGE",
+          "An entry of sges is refused: "
+              + fault.words()
+              + ". Check its lkey, address and length.");
+    }
   }
 
   /** Refuses an unsigned value above its limit. */

@@ -1,5 +1,6 @@
 package dev.weft.device.verbs;
 
+import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Journal;
@@ -22,6 +23,7 @@ public final class Ledger {
   private final Executor loop;
   private final Set<QueuePair> changed = new LinkedHashSet<>();
   private final Set<QueuePair> changedAttributes = new LinkedHashSet<>();
+  private final Set<Region> changedKeys = new LinkedHashSet<>();
   private final List<Row> rows = new ArrayList<>();
   private final List<Path> doomedFiles = new ArrayList<>();
   private boolean commitQueued;
@@ -38,7 +40,10 @@ public final class Ledger {
   }
 
   public boolean isEmpty() {
-    return rows.isEmpty() && changed.isEmpty() && changedAttributes.isEmpty();
+    return rows.isEmpty()
+        && changed.isEmpty()
+        && changedAttributes.isEmpty()
+        && changedKeys.isEmpty();
   }
 
   public Commit commit() {
@@ -49,6 +54,7 @@ public final class Ledger {
   public Commit commit(Function<List<Row>, Commit> append) {
     changed.forEach(qp -> rows.add(Tables.put(adapterUid, qp)));
     changedAttributes.forEach(qp -> rows.add(Tables.putAttributes(adapterUid, qp)));
+    changedKeys.forEach(region -> rows.add(Tables.put(adapterUid, region.registration())));
     Commit commit = append.apply(List.copyOf(rows));
     if (!doomedFiles.isEmpty()) {
       List<Path> files = List.copyOf(doomedFiles);
@@ -56,6 +62,7 @@ public final class Ledger {
     }
     changed.clear();
     changedAttributes.clear();
+    changedKeys.clear();
     rows.clear();
     doomedFiles.clear();
     return commit;
@@ -71,6 +78,11 @@ public final class Ledger {
     commitSoon();
   }
 
+  void touch(Region region) {
+    changedKeys.add(region);
+    commitSoon();
+  }
+
   void touchAttributes(QueuePair qp) {
     changedAttributes.add(qp);
     commitSoon();
@@ -80,6 +92,10 @@ public final class Ledger {
   void forget(QueuePair qp) {
     changed.remove(qp);
     changedAttributes.remove(qp);
+  }
+
+  void forget(Region region) {
+    changedKeys.remove(region);
   }
 
   /** A file outlives its row, so that a crash never leaves a row without its bytes. */

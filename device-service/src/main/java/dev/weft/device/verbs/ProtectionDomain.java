@@ -15,10 +15,10 @@ public final class ProtectionDomain {
   final Set<Region> regions = new HashSet<>();
   final Set<QueuePair> qps = new HashSet<>();
 
-  ProtectionDomain(String id, String name, Slots<Region> keys) {
+  ProtectionDomain(String id, String name, Slots<Region> keys, Ledger ledger) {
     this.id = id;
     this.name = name;
-    memory = new DomainMemory(keys, id);
+    memory = new DomainMemory(keys, id, ledger::touch);
   }
 
   public Pd view() {

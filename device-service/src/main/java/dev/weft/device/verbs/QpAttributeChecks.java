@@ -35,11 +35,12 @@ public final class QpAttributeChecks {
     Errors.checkAtMost(attribute, Integer.toUnsignedLong(unsignedValue), limit);
   }
 
-  /** Refuses a read on a QP that could never send it. */
+  /** Refuses a read or an atomic on a QP that could never send it. */
   public static void checkCanRead(QueuePair qp, WorkRequest request) {
-    if (request.isRead() && qp.attributes().getMaxRdAtomic() == 0) {
+    if (request.fetches() && qp.attributes().getMaxRdAtomic() == 0) {
       throw Errors.wrongState(
-          qp.name() + " has a maxRdAtomic of 0, so it cannot read. Connect it with a higher one.");
+          qp.name()
+              + " has a maxRdAtomic of 0, so it cannot read or run atomics. Connect it with a higher one.");
     }
   }
 }

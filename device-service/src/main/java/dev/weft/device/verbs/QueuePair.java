@@ -1,8 +1,11 @@
 package dev.weft.device.verbs;
 
+import dev.weft.api.v1.AsyncEvent;
+import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
+import dev.weft.api.v1.SendWr;
 import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
@@ -14,7 +17,15 @@ import org.jspecify.annotations.Nullable;
 public final class QueuePair {
   /** What is fixed about a QP. Its PD and CQs are given by id. */
   record Shape(
-      String id, int qpn, String pd, String sendCq, String recvCq, int maxSendWr, int maxRecvWr) {}
+      String id,
+      int qpn,
+      Qp.Type type,
+      String pd,
+      String sendCq,
+      String recvCq,
+      int maxSendWr,
+      int maxRecvWr,
+      int maxInlineData) {}
 
   final Shape shape;
   final ProtectionDomain pd;
@@ -25,7 +36,7 @@ public final class QueuePair {
   boolean posted;
 
   String madeFor = "";
-  private final Verbs verbs;
+  final Verbs verbs;
   private final WorkQueue sends;
   private final WorkQueue receives;
   private QpAttributes attributes = QpAttributes.getDefaultInstance();
@@ -37,20 +48,8 @@ public final class QueuePair {
     this.verbs = verbs;
     this.shape = shape;
     pd = verbs.pds().require(shape.pd);
-    sends =
-        new WorkQueue(
-            shape.qpn,
-            verbs.cqs().require(shape.sendCq),
-            shape.maxSendWr,
-            verbs.meters,
-            verbs.counters()::sendFailed);
-    receives =
-        new WorkQueue(
-            shape.qpn,
-            verbs.cqs().require(shape.recvCq),
-            shape.maxRecvWr,
-            verbs.meters,
-            _ -> count(TransportCounter.RESP_CQE_ERROR));
+    sends = new WorkQueue(this, verbs.cqs().require(shape.sendCq), shape.maxSendWr);
+    receives = new WorkQueue(this, verbs.cqs().require(shape.recvCq), shape.maxRecvWr);
   }
 
   public String name() {
@@ -59,6 +58,10 @@ public final class QueuePair {
 
   public int qpn() {
     return shape.qpn;
+  }
+
+  public Qp.Type type() {
+    return shape.type;
   }
 
   public State state() {
@@ -89,6 +92,40 @@ public final class QueuePair {
 
   public WorkQueue receives() {
     return receives;
+  }
+
+  /**
+   * Returns the request that its transport may begin now, if any. It keeps fences, and carries out
+   * local requests itself, so the QP may be in ERR when it returns.
+   */
+  public @Nullable WorkRequest nextSend() {
+    WorkRequest fresh;
+    while ((fresh = sends.fresh()) != null && fresh.operation.isLocal()) {
+      if (!fresh.equals(sends.oldest())) {
+        return null;
+      }
+      MemoryFault fault = fresh.changeKey(pd.memory);
+      if (fault == null) {
+        sends.succeed(0);
+      } else {
+        sends.fail(fresh, Completion.Status.MW_BIND_ERR);
+        String why = fault == MemoryFault.NO_RIGHT ? "the region is still valid" : fault.words();
+        fail("Its " + fresh.describe() + " failed: " + why + ".");
+      }
+    }
+    return fresh == null || sends.holdsBack(fresh) ? null : fresh;
+  }
+
+  /**
+   * Returns the receive for the message that is arriving, if there is one. It is the oldest of
+   * {@link #receives} from then until it completes there.
+   */
+  public @Nullable WorkRequest nextReceive() {
+    return receives.oldest();
+  }
+
+  public void raise(AsyncEvent.Type type, String message) {
+    verbs.events().raise(type, name(), message);
   }
 
   public ModelMeters meters() {
@@ -164,8 +201,15 @@ public final class QueuePair {
     enter(State.RESET);
   }
 
+  /** Makes a request that its model and its type can carry out, or refuses. */
+  public WorkRequest prepare(SendWr wr) {
+    SendChecks.check(wr, verbs.model(), shape);
+    return WorkRequest.of(wr, verbs.limits());
+  }
+
   /** Queues a request on one of its queues. In ERR, the request is flushed at once. */
   public void post(WorkQueue queue, WorkRequest request) {
+    request.copyInline(pd.memory);
     queue.add(request);
     if (state == State.ERR) {
       queue.flush(stateReason);
@@ -190,12 +234,13 @@ public final class QueuePair {
         .setName(name())
         .setQpn(shape.qpn)
         .setState(state)
-        .setType(Qp.Type.RC)
+        .setType(shape.type)
         .setPd(pd.name)
         .setSendCq(sends.cq().name())
         .setRecvCq(receives.cq().name())
         .setMaxSendWr(sends.capacity())
         .setMaxRecvWr(receives.capacity())
+        .setMaxInlineData(shape.maxInlineData)
         .setAttributes(transport == null ? attributes : transport.current(attributes))
         .setConnection(connection)
         .setStateReason(stateReason)

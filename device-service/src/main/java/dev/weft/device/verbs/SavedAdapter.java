@@ -102,7 +102,8 @@ public final class SavedAdapter {
                   row.getLong("address"),
                   row.getLong("length"),
                   (int) row.getLong("key"),
-                  row.getInt("access")));
+                  row.getInt("access"),
+                  row.getBoolean("free")));
       case "qps" -> qps.add(qpIn(id, row));
       default -> attributes.put(id, attributesIn(row));
     }
@@ -113,11 +114,13 @@ public final class SavedAdapter {
         new QueuePair.Shape(
             id,
             row.getInt("qpn"),
+            Qp.Type.valueOf(row.getString("type")),
             row.getString("pd"),
             row.getString("send_cq"),
             row.getString("recv_cq"),
             row.getInt("max_send_wr"),
-            row.getInt("max_recv_wr")),
+            row.getInt("max_recv_wr"),
+            row.getInt("max_inline_data")),
         Qp.State.valueOf(row.getString("state")),
         row.getString("state_reason"),
         row.getBoolean("posted"),

@@ -36,15 +36,18 @@ final class Tables {
           .column("address", BIGINT)
           .column("length", BIGINT)
           .column("key", BIGINT)
-          .column("access", INT);
+          .column("access", INT)
+          .column("free", BOOLEAN);
   static final Table QPS =
       byId("qps")
           .column("qpn", INT)
+          .column("type", TEXT)
           .column("pd", TEXT)
           .column("send_cq", TEXT)
           .column("recv_cq", TEXT)
           .column("max_send_wr", INT)
           .column("max_recv_wr", INT)
+          .column("max_inline_data", INT)
           .column("state", TEXT)
           .column("state_reason", TEXT)
           .column("posted", BOOLEAN)
@@ -66,7 +69,7 @@ final class Tables {
 
   static Row put(long uid, Registration mr) {
     long key = Integer.toUnsignedLong(mr.key());
-    return MRS.put(uid, mr.id(), mr.pd(), mr.address(), mr.length(), key, mr.rights());
+    return MRS.put(uid, mr.id(), mr.pd(), mr.address(), mr.length(), key, mr.rights(), mr.free());
   }
 
   static Row put(long uid, QueuePair qp) {
@@ -75,11 +78,13 @@ final class Tables {
         uid,
         shape.id(),
         shape.qpn(),
+        shape.type().name(),
         shape.pd(),
         shape.sendCq(),
         shape.recvCq(),
         shape.maxSendWr(),
         shape.maxRecvWr(),
+        shape.maxInlineData(),
         qp.state.name(),
         qp.stateReason,
         qp.posted,

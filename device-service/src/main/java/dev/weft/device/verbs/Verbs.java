@@ -4,7 +4,9 @@ import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.CreateMrRequest;
 import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.api.v1.Limits;
+import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Mr;
+import dev.weft.api.v1.Qp;
 import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.memory.Registration;
@@ -30,9 +32,7 @@ public final class Verbs {
   private static final int DEFAULT_CQE = 4_096;
   private static final int DEFAULT_QUEUE_DEPTH = 1_024;
   private static final int PAGE_BYTES = 4_096;
-  // QPs 0 and 1 are for management, and 0xFFFFFF for multicast.
-  private static final int FIRST_QPN = 2;
-  private static final int QPN_LIMIT = 0xFF_FFFF;
+  private static final int QPN_LIMIT = 0xFF_FFFF; // That number is for multicast.
 
   /** The next numbers to hand out. They are stored, so that a restart reuses none. */
   record Cursors(long id, int qpn, int keySlot, long address) {}
@@ -42,6 +42,8 @@ public final class Verbs {
   final Ledger ledger;
   final RegionFiles files;
   final ModelMeters meters;
+  VerbsHooks hooks = new VerbsHooks() {};
+  private final AsyncEvents events = new AsyncEvents();
   private final AdapterCounters counters = new AdapterCounters();
   private final AdapterEntry adapter;
   private final Limits limits;
@@ -49,7 +51,7 @@ public final class Verbs {
   private final Catalog<CompletionQueue> cqs;
   private final Catalog<Region> mrs;
   private final Catalog<QueuePair> qps;
-  private final Slots<QueuePair> qpns = new Slots<>(FIRST_QPN, QPN_LIMIT);
+  private final Slots<QueuePair> qpns = new Slots<>(0, QPN_LIMIT);
   private final Slots<Region> keys = new Slots<>(1, Registration.SLOTS);
   private Consumer<QueuePair> beforeQpDeleted = _ -> {};
   private long nextId = 1;
@@ -74,6 +76,24 @@ public final class Verbs {
   public void initialize() {
     addPd(DEFAULT_PD);
     record(Tables.PDS.put(uid, DEFAULT_PD));
+  }
+
+  /** Lets a model change what follows, and tells it of the objects that exist. */
+  public void use(VerbsHooks modelHooks) {
+    hooks = modelHooks;
+    List.of(pds, cqs, mrs, qps).forEach(catalog -> catalog.all().forEach(hooks::created));
+  }
+
+  public VerbsHooks hooks() {
+    return hooks;
+  }
+
+  public Model model() {
+    return adapter.getModel();
+  }
+
+  public AsyncEvents events() {
+    return events;
   }
 
   public Limits limits() {
@@ -136,23 +156,21 @@ public final class Verbs {
     List.copyOf(pd.qps).forEach(qp -> deleteQp(qp, true));
     List.copyOf(pd.regions).forEach(this::deleteMr);
     pds.remove(pd.id);
+    hooks.destroyed(pd);
     ledger.add(Tables.PDS.delete(uid, pd.id));
   }
 
   public Region createMr(CreateMrRequest request) {
     mrs.checkFree(request.getId());
     ProtectionDomain pd = pdOrDefault(request.getPd());
-    int rights = Rights.of(request.getAccessList());
-    if ((rights & (Rights.REMOTE_WRITE | Rights.LOCAL_WRITE)) == Rights.REMOTE_WRITE) {
-      throw Errors.invalid("INVALID_ACCESS", "REMOTE_WRITE needs LOCAL_WRITE. Add it to access.");
-    }
+    int rights = Rights.ofRegion(request.getAccessList());
     long length = request.getLength();
     Errors.checkAtMost("length", length, limits.getMaxMrSize());
     mrs.checkRoom(1);
     // With a random tag, a key meant for another adapter is unlikely to fit.
     int key = (keys.nextFree() << 8) | ThreadLocalRandom.current().nextInt(256);
     String id = chosenOrNext(request.getId());
-    var registration = new Registration(id, pd.id, nextAddress, length, key, rights);
+    var registration = new Registration(id, pd.id, nextAddress, length, key, rights, false);
     Region region = files.create(uid, registration);
     nextAddress += (Math.ceilDiv(length, PAGE_BYTES) + 1) * PAGE_BYTES;
     addRegion(region);
@@ -166,6 +184,8 @@ public final class Verbs {
     keys.remove(Registration.slotOf(mr.key()));
     pds.require(mr.pd()).regions.remove(region);
     mrs.remove(mr.id());
+    hooks.destroyed(region);
+    ledger.forget(region);
     ledger.add(Tables.MRS.delete(uid, mr.id()));
     ledger.deleteAfterCommit(files.fileOf(uid, mr));
   }
@@ -180,7 +200,7 @@ public final class Verbs {
         .addAllAccess(Rights.flags(mr.rights()))
         .setLkey(mr.key())
         .setRkey(mr.key())
-        .setState(region.isValid() ? Mr.State.VALID : Mr.State.INVALID)
+        .setState(!region.isValid() ? Mr.State.INVALID : mr.free() ? Mr.State.FREE : Mr.State.VALID)
         .setStateReason(region.lossReason())
         .build();
   }
@@ -189,7 +209,8 @@ public final class Verbs {
     cqs.checkFree(id);
     Errors.checkAtMost("cqe", cqe, limits.getMaxCqe());
     cqs.checkRoom(1);
-    CompletionQueue cq = addCq(chosenOrNext(id), cqe == 0 ? DEFAULT_CQE : cqe, false);
+    CompletionQueue cq =
+        addCq(chosenOrNext(id), cqe == 0 ? Math.min(DEFAULT_CQE, limits.getMaxCqe()) : cqe, false);
     record(Tables.put(uid, cq));
     return cq;
   }
@@ -247,6 +268,7 @@ public final class Verbs {
     qps.remove(qp.shape.id());
     qpns.remove(qp.qpn());
     qp.pd.qps.remove(qp);
+    hooks.destroyed(qp);
     for (CompletionQueue cq : List.of(qp.sends().cq(), qp.receives().cq())) {
       if (cq.users.remove(qp) && cq.automatic && cq.users.isEmpty()) {
         removeCq(cq);
@@ -279,14 +301,16 @@ public final class Verbs {
   }
 
   ProtectionDomain addPd(String id) {
-    var pd = new ProtectionDomain(id, pds.nameOf(id), keys);
+    var pd = new ProtectionDomain(id, pds.nameOf(id), keys, ledger);
     pds.put(id, pd);
+    hooks.created(pd);
     return pd;
   }
 
   CompletionQueue addCq(String id, int cqe, boolean automatic) {
     var cq = new CompletionQueue(this, id, cqe, automatic);
     cqs.put(id, cq);
+    hooks.created(cq);
     return cq;
   }
 
@@ -296,6 +320,7 @@ public final class Verbs {
     keys.put(Registration.slotOf(mr.key()), region);
     pds.require(mr.pd()).regions.add(region);
     meters.addRegisteredBytes(mr.length());
+    hooks.created(region);
   }
 
   QueuePair addQp(QueuePair.Shape shape) {
@@ -306,6 +331,7 @@ public final class Verbs {
     qp.sends().cq().users.add(qp);
     qp.receives().cq().users.add(qp);
     meters.addQps(1);
+    hooks.created(qp);
     return qp;
   }
 
@@ -324,6 +350,23 @@ public final class Verbs {
     }
     Errors.checkAtMost("maxSendWr", request.getMaxSendWr(), limits.getMaxQpWr());
     Errors.checkAtMost("maxRecvWr", request.getMaxRecvWr(), limits.getMaxQpWr());
+    Errors.checkAtMost("maxInlineData", request.getMaxInlineData(), limits.getMaxInlineData());
+    var _ = hooks.sendQueueSize(depthOr(request.getMaxSendWr()));
+    var _ = hooks.receiveQueueSize(depthOr(request.getMaxRecvWr()));
+    if (!model().getQpTypesList().contains(typeOf(request))) {
+      throw Errors.invalid(
+          "INVALID_QP_TYPE",
+          "%s has no %s QPs. It has %s."
+              .formatted(model().getName(), typeOf(request), model().getQpTypesList()));
+    }
+  }
+
+  private int depthOr(int asked) {
+    return asked == 0 ? Math.min(DEFAULT_QUEUE_DEPTH, limits.getMaxQpWr()) : asked;
+  }
+
+  private static Qp.Type typeOf(CreateQpRequest request) {
+    return request.getTypeValue() == 0 ? Qp.Type.RC : request.getType();
   }
 
   private void checkRoomFor(List<CreateQpRequest> requests) {
@@ -332,20 +375,29 @@ public final class Verbs {
   }
 
   private QueuePair makeQp(CreateQpRequest request) {
-    int maxSendWr = request.getMaxSendWr() == 0 ? DEFAULT_QUEUE_DEPTH : request.getMaxSendWr();
-    int maxRecvWr = request.getMaxRecvWr() == 0 ? DEFAULT_QUEUE_DEPTH : request.getMaxRecvWr();
+    int maxSendWr = hooks.sendQueueSize(depthOr(request.getMaxSendWr()));
+    int maxRecvWr = hooks.receiveQueueSize(depthOr(request.getMaxRecvWr()));
     CompletionQueue sendCq;
     if (request.getSendCq().isEmpty()) {
-      sendCq = addCq(chosenOrNext(""), Math.max(DEFAULT_CQE, maxSendWr + maxRecvWr), true);
+      int cqe = Math.min(Math.max(DEFAULT_CQE, maxSendWr + maxRecvWr), limits.getMaxCqe());
+      sendCq = addCq(chosenOrNext(""), cqe, true);
       ledger.add(Tables.put(uid, sendCq));
     } else {
       sendCq = cqs.require(request.getSendCq());
     }
     String recvCq = request.getRecvCq().isEmpty() ? sendCq.id : cqs.require(request.getRecvCq()).id;
-    int qpn = qpns.nextFree();
+    int qpn;
+    do {
+      qpn = qpns.nextFree();
+    } while (qpn < hooks.firstQpn());
     String id = request.getId().isEmpty() ? Integer.toString(qpn) : request.getId();
     String pd = pdOrDefault(request.getPd()).id;
-    QueuePair qp = addQp(new QueuePair.Shape(id, qpn, pd, sendCq.id, recvCq, maxSendWr, maxRecvWr));
+    int inline =
+        request.getMaxInlineData() == 0 ? limits.getMaxInlineData() : request.getMaxInlineData();
+    QueuePair qp =
+        addQp(
+            new QueuePair.Shape(
+                id, qpn, typeOf(request), pd, sendCq.id, recvCq, maxSendWr, maxRecvWr, inline));
     ledger.touch(qp);
     return qp;
   }
@@ -353,6 +405,7 @@ public final class Verbs {
   private void removeCq(CompletionQueue cq) {
     cq.close(cqs.missing(cq.id));
     cqs.remove(cq.id);
+    hooks.destroyed(cq);
     ledger.add(Tables.CQS.delete(uid, cq.id));
   }
 

@@ -1,34 +1,28 @@
 package dev.weft.device.verbs;
 
 import dev.weft.api.v1.Completion;
-import dev.weft.device.meters.ModelMeters;
+import dev.weft.api.v1.SendWr;
+import dev.weft.device.meters.TransportCounter;
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A QP's send or receive queue. Requests begin in order and complete in order. */
 public final class WorkQueue {
-  private final int qpn;
+  private final QueuePair qp;
   private final CompletionQueue cq;
   private final int capacity;
-  private final ModelMeters meters;
-  private final Consumer<Completion.Status> onError;
   private @Nullable WorkRequest oldest;
   private @Nullable WorkRequest fresh;
   private @Nullable WorkRequest newest;
   private int size;
 
-  WorkQueue(
-      int qpn,
-      CompletionQueue cq,
-      int capacity,
-      ModelMeters meters,
-      Consumer<Completion.Status> onError) {
-    this.qpn = qpn;
+  /** The reads and atomics that have begun and not completed. */
+  private int fetching;
+
+  WorkQueue(QueuePair qp, CompletionQueue cq, int capacity) {
+    this.qp = qp;
     this.cq = cq;
     this.capacity = capacity;
-    this.meters = meters;
-    this.onError = onError;
   }
 
   /** The request that completes next. */
@@ -50,11 +44,16 @@ public final class WorkQueue {
   public void begin() {
     WorkRequest begun = Objects.requireNonNull(fresh);
     begun.begun = true;
+    fetching += begun.fetches() ? 1 : 0;
     fresh = begun.next;
   }
 
   /** Completes the oldest request with success. */
   public void succeed(int byteLength) {
+    WorkRequest done = Objects.requireNonNull(oldest);
+    if (done.opcode() == SendWr.Opcode.RDMA_READ_WITH_INV) {
+      var _ = qp.memory().invalidate(done.sges().key(0)); // It fails only if the key is gone.
+    }
     complete(Completion.Status.SUCCESS, byteLength, null);
   }
 
@@ -66,21 +65,26 @@ public final class WorkQueue {
     complete(status, 0, null);
   }
 
-  CompletionQueue cq() {
+  public CompletionQueue cq() {
     return cq;
   }
 
-  int capacity() {
+  public int capacity() {
     return capacity;
+  }
+
+  /** Says whether a request waits behind a fence. */
+  boolean holdsBack(WorkRequest request) {
+    return request.isFenced() && fetching > 0;
   }
 
   void add(WorkRequest request) {
     if (size == capacity) {
-      throw Errors.full(
-          "QUEUE_FULL",
+      throw qp.verbs.hooks.queueFull(
           "The queue holds its limit of %d work requests. Wait for one to complete, or make a QP with a larger maxSendWr or maxRecvWr."
               .formatted(capacity));
     }
+    qp.verbs.hooks.posting(qp, this, request);
     if (newest == null) {
       oldest = request;
     } else {
@@ -105,6 +109,7 @@ public final class WorkQueue {
     fresh = null;
     newest = null;
     size = 0;
+    fetching = 0;
   }
 
   private void flushOldest(String reason) {
@@ -116,16 +121,22 @@ public final class WorkQueue {
     oldest = done.next;
     if (!done.begun) {
       fresh = oldest;
+    } else if (done.fetches()) {
+      fetching--;
     }
     if (--size == 0) {
       newest = null;
     }
-    meters.completed(status);
+    qp.meters().completed(status);
     if (status != Completion.Status.SUCCESS) {
-      onError.accept(status);
+      if (done.operation == Operation.RECEIVE) {
+        qp.count(TransportCounter.RESP_CQE_ERROR);
+      } else {
+        qp.verbs.counters().sendFailed(status);
+      }
     }
     if (done.isSignalled() || status != Completion.Status.SUCCESS) {
-      Completion.Builder completion = done.completion(status, byteLength, qpn);
+      Completion.Builder completion = done.completion(status, byteLength, qp.qpn());
       if (flushReason != null) {
         completion.setFlushReason(flushReason);
       }

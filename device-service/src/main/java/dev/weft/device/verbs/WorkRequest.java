@@ -4,91 +4,229 @@ import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.SendWr;
-import dev.weft.api.v1.Sge;
 import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
-import java.util.List;
+import dev.weft.device.memory.SgList;
 import org.jspecify.annotations.Nullable;
 
-/** A posted send, write, read or receive, and a link in its queue. */
+/**
+ * A posted request, and a link in its queue. Once it has completed it may be posted again, so a
+ * transport keeps none past the end of the task that completes it.
+ */
 public final class WorkRequest {
   private final long wrId;
-  private final Completion.Opcode opcode;
-  private final List<Sge> sges;
+  private final SendWr.Opcode opcode;
+  final Operation operation;
+  private SgList sges;
   private final int length;
-  private final SendWr send;
+  private long remoteAddress;
+  private int rkey;
+  private boolean signalled = true;
+  private boolean fenced;
+  private boolean solicited;
+  private boolean copiesAtPost;
+  private boolean hasImmediate;
+  private long immediate;
+  private boolean invalidates;
+  private int invalidateKey;
+  private long compareAdd;
+  private long swap;
+  private long compareAddMask;
+  private long swapMask;
+  private int rights;
+  private String ah = "";
+  private int remoteQpn;
+  private int remoteQkey;
+
+  // What a receive learns of its message.
+  private boolean takenByWrite;
+  private boolean datagram;
+  private int slid;
+  private byte sl;
+  private boolean grh;
+
   @Nullable WorkRequest next;
   boolean begun;
   private long start;
   private long end = Long.MAX_VALUE;
 
   private WorkRequest(
-      long wrId, Completion.Opcode opcode, List<Sge> sges, SendWr send, Limits limits) {
+      long wrId, SendWr.Opcode opcode, Operation operation, SgList sges, Limits limits) {
+    long total = sges.totalLength();
     Errors.checkAtMost("The number of sges", sges.size(), limits.getMaxSge());
-    long total = 0;
-    for (Sge sge : sges) {
-      total += Integer.toUnsignedLong(sge.getLength());
-    }
     Errors.checkAtMost("The total length", total, limits.getMaxMsgSize());
     this.wrId = wrId;
     this.opcode = opcode;
+    this.operation = operation;
     this.sges = sges;
-    this.length = Math.toIntExact(total);
-    this.send = send;
+    length = operation.isAtomic() ? Long.BYTES : operation.isLocal() ? 0 : Math.toIntExact(total);
   }
 
   public static WorkRequest of(SendWr wr, Limits limits) {
-    Completion.Opcode opcode =
-        switch (wr.getOpcode()) {
-          case SEND -> Completion.Opcode.SEND;
-          case RDMA_WRITE -> Completion.Opcode.RDMA_WRITE;
-          case RDMA_READ -> Completion.Opcode.RDMA_READ;
-          case OPCODE_UNSPECIFIED, UNRECOGNIZED ->
-              throw Errors.invalid(
-                  "INVALID_OPCODE", "Set opcode to SEND, RDMA_WRITE or RDMA_READ.");
-        };
-    return new WorkRequest(wr.getWrId(), opcode, wr.getSgesList(), wr, limits);
+    SendWr.Opcode opcode = wr.getOpcode();
+    SgList sges =
+        wr.getData().isEmpty()
+            ? SgList.of(wr.getSgesList())
+            : SgList.inline(wr.getData().toByteArray());
+    var request = new WorkRequest(wr.getWrId(), opcode, Operation.of(opcode), sges, limits);
+    request.remoteAddress = wr.getRemoteAddress();
+    request.rkey = wr.getRkey();
+    request.signalled = !wr.getUnsignaled();
+    request.fenced = wr.getFence();
+    request.solicited = wr.getSolicited();
+    request.copiesAtPost = wr.getInline() && wr.getData().isEmpty();
+    request.hasImmediate =
+        opcode == SendWr.Opcode.SEND_WITH_IMM || opcode == SendWr.Opcode.RDMA_WRITE_WITH_IMM;
+    request.immediate = wr.getImmData();
+    request.invalidates = opcode == SendWr.Opcode.SEND_WITH_INV;
+    request.invalidateKey = wr.getInvalidateRkey();
+    request.compareAdd = wr.getCompareAdd();
+    request.swap = wr.getSwap();
+    long plainMask = request.isCompareSwap() ? -1 : 0;
+    request.compareAddMask = wr.hasCompareAddMask() ? wr.getCompareAddMask() : plainMask;
+    request.swapMask = wr.hasSwapMask() ? wr.getSwapMask() : -1;
+    request.rights = opcode == SendWr.Opcode.REG_MR ? Rights.ofRegion(wr.getAccessList()) : 0;
+    request.ah = wr.getAh();
+    request.remoteQpn = wr.getRemoteQpn();
+    request.remoteQkey = wr.getRemoteQkey();
+    return request;
   }
 
   public static WorkRequest of(RecvWr wr, Limits limits) {
+    SgList sges = SgList.of(wr.getSgesList());
     return new WorkRequest(
-        wr.getWrId(),
-        Completion.Opcode.RECV,
-        wr.getSgesList(),
-        SendWr.getDefaultInstance(),
-        limits);
+        wr.getWrId(), SendWr.Opcode.OPCODE_UNSPECIFIED, Operation.RECEIVE, sges, limits);
   }
 
+  public long wrId() {
+    return wrId;
+  }
+
+  /** Not set on a receive. */
+  public SendWr.Opcode opcode() {
+    return opcode;
+  }
+
+  /** Says whether it is a send of any kind. */
   public boolean isSend() {
-    return opcode == Completion.Opcode.SEND;
+    return operation == Operation.SEND;
   }
 
   public boolean isRead() {
-    return opcode == Completion.Opcode.RDMA_READ;
+    return operation == Operation.READ;
   }
 
-  public List<Sge> sges() {
+  public boolean isAtomic() {
+    return operation.isAtomic();
+  }
+
+  public boolean isCompareSwap() {
+    return operation == Operation.COMPARE_SWAP;
+  }
+
+  /** Says whether it is a read or an atomic: only a response completes it, and ORD counts it. */
+  public boolean fetches() {
+    return isRead() || isAtomic();
+  }
+
+  public SgList sges() {
     return sges;
   }
 
-  /** The bytes in all its entries. */
+  /** The bytes that it moves, or that a receive has room for. */
   public int length() {
     return length;
   }
 
   public long remoteAddress() {
-    return send.getRemoteAddress();
+    return remoteAddress;
   }
 
   public int rkey() {
-    return send.getRkey();
+    return rkey;
+  }
+
+  public boolean isSolicited() {
+    return solicited;
+  }
+
+  public boolean hasImmediate() {
+    return hasImmediate;
+  }
+
+  public long immediate() {
+    return immediate;
+  }
+
+  /** Says whether it is a send that invalidates {@link #invalidateKey} at the peer. */
+  public boolean invalidates() {
+    return invalidates;
+  }
+
+  public int invalidateKey() {
+    return invalidateKey;
+  }
+
+  public long compareAdd() {
+    return compareAdd;
+  }
+
+  public long swap() {
+    return swap;
+  }
+
+  public long compareAddMask() {
+    return compareAddMask;
+  }
+
+  public long swapMask() {
+    return swapMask;
+  }
+
+  /** The name or id of a datagram's address handle. */
+  public String ah() {
+    return ah;
+  }
+
+  public int remoteQpn() {
+    return remoteQpn;
+  }
+
+  public int remoteQkey() {
+    return remoteQkey;
+  }
+
+  /** Notes on a receive that its message asked for a notification. */
+  public void noteSolicited(boolean asked) {
+    solicited = asked;
+  }
+
+  /** Notes on a receive the immediate data that came with a send or a write. */
+  public void noteImmediate(long data, boolean withWrite) {
+    hasImmediate = true;
+    immediate = data;
+    takenByWrite = withWrite;
+  }
+
+  /** Notes on a receive the key that its message invalidated. */
+  public void noteInvalidated(int key) {
+    invalidates = true;
+    invalidateKey = key;
+  }
+
+  /** Notes on a receive where its datagram came from. */
+  public void noteSource(int qpn, int lid, int serviceLevel, boolean hasGrh) {
+    datagram = true;
+    remoteQpn = qpn;
+    slid = lid;
+    sl = (byte) serviceLevel;
+    grh = hasGrh;
   }
 
   /** Checks that its local memory is there, with the rights that its opcode needs. */
   public @Nullable MemoryFault check(DomainMemory memory) {
-    boolean fills = isRead() || opcode == Completion.Opcode.RECV;
-    return memory.check(sges, fills ? Rights.LOCAL_WRITE : Rights.LOCAL_READ);
+    return memory.check(sges, operation.carriesBytes() ? Rights.LOCAL_READ : Rights.LOCAL_WRITE);
   }
 
   /** Notes the PSNs or the stream bytes that it takes, from {@code start} to below {@code end}. */
@@ -113,19 +251,59 @@ public final class WorkRequest {
 
   /** Names it in a sentence. */
   public String describe() {
-    return opcode + " " + Long.toUnsignedString(wrId);
+    return (operation == Operation.RECEIVE ? "RECV" : opcode.name())
+        + " "
+        + Long.toUnsignedString(wrId);
   }
 
   boolean isSignalled() {
-    return !send.getUnsignaled();
+    return signalled;
+  }
+
+  boolean isFenced() {
+    return fenced;
+  }
+
+  /** Takes its bytes out of registered memory, if it is inline. */
+  void copyInline(DomainMemory memory) {
+    if (copiesAtPost) {
+      byte[] bytes = new byte[length];
+      Errors.checkSges(memory.gather(sges, 0, bytes, 0, length));
+      sges = SgList.inline(bytes);
+      copiesAtPost = false;
+    }
+  }
+
+  /** Carries out a LOCAL_INV or a REG_MR. */
+  @Nullable MemoryFault changeKey(DomainMemory memory) {
+    return operation == Operation.REGISTER
+        ? memory.register(rkey, rights)
+        : memory.invalidate(invalidateKey);
   }
 
   Completion.Builder completion(Completion.Status status, int byteLength, int qpn) {
-    return Completion.newBuilder()
-        .setWrId(wrId)
-        .setStatus(status)
-        .setOpcode(opcode)
-        .setByteLen(byteLength)
-        .setQpn(qpn);
+    Completion.Builder completion =
+        Completion.newBuilder()
+            .setWrId(wrId)
+            .setStatus(status)
+            .setOpcode(operation.completesAs)
+            .setByteLen(byteLength)
+            .setQpn(qpn);
+    if (operation != Operation.RECEIVE || status != Completion.Status.SUCCESS) {
+      return completion;
+    }
+    if (takenByWrite) {
+      completion.setOpcode(Completion.Opcode.RECV_RDMA_WITH_IMM);
+    }
+    if (hasImmediate) {
+      completion.setImmData(immediate);
+    }
+    if (invalidates) {
+      completion.setInvalidatedRkey(invalidateKey);
+    }
+    if (datagram) {
+      completion.setSrcQp(remoteQpn).setSlid(slid).setSl(sl).setGrh(grh);
+    }
+    return completion;
   }
 }

@@ -2,7 +2,10 @@ package dev.weft.device.worker;
 
 import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.Verbs;
+import dev.weft.device.verbs.VerbsHooks;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -23,15 +26,13 @@ public final class HostedAdapter {
 
   /** Runs a task on the loop, and waits for its result. */
   public <T> T call(BiFunction<Verbs, Engine, T> task) {
-    return shard
-        .loop()
-        .call(
-            () -> {
-              if (closed != null) {
-                throw closed;
-              }
-              return task.apply(verbs, engine);
-            });
+    return shard.loop().call(() -> run(task));
+  }
+
+  /** Like {@link #call}, for a verb that the adapter's model may delay or refuse. */
+  public <T> T carry(VerbsHooks.Verb verb, BiFunction<Verbs, Engine, T> task) {
+    CompletableFuture<T> outcome = call((_, _) -> verbs.hooks().carry(verb, () -> run(task)));
+    return Waits.get(outcome);
   }
 
   /** Runs a task on the loop without waiting for it. */
@@ -54,5 +55,12 @@ public final class HostedAdapter {
     engine.releaseAll();
     close(deleted());
     verbs.purge();
+  }
+
+  private <T> T run(BiFunction<Verbs, Engine, T> task) {
+    if (closed != null) {
+      throw closed;
+    }
+    return task.apply(verbs, engine);
   }
 }

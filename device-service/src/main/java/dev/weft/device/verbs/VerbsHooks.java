@@ -1,0 +1,76 @@
+package dev.weft.device.verbs;
+
+import dev.weft.kit.error.ApiException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** Where a model's verbs differ from the standard's. Every method runs on the adapter's loop. */
+public interface VerbsHooks {
+  /** A user's call that a driver would pass to its adapter. */
+  enum Verb {
+    CREATE_PD,
+    DESTROY_PD,
+    REGISTER_MR,
+    DEREGISTER_MR,
+    CREATE_CQ,
+    DESTROY_CQ,
+    CREATE_QP,
+    MODIFY_QP,
+    DESTROY_QP
+  }
+
+  /** Carries out a call. A model may refuse it, or run it later on the loop. */
+  default <T> CompletableFuture<T> carry(Verb verb, Supplier<T> call) {
+    return CompletableFuture.completedFuture(call.get());
+  }
+
+  default int firstQpn() {
+    return 2; // QPs 0 and 1 are for management.
+  }
+
+  /** How many sends a queue holds that was asked to hold so many. It may refuse. */
+  default int sendQueueSize(int asked) {
+    return asked;
+  }
+
+  default int receiveQueueSize(int asked) {
+    return asked;
+  }
+
+  /** Is told of each PD, CQ, region and QP that is made, or that a restart brought back. */
+  default void created(Object object) {}
+
+  default void destroyed(Object object) {}
+
+  /** Is told of a request that has passed every check and is about to be queued. It may refuse. */
+  default void posting(QueuePair qp, WorkQueue queue, WorkRequest request) {}
+
+  /** Words the refusal of a post to a full queue. */
+  default ApiException queueFull(String message) {
+    return Errors.full("QUEUE_FULL", message);
+  }
+
+  /** Says whether a request keeps its slot until its completion, or a later one, is polled. */
+  default boolean freesSlotsOnPoll() {
+    return false;
+  }
+
+  /** Says whether a QP that is destroyed takes its unpolled completions with it. */
+  default boolean dropsCompletionsWithQp() {
+    return false;
+  }
+
+  /** The size that a CQ reports, given how many completions it holds. */
+  default int reportedCqe(int capacity) {
+    return capacity;
+  }
+
+  default void armed(CompletionQueue cq, boolean solicitedOnly) {}
+
+  /** Is told that an armed CQ has fired. The user hears once it runs {@code deliver}. */
+  default void notifying(CompletionQueue cq, Runnable deliver) {
+    deliver.run();
+  }
+
+  default void polled(CompletionQueue cq, int completions) {}
+}
