@@ -87,7 +87,7 @@ public final class FabricService implements Service {
     definitions =
         List.of(
             fabricApi.bind(kit),
-            new FaultApi(fabrics, epochs, workers, endpoints).bind(kit),
+            new FaultApi(fabrics, epochs, workers, endpoints, adapters, models).bind(kit),
             new CounterApi(fabrics, counters, kit.events()).bind(kit),
             new TrafficApi(fabrics, background).bind(kit),
             new PartitionApi(fabrics, epochs, adapters).bind(kit),
@@ -96,7 +96,7 @@ public final class FabricService implements Service {
             new ExportApi(fabrics).bind(kit),
             new EndpointApi(fabrics, epochs, endpoints).bind(kit),
             ufm.bind(kit),
-            new AdapterApi(adapters, placement, workers, models, directory).bind(kit),
+            new AdapterApi(adapters, placement, workers, models, directory, faults).bind(kit),
             kit.rpcs(DirectoryServiceGrpc.getServiceDescriptor()).stream(
                     DirectoryServiceGrpc.getWatchMethod(), directory::watch)
                 .build(),
@@ -106,7 +106,7 @@ public final class FabricService implements Service {
                 .build(),
             // It is ready without workers, which wait for it before they start.
             kit.telemetry(() -> {}));
-    faults.start();
+    faults.start(adapters::exists);
     endpoints.start();
   }
 

@@ -1,5 +1,7 @@
 package dev.weft.device.offload;
 
+import java.util.List;
+import dev.weft.api.v1.Fault;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.AdapterEntry;
@@ -59,6 +61,9 @@ public abstract class Engine {
 
   /** Refuses a receive that the QP cannot take now. */
   public void checkReceive(QueuePair qp) {}
+
+  /** Takes the faults in force on the adapter: before its first packet, and at each change. */
+  public void onFaults(List<Fault> faults) {}
 
   /** What a bound QP needs in INIT, besides its access flags. */
   protected QpAttributes initAttributes() {

@@ -1,5 +1,10 @@
 package dev.weft.fabric.adapters;
 
+import dev.weft.fabric.faults.FaultSet;
+import com.google.common.collect.Sets;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.fabric.directory.Directory;
@@ -81,6 +86,11 @@ public final class Adapters implements Feature {
 
   public Optional<AttachedAdapter> withUid(long uid) {
     return committed(byUid.get(uid));
+  }
+
+  /** Says whether an adapter exists, or will once its creation is committed. */
+  public boolean exists(long uid) {
+    return byUid.containsKey(uid);
   }
 
   public Optional<AttachedAdapter> onNode(LiveFabric fabric, int node) {
@@ -193,20 +203,36 @@ public final class Adapters implements Feature {
   public void onEpoch(EpochChange change, Epoch next) {
     Topology before = change.previous().topology();
     Topology after = next.topology();
+    followFaults(change, FaultSet.of(change.previous()), FaultSet.of(next));
     if (next.isExternallyManaged()) {
       followPkeys(change);
       followPorts(change, port -> before.lid(port) != after.lid(port));
     }
   }
 
+  private void followFaults(EpochChange change, FaultSet before, FaultSet after) {
+    LiveFabric fabric = change.fabric();
+    List<Long> changed =
+        Sets.union(before.adapters(), after.adapters()).stream()
+            .filter(uid -> !before.inForceOnAdapter(fabric, uid).equals(after.inForceOnAdapter(fabric, uid)))
+            .toList();
+    publishAgain(change, () -> changed.stream().map(byUid::get).filter(Objects::nonNull));
+  }
+
   private void followPorts(EpochChange change, IntPredicate changed) {
     Topology topology = change.previous().topology();
+    publishAgain(
+        change,
+        () ->
+            occupancy(change.fabric()).all().stream()
+                .filter(adapter -> topology.cabledPorts(adapter.site().node()).anyMatch(changed)));
+  }
+
+  private void publishAgain(EpochChange change, Supplier<Stream<AttachedAdapter>> changed) {
     change.onApply(
         _ -> {
           var update = DirectoryUpdate.newBuilder();
-          occupancy(change.fabric()).all().stream()
-              .filter(adapter -> topology.cabledPorts(adapter.site().node()).anyMatch(changed))
-              .forEach(adapter -> update.addAdapters(entry(adapter)));
+          changed.get().forEach(adapter -> update.addAdapters(entry(adapter)));
           if (update.getAdaptersCount() > 0) {
             change.onPublish(() -> directory.publish(update));
           }

@@ -1,5 +1,6 @@
 package dev.weft.fabric.adapters;
 
+import dev.weft.fabric.faults.FaultSet;
 import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
@@ -148,6 +149,7 @@ public final class AttachedAdapter {
             .setName(name)
             .setModel(settings.applyTo(model))
             .setOptions(settings.options())
+            .addAllFaults(FaultSet.of(epoch).inForceOnAdapter(site.fabric, uid))
             .setWorker(site.worker.name())
             .setFabricUid(site.fabric.uid())
             .setNodeGuid(topology.nodes().guid(site.node))

@@ -1,5 +1,7 @@
 package dev.weft.fabric.api;
 
+import dev.weft.fabric.faults.Faults;
+import dev.weft.fabric.registry.LiveFabric;
 import com.google.protobuf.Empty;
 import dev.weft.api.v1.Adapter;
 import dev.weft.api.v1.AdapterServiceGrpc;
@@ -31,14 +33,16 @@ public final class AdapterApi {
   private final Workers workers;
   private final Models models;
   private final Directory directory;
+  private final Faults faults;
 
   public AdapterApi(
-      Adapters adapters, Placement placement, Workers workers, Models models, Directory directory) {
+      Adapters adapters, Placement placement, Workers workers, Models models, Directory directory, Faults faults) {
     this.adapters = adapters;
     this.placement = placement;
     this.workers = workers;
     this.models = models;
     this.directory = directory;
+    this.faults = faults;
   }
 
   public ServerServiceDefinition bind(ServiceKit kit) {
@@ -70,7 +74,9 @@ public final class AdapterApi {
 
   private Empty delete(DeleteAdapterRequest request, Change<Empty> change) {
     Empty answer = Empty.getDefaultInstance();
+    LiveFabric fabric = adapters.require(request.getName()).site().fabric();
     adapters.delete(request.getName(), request.getForce(), rows -> change.commit(answer, rows));
+    faults.liftOrphans(fabric, adapters::exists);
     return answer;
   }
 

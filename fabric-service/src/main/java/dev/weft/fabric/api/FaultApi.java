@@ -1,5 +1,12 @@
 package dev.weft.fabric.api;
 
+import dev.weft.api.v1.Model;
+import dev.weft.fabric.adapters.Adapters;
+import dev.weft.fabric.adapters.AttachedAdapter;
+import dev.weft.fabric.faults.TargetAdapter;
+import dev.weft.fabric.workers.Models;
+import dev.weft.kit.directory.DirectoryCache;
+import org.jspecify.annotations.Nullable;
 import com.google.protobuf.Message;
 import dev.weft.api.v1.CreateFaultRequest;
 import dev.weft.api.v1.DeleteFaultRequest;
@@ -36,8 +43,23 @@ public final class FaultApi {
   private final Epochs epochs;
   private final Workers workers;
   private final Endpoints endpoints;
+  private final Adapters adapters;
+  private final Models models;
 
-  public FaultApi(Fabrics fabrics, Epochs epochs, Workers workers, Endpoints endpoints) {
+  /** The faults that a request's parent covers: those of a fabric, or of one adapter in it. */
+  private record Scope(LiveFabric fabric, @Nullable AttachedAdapter adapter) {
+ boolean covers(Injection fault) {
+ return adapter == null || adapter.uid() == fault.adapterUid();
+ }
+
+ long count(Epoch epoch) {
+ return FaultSet.of(epoch).byId().values().stream().filter(this::covers).count();
+}
+ }
+
+  public FaultApi(Fabrics fabrics, Epochs epochs, Workers workers, Endpoints endpoints, Adapters adapters, Models models) {
+ this.adapters = adapters;
+ this.models = models;
     this.fabrics = fabrics;
     this.epochs = epochs;
     this.workers = workers;
@@ -51,12 +73,17 @@ public final class FaultApi {
         .query(FaultServiceGrpc.getListFaultsMethod(), this::list)
         .change(FaultServiceGrpc.getDeleteFaultMethod(), this::delete)
         .change(FaultServiceGrpc.getResetFaultsMethod(), this::reset)
+        .change(FaultServiceGrpc.getCreateAdapterFaultMethod(), this::create)
+        .query(FaultServiceGrpc.getListAdapterFaultsMethod(), this::list)
+        .change(FaultServiceGrpc.getResetAdapterFaultsMethod(), this::reset)
         .build();
   }
 
   private Fault create(CreateFaultRequest request, Change<Fault> call) {
-    LiveFabric fabric = fabrics.require(request.getParent());
+    Scope scope = scope(request.getParent());
+    LiveFabric fabric = scope.fabric;
     String id = Names.chosenOrNewId(request.getId(), "fault");
+    AttachedAdapter adapter = target(scope, request);
     if (!request.getEndpoint().isEmpty()) {
       String name = Names.qualify(fabric.name() + "/endpoints", request.getEndpoint());
       if (!endpoints.get(name).hasUfm()) {
@@ -67,8 +94,48 @@ public final class FaultApi {
     return enforce(
         fabric,
         call,
-        change -> Faults.inject(change, id, request),
+        change -> inject(change, id, request, adapter),
         (_, next) -> answer(fabric, next, Faults.require(fabric, next, id)));
+  }
+
+  private Scope scope(String parent) {
+    if (!parent.startsWith(Adapters.COLLECTION + "/")) {
+      return new Scope(fabrics.require(parent), null);
+    }
+    AttachedAdapter adapter = adapters.require(parent);
+    return new Scope(adapter.site().fabric(), adapter);
+  }
+
+  private @Nullable AttachedAdapter target(Scope scope, CreateFaultRequest request) {
+    if (request.getAdapter().isEmpty()) {
+      return scope.adapter;
+    }
+    AttachedAdapter named = adapters.require(request.getAdapter());
+    if (!named.site().fabric().equals(scope.fabric)
+        || (scope.adapter != null && !named.equals(scope.adapter))) {
+      throw ApiException.invalidArgument(
+          "INVALID_FAULT",
+          "%s does not belong to %s. POST the fault to /v1/%s/faults."
+              .formatted(named.name(), request.getParent(), named.name()));
+    }
+    return named;
+  }
+
+  private void inject(
+      EpochChange change, String id, CreateFaultRequest request, @Nullable AttachedAdapter adapter) {
+    if (adapter == null) {
+      Faults.inject(change, id, request);
+      return;
+    }
+    Model model = models.require(adapter.modelId());
+    Faults.inject(
+        change, id, request, new TargetAdapter(adapter.uid(), adapter.name(), adapter.site().node(), model));
+    change.check(
+        () -> {
+          if (!adapters.exists(adapter.uid())) {
+            throw DirectoryCache.noSuchAdapter(adapter.name());
+          }
+        });
   }
 
   private Fault get(GetFaultRequest request) {
@@ -79,13 +146,14 @@ public final class FaultApi {
   }
 
   private ListFaultsResponse list(ListFaultsRequest request) {
-    LiveFabric fabric = fabrics.require(request.getParent());
+    Scope scope = scope(request.getParent());
+    LiveFabric fabric = scope.fabric;
     Epoch epoch = fabric.committed();
     Page<Injection> page =
         Page.ofIds(
             FaultSet.of(epoch).byId(),
-            _ -> true,
-            fabric.uid() + "/faults",
+            scope::covers,
+ (scope.adapter == null ? fabric.uid() : scope.adapter.uid()) + "/faults",
             request.getPageSize(),
             request.getPageToken());
     return ListFaultsResponse.newBuilder()
@@ -105,17 +173,18 @@ public final class FaultApi {
   }
 
   private ResetFaultsResponse reset(ResetFaultsRequest request, Change<ResetFaultsResponse> call) {
+    Scope scope = scope(request.getParent());
     return enforce(
-        fabrics.require(request.getParent()),
+        scope.fabric,
         call,
         change -> {
-          if (!FaultSet.of(change.previous()).byId().isEmpty()) {
-            Faults.lift(change, _ -> true);
+          if (scope.count(change.previous()) > 0) {
+            Faults.lift(change, scope::covers);
           }
         },
         (previous, next) ->
             ResetFaultsResponse.newBuilder()
-                .setDeletedCount(FaultSet.of(previous).byId().size())
+                .setDeletedCount((int) scope.count(previous))
                 .setEpoch(next.number())
                 .addAllAbsentWorkers(workers.absent())
                 .build());

@@ -46,19 +46,26 @@ final class FaultEvents {
   }
 
   private void fault(String type, Injection fault, String what, long time) {
-    Topology topology = interval.next.topology();
-    String target =
-        fault.isOnCable()
-            ? fabric.portName(topology, fault.port())
-            : fault.isOnEndpoint()
-                ? fault.settings().getEndpoint()
-                : fabric.nodeName(topology, fault.node());
+    String target = target(fault);
     String kind = Injection.jsonName(fault.kind());
     change.raise(
         type,
         FaultSet.name(fabric, fault),
         "The %s fault on %s %s.".formatted(kind, target, what),
         Map.of("kind", kind, "target", target, "dueTime", Instant.ofEpochMilli(time).toString()));
+  }
+
+  private String target(Injection fault) {
+    Topology topology = interval.next.topology();
+    if (fault.isOnCable()) {
+      return fabric.portName(topology, fault.port());
+    }
+    if (fault.isOnAdapter()) {
+      return fault.settings().getAdapter();
+    }
+    return fault.isOnEndpoint()
+        ? fault.settings().getEndpoint()
+        : fabric.nodeName(topology, fault.node());
   }
 
   /** A port's events alternate. Falls that came too fast for an epoch each share one event. */

@@ -1,5 +1,7 @@
 package dev.weft.fabric.faults;
 
+import java.util.List;
+import java.util.stream.IntStream;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
 import dev.weft.api.v1.CreateFaultRequest;
@@ -21,6 +23,7 @@ final class FaultRequests {
   private static final long MAX_API_DELAY_MILLIS = TimeUnit.MINUTES.toMillis(10);
   private static final double MAX_ERRORS_PER_SECOND = 1e9;
   private static final long MIN_BITS_PER_SECOND = 1_000;
+  private static final int MAX_SHUFFLE_WINDOW = 64;
   private static final Duration FLAP_PHASE = Duration.newBuilder().setSeconds(1).build();
 
   private final CreateFaultRequest request;
@@ -42,6 +45,8 @@ final class FaultRequests {
   static Injection read(
       CreateFaultRequest request, String id, LiveFabric fabric, Topology cabled, long now) {
     var reader = new FaultRequests(request);
+    require(
+        !reader.isOfAdapter(), reader.kindName + " is a fault of an adapter. Give adapter.");
     if (request.hasApiDelay() || request.hasApiError()) {
       return reader.ofEndpoint(id, fabric, cabled, now);
     }
@@ -53,6 +58,36 @@ final class FaultRequests {
     int peer = reader.isOfNode() ? Topology.NONE : cabled.peer(port);
     return new Injection(
         id, reader.settings.build(), node, port, peer, now, start, reader.end(start));
+  }
+
+  static Injection read(
+      CreateFaultRequest request, String id, TargetAdapter adapter, Topology cabled, long now) {
+    return new FaultRequests(request).ofAdapter(id, adapter, cabled, now);
+  }
+
+  private Injection ofAdapter(String id, TargetAdapter adapter, Topology cabled, long now) {
+    List<String> kinds = adapter.model().getFaultsList();
+    require(
+        kinds.contains(kindName),
+        "%s cannot be set on %s. The kinds that %s takes: %s.%s"
+            .formatted(
+                kindName,
+                adapter.name(),
+                adapter.model().getName(),
+                kinds.isEmpty() ? "none" : String.join(", ", kinds),
+                isOfAdapter() ? "" : " Set this one on a cable, a node or an endpoint."));
+    require(
+        (request.getNode() + request.getFabricPort() + request.getEndpoint()).isEmpty(),
+        kindName + " is a fault of an adapter. Give no node, fabricPort or endpoint.");
+    settings.setAdapter(adapter.name());
+    readSettings(cabled, Topology.NONE);
+    long start = start(now);
+    return new Injection(
+        id, settings.build(), adapter.node(), Topology.NONE, Topology.NONE, adapter.uid(), now, start, end(start));
+  }
+
+  private boolean isOfAdapter() {
+    return kind.getNumber() >= Fault.PACK_FIELD_NUMBER;
   }
 
   private Injection ofEndpoint(String id, LiveFabric fabric, Topology cabled, long now) {
@@ -127,7 +162,44 @@ final class FaultRequests {
               "rateLimit.bitsPerSecond must be 1000 or more. To stop every packet, use drop.");
       case API_DELAY -> readApiDelay(settings.getApiDelayBuilder());
       case API_ERROR -> readApiError(settings.getApiErrorBuilder());
+      case SPLIT -> readSplit(settings.getSplit());
+      case SHUFFLE -> readShuffle(settings.getShuffle());
+      case BAD_CRC, WRONG_STAG, WRONG_MSN -> readPick((Fault.Pick) settings.getField(kindField));
       default -> {}
+    }
+  }
+
+  private void readSplit(Fault.Split split) {
+    require(
+        (split.getSizesCount() > 0) != (split.getMaxSize() > 0),
+        "split needs either sizes, such as [256], or a maxSize for random cuts.");
+    if (split.getMaxSize() > 0) {
+      ensureSeed();
+    }
+  }
+
+  private void readShuffle(Fault.Shuffle shuffle) {
+    List<Integer> order = shuffle.getOrderList();
+    if (order.isEmpty()) {
+      require(
+          shuffle.getWindow() >= 2 && shuffle.getWindow() <= MAX_SHUFFLE_WINDOW,
+          "shuffle needs an order, such as [1, 3, 4, 2], or a window from 2 to 64.");
+      ensureSeed();
+    } else {
+      require(shuffle.getWindow() == 0, "shuffle takes an order or a window. Give one of them.");
+      require(
+          IntStream.rangeClosed(1, order.size()).allMatch(order::contains),
+          "shuffle.order must hold each number from 1 to its length, such as [1, 3, 4, 2].");
+    }
+  }
+
+  private void readPick(Fault.Pick pick) {
+    if (pick.getProbability() == 0) {
+      settings.setField(kindField, pick.toBuilder().setNth(Math.max(1, pick.getNth())).build());
+    } else {
+      require(pick.getNth() == 0, kindName + " takes a probability or an nth. Give one of them.");
+      var _ = probability(pick.getProbability());
+      ensureSeed();
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.weft.fabric.faults;
 
+import java.util.Set;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableSortedMap;
 import dev.weft.api.v1.Fault;
@@ -30,6 +31,7 @@ public final class FaultSet implements LinkConditions {
   private final ImmutableSortedMap<String, Injection> byId;
   private final ImmutableListMultimap<Integer, Injection> byPort; // Under both ends of the cable.
   private final ImmutableListMultimap<Integer, Injection> byNode;
+  private final ImmutableListMultimap<Long, Injection> byAdapter;
 
   FaultSet(long time, Collection<Injection> faults) {
     this.time = time;
@@ -38,8 +40,11 @@ public final class FaultSet implements LinkConditions {
     byId = ids.buildOrThrow();
     var ports = ImmutableListMultimap.<Integer, Injection>builder();
     var nodes = ImmutableListMultimap.<Integer, Injection>builder();
+    var adapters = ImmutableListMultimap.<Long, Injection>builder();
     for (Injection fault : byId.values()) {
-      if (fault.isOnCable()) {
+      if (fault.isOnAdapter()) {
+ adapters.put(fault.adapterUid(), fault);
+ } else if (fault.isOnCable()) {
         ports.put(fault.port(), fault).put(fault.peer(), fault);
       } else {
         nodes.put(fault.node(), fault);
@@ -47,6 +52,7 @@ public final class FaultSet implements LinkConditions {
     }
     byPort = ports.build();
     byNode = nodes.build();
+    byAdapter = adapters.build();
   }
 
   public static FaultSet of(Epoch epoch) {
@@ -107,6 +113,19 @@ public final class FaultSet implements LinkConditions {
   public List<Injection> onEndpoint(String name) {
     return byNode.get(Topology.NONE).stream()
         .filter(fault -> fault.settings().getEndpoint().equals(name))
+        .toList();
+  }
+
+  /** The uids of the adapters that have faults, in any state. */
+  public Set<Long> adapters() {
+    return byAdapter.keySet();
+  }
+
+  /** The faults in force on an adapter, as its worker is told of them. */
+  public List<Fault> inForceOnAdapter(LiveFabric fabric, long uid) {
+    return byAdapter.get(uid).stream()
+        .filter(this::isInForce)
+        .map(fault -> fault.settings().toBuilder().setName(name(fabric, fault)).build())
         .toList();
   }
 
@@ -185,7 +204,7 @@ public final class FaultSet implements LinkConditions {
   /** Both ends of each cable that some faults are on, or that leads to a node of theirs. */
   static IntStream cabledPorts(Topology cabled, Stream<Injection> faults) {
     return faults
-        .filter(f -> !f.isOnEndpoint())
+        .filter(f -> !f.isOnEndpoint() && !f.isOnAdapter())
         .flatMapToInt(f -> f.isOnCable() ? IntStream.of(f.port()) : cabled.nodes().ports(f.node()))
         .filter(cabled::isCabled)
         .flatMap(port -> IntStream.of(port, cabled.peer(port)))

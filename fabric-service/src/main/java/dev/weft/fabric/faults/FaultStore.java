@@ -5,7 +5,7 @@ import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
-import com.google.protobuf.TextFormat;
+import dev.weft.kit.store.ProtoText;
 import dev.weft.api.v1.Fault;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.store.Database;
@@ -33,6 +33,7 @@ final class FaultStore {
           .column("node_index", INT)
           .column("port_id", INT)
           .column("peer_port_id", INT)
+.column("adapter_uid", BIGINT)
           .column("create_time", TIMESTAMP)
           .column("start_time", TIMESTAMP)
           .column("end_time", TIMESTAMP);
@@ -76,29 +77,27 @@ final class FaultStore {
         uid,
         fault.id(),
         fault.kind().name(),
-        TextFormat.printer().emittingSingleLine(true).printToString(fault.settings()),
+        ProtoText.write(fault.settings()),
         fault.node(),
         fault.isOnCable() ? fault.port() : null,
         fault.isOnCable() ? fault.peer() : null,
+fault.isOnAdapter() ? fault.adapterUid() : null,
         Instant.ofEpochMilli(fault.created()),
         Instant.ofEpochMilli(fault.start()),
         fault.end() == Millis.NEVER ? null : Instant.ofEpochMilli(fault.end()));
   }
 
   private static Injection read(ResultSet row) throws SQLException {
-    try {
-      return new Injection(
-          row.getString("id"),
-          TextFormat.parse(row.getString("settings"), Fault.class),
-          row.getInt("node_index"),
-          port(row, "port_id"),
-          port(row, "peer_port_id"),
-          millis(row, "create_time"),
-          millis(row, "start_time"),
-          millis(row, "end_time"));
-    } catch (TextFormat.ParseException e) {
-      throw new SQLException("the settings of a fault cannot be read", e);
-    }
+    return new Injection(
+        row.getString("id"),
+        ProtoText.read(row.getString("settings"), Fault.newBuilder()).build(),
+        row.getInt("node_index"),
+        port(row, "port_id"),
+        port(row, "peer_port_id"),
+        row.getLong("adapter_uid"),
+        millis(row, "create_time"),
+        millis(row, "start_time"),
+        millis(row, "end_time"));
   }
 
   private static int port(ResultSet row, String column) throws SQLException {

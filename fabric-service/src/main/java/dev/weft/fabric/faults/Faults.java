@@ -1,5 +1,6 @@
 package dev.weft.fabric.faults;
 
+import java.util.function.LongPredicate;
 import dev.weft.api.v1.CreateFaultRequest;
 import dev.weft.api.v1.Fault;
 import dev.weft.fabric.counters.CounterBank;
@@ -45,8 +46,9 @@ public final class Faults implements Feature, AutoCloseable {
   }
 
   /** Settles what fell due while the service was down. Call it once every feature is restored. */
-  public void start() {
+  public void start(LongPredicate adapterExists) {
     for (LiveFabric fabric : restored) {
+      liftOrphans(fabric, adapterExists);
       settle(fabric);
       timers.set(fabric, FaultSet.of(fabric.latest()).nextChange());
     }
@@ -74,15 +76,26 @@ public final class Faults implements Feature, AutoCloseable {
     FaultSet present = FaultSet.of(change);
     long now = now(present);
     List<Injection> faults = new ArrayList<>(present.all());
-    requests.forEach((id, request) -> add(change, id, request, now, faults));
+    Topology cabled = change.previous().topology();
+    requests.forEach((id, request) -> add(change, FaultRequests.read(request, id, change.fabric(), cabled, now), faults));
+    new FaultSet(now, faults).putInto(change);
+  }
+
+  /** Injects a fault of an adapter. */
+  public static void inject(
+      EpochChange change, String id, CreateFaultRequest request, TargetAdapter adapter) {
+    FaultSet present = FaultSet.of(change);
+    long now = now(present);
+    List<Injection> faults = new ArrayList<>(present.all());
+    add(change, FaultRequests.read(request, id, adapter, change.previous().topology(), now), faults);
     new FaultSet(now, faults).putInto(change);
   }
 
   private static void add(
-      EpochChange change, String id, CreateFaultRequest request, long now, List<Injection> faults) {
+      EpochChange change, Injection fault, List<Injection> faults) {
     LiveFabric fabric = change.fabric();
-    Injection fault = FaultRequests.read(request, id, fabric, change.previous().topology(), now);
-    if (FaultSet.of(change).byId().containsKey(id)) {
+    long now = fault.created();
+    if (FaultSet.of(change).byId().containsKey(fault.id())) {
       throw ApiException.alreadyExists(
           "FAULT_EXISTS",
           FaultSet.name(fabric, fault) + " already exists. Choose another id, or delete it first.");
@@ -91,7 +104,7 @@ public final class Faults implements Feature, AutoCloseable {
     neighbours.forEach(other -> checkOneFlap(fabric, fault, other));
     if (neighbours.size() >= MAX_PER_TARGET) {
       faults.remove(
-          firstEnded(neighbours, now, fault.isOnEndpoint() ? "An endpoint" : "A cable or a node"));
+          firstEnded(neighbours, now, fault.isOnEndpoint() ? "An endpoint" : "A cable, a node or an adapter"));
     } else if (faults.size() >= MAX_PER_FABRIC) {
       faults.remove(firstEnded(faults, now, "A fabric"));
     }
@@ -108,12 +121,25 @@ public final class Faults implements Feature, AutoCloseable {
   /** Changes the cabling. Faults go with their cable or node, and ports follow as after a fault. */
   public static void recable(EpochChange change, Topology next) {
     change.recable(next);
-    lift(
-        change,
-        f ->
-            f.isOnCable()
-                ? !next.isCabled(f.port())
-                : !f.isOnEndpoint() && !next.nodes().exists(f.node()));
+    lift(change, fault -> !fault.isOnEndpoint() && hasLostTarget(fault, next));
+  }
+
+  /** An adapter goes with its node's last cable. */
+  private static boolean hasLostTarget(Injection fault, Topology next) {
+    if (fault.isOnCable()) {
+      return !next.isCabled(fault.port());
+    }
+    return !next.nodes().exists(fault.node())
+        || (fault.isOnAdapter() && !next.isCabled(next.mainPort(fault.node())));
+  }
+
+  /** Lifts the faults of a fabric's adapters that no longer exist. */
+  public void liftOrphans(LiveFabric fabric, LongPredicate adapterExists) {
+    if (!FaultSet.of(fabric.latest()).adapters().stream().allMatch(adapterExists::test)) {
+      epochs.change(
+          fabric,
+          change -> lift(change, f -> f.isOnAdapter() && !adapterExists.test(f.adapterUid())));
+    }
   }
 
   @Override

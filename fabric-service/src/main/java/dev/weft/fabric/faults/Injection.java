@@ -12,9 +12,16 @@ import dev.weft.fabric.topology.Topology;
  * @param node {@link Topology#NONE} for a fault of an endpoint
  * @param port the port whose cable it is on, or {@link Topology#NONE} for a fault of the node
  * @param peer that cable's other end
+ * @param adapterUid the adapter that it is on, or {@link #NO_ADAPTER}
  */
 public record Injection(
-    String id, Fault settings, int node, int port, int peer, long created, long start, long end) {
+    String id, Fault settings, int node, int port, int peer, long adapterUid, long created, long start, long end) {
+  static final long NO_ADAPTER = 0;
+
+  /** A fault of anything but an adapter. */
+  Injection(String id, Fault settings, int node, int port, int peer, long created, long start, long end) {
+    this(id, settings, node, port, peer, NO_ADAPTER, created, start, end);
+  }
 
   public KindCase kind() {
     return settings.getKindCase();
@@ -36,6 +43,10 @@ public record Injection(
     return node == Topology.NONE;
   }
 
+  boolean isOnAdapter() {
+    return adapterUid != NO_ADAPTER;
+  }
+
   boolean isOnCable() {
     return port != Topology.NONE;
   }
@@ -49,6 +60,7 @@ public record Injection(
         ? other.port == port || other.port == peer
         : !other.isOnCable()
             && other.node == node
+ && other.adapterUid == adapterUid
             && other.settings.getEndpoint().equals(settings.getEndpoint());
   }
 
@@ -92,6 +104,6 @@ public record Injection(
   }
 
   Injection liftedAt(long time) {
-    return new Injection(id, settings, node, port, peer, created, start, Math.min(end, time));
+    return new Injection(id, settings, node, port, peer, adapterUid, created, start, Math.min(end, time));
   }
 }

@@ -29,7 +29,7 @@ public final class Models {
           .column("transport", TEXT)
           .column("link_layer", TEXT)
           .column("limits", TEXT)
-          .column("options", TEXT);
+          .column("options", TEXT).column("faults", TEXT);
 
   private final ConcurrentNavigableMap<String, Model> byName = new ConcurrentSkipListMap<>();
 
@@ -47,6 +47,7 @@ public final class Models {
                     .setLimits(ProtoText.read(row.getString("limits"), Limits.newBuilder()))
                     .addAllOptions(
                         Splitter.on(' ').omitEmptyStrings().split(row.getString("options")))
+.addAllFaults(Splitter.on(' ').omitEmptyStrings().split(row.getString("faults")))
                     .build()));
   }
 
@@ -88,7 +89,7 @@ public final class Models {
                 model.getTransport().name(),
                 model.getLinkLayer().name(),
                 ProtoText.write(model.getLimits()),
-                String.join(" ", model.getOptionsList())));
+                String.join(" ", model.getOptionsList()), String.join(" ", model.getFaultsList())));
       }
     }
     return rows;
