@@ -1,7 +1,5 @@
 package dev.weft.device.offload;
 
-import java.util.List;
-import dev.weft.api.v1.Fault;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.AdapterEntry;
@@ -12,6 +10,7 @@ import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.path.Route;
@@ -21,6 +20,7 @@ import dev.weft.device.verbs.WorkRequest;
 import dev.weft.kit.error.ApiException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntFunction;

@@ -26,6 +26,7 @@ public final class GenericModels {
     return common()
         .setDescription("An iWARP RNIC that follows RFC 5040, 5041 and 5044.")
         .setTransport(Model.Transport.IWARP)
+        .addAllFaults(List.of("pack", "split", "shuffle", "badCrc", "wrongStag", "wrongMsn"))
         .setLinkLayer(Fabric.LinkLayer.ETHERNET);
   }
 

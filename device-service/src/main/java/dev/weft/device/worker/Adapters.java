@@ -92,6 +92,8 @@ public final class Adapters implements AutoCloseable {
       if (entry.getWorker().equals(worker) && !hosted.containsKey(entry.getUid())) {
         SavedAdapter rows = saved.remove(entry.getUid());
         shardOf(entry.getUid()).loop().await(() -> add(entry, rows));
+      } else if (hosted.containsKey(entry.getUid())) {
+        Objects.requireNonNull(hosted.get(entry.getUid())).follow(entry.getFaultsList());
       }
     }
     if (update.getSnapshot()) {
@@ -204,8 +206,9 @@ public final class Adapters implements AutoCloseable {
     Engine engine =
         model.newEngine(
             new AdapterParts(entry, directory, shard.loop(), verbs, routes, shard.host(), totals));
+    engine.onFaults(entry.getFaultsList());
     carrier.attach(entry.getUid(), shard.loop(), engine::receive);
-    hosted.put(entry.getUid(), new HostedAdapter(shard, verbs, engine));
+    hosted.put(entry.getUid(), new HostedAdapter(shard, verbs, engine, entry.getFaultsList()));
   }
 
   private HostedAdapter take(long uid) {

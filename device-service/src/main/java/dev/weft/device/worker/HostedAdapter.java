@@ -1,10 +1,12 @@
 package dev.weft.device.worker;
 
+import dev.weft.api.v1.Fault;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.Verbs;
 import dev.weft.device.verbs.VerbsHooks;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +20,11 @@ public final class HostedAdapter {
   /** Why it takes no more calls. Only its loop reads and writes this. */
   private @Nullable ApiException closed;
 
-  HostedAdapter(Shard shard, Verbs verbs, Engine engine) {
+  /** What its engine was last told. Only the directory's watch uses this. */
+  private List<Fault> faults;
+
+  HostedAdapter(Shard shard, Verbs verbs, Engine engine, List<Fault> faults) {
+    this.faults = faults;
     this.shard = shard;
     this.verbs = verbs;
     this.engine = engine;
@@ -42,6 +48,14 @@ public final class HostedAdapter {
 
   static ApiException deleted() {
     return ApiException.notFound("ADAPTER_NOT_FOUND", "The adapter has been deleted.");
+  }
+
+  /** Returns once its engine has the faults that are now in force. */
+  void follow(List<Fault> inForce) {
+    if (!inForce.equals(faults)) {
+      faults = inForce;
+      shard.loop().await(() -> engine.onFaults(inForce));
+    }
   }
 
   /** Stops it for a shutdown, leaving its rows and files. */

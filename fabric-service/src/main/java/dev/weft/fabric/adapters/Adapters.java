@@ -1,13 +1,10 @@
 package dev.weft.fabric.adapters;
 
-import dev.weft.fabric.faults.FaultSet;
 import com.google.common.collect.Sets;
-import java.util.Objects;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.Epoch;
@@ -29,13 +26,16 @@ import dev.weft.kit.store.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The adapters that exist. Changes hold the ledger; lookups give only what is committed. */
@@ -214,7 +214,11 @@ public final class Adapters implements Feature {
     LiveFabric fabric = change.fabric();
     List<Long> changed =
         Sets.union(before.adapters(), after.adapters()).stream()
-            .filter(uid -> !before.inForceOnAdapter(fabric, uid).equals(after.inForceOnAdapter(fabric, uid)))
+            .filter(
+                uid ->
+                    !before
+                        .inForceOnAdapter(fabric, uid)
+                        .equals(after.inForceOnAdapter(fabric, uid)))
             .toList();
     publishAgain(change, () -> changed.stream().map(byUid::get).filter(Objects::nonNull));
   }

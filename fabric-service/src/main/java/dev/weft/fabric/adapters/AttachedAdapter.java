@@ -1,6 +1,5 @@
 package dev.weft.fabric.adapters;
 
-import dev.weft.fabric.faults.FaultSet;
 import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
@@ -13,6 +12,7 @@ import dev.weft.api.v1.AdapterOptions;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
+import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.Fabrics;

@@ -1,7 +1,5 @@
 package dev.weft.fabric.api;
 
-import dev.weft.fabric.faults.Faults;
-import dev.weft.fabric.registry.LiveFabric;
 import com.google.protobuf.Empty;
 import dev.weft.api.v1.Adapter;
 import dev.weft.api.v1.AdapterServiceGrpc;
@@ -18,6 +16,8 @@ import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.AttachedAdapter;
 import dev.weft.fabric.adapters.Placement;
 import dev.weft.fabric.directory.Directory;
+import dev.weft.fabric.faults.Faults;
+import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.workers.KnownWorker;
 import dev.weft.fabric.workers.Models;
 import dev.weft.fabric.workers.Workers;
@@ -36,7 +36,12 @@ public final class AdapterApi {
   private final Faults faults;
 
   public AdapterApi(
-      Adapters adapters, Placement placement, Workers workers, Models models, Directory directory, Faults faults) {
+      Adapters adapters,
+      Placement placement,
+      Workers workers,
+      Models models,
+      Directory directory,
+      Faults faults) {
     this.adapters = adapters;
     this.placement = placement;
     this.workers = workers;

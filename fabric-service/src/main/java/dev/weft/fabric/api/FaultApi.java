@@ -1,12 +1,5 @@
 package dev.weft.fabric.api;
 
-import dev.weft.api.v1.Model;
-import dev.weft.fabric.adapters.Adapters;
-import dev.weft.fabric.adapters.AttachedAdapter;
-import dev.weft.fabric.faults.TargetAdapter;
-import dev.weft.fabric.workers.Models;
-import dev.weft.kit.directory.DirectoryCache;
-import org.jspecify.annotations.Nullable;
 import com.google.protobuf.Message;
 import dev.weft.api.v1.CreateFaultRequest;
 import dev.weft.api.v1.DeleteFaultRequest;
@@ -15,19 +8,25 @@ import dev.weft.api.v1.FaultServiceGrpc;
 import dev.weft.api.v1.GetFaultRequest;
 import dev.weft.api.v1.ListFaultsRequest;
 import dev.weft.api.v1.ListFaultsResponse;
+import dev.weft.api.v1.Model;
 import dev.weft.api.v1.ResetFaultsRequest;
 import dev.weft.api.v1.ResetFaultsResponse;
+import dev.weft.fabric.adapters.Adapters;
+import dev.weft.fabric.adapters.AttachedAdapter;
 import dev.weft.fabric.endpoints.Endpoints;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.faults.Injection;
+import dev.weft.fabric.faults.TargetAdapter;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.Epochs;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.workers.Models;
 import dev.weft.fabric.workers.Workers;
 import dev.weft.kit.ServiceKit;
+import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
@@ -36,6 +35,7 @@ import io.grpc.ServerServiceDefinition;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The handlers of FaultService. */
 public final class FaultApi {
@@ -48,18 +48,24 @@ public final class FaultApi {
 
   /** The faults that a request's parent covers: those of a fabric, or of one adapter in it. */
   private record Scope(LiveFabric fabric, @Nullable AttachedAdapter adapter) {
- boolean covers(Injection fault) {
- return adapter == null || adapter.uid() == fault.adapterUid();
- }
+    boolean covers(Injection fault) {
+      return adapter == null || adapter.uid() == fault.adapterUid();
+    }
 
- long count(Epoch epoch) {
- return FaultSet.of(epoch).byId().values().stream().filter(this::covers).count();
-}
- }
+    long count(Epoch epoch) {
+      return FaultSet.of(epoch).byId().values().stream().filter(this::covers).count();
+    }
+  }
 
-  public FaultApi(Fabrics fabrics, Epochs epochs, Workers workers, Endpoints endpoints, Adapters adapters, Models models) {
- this.adapters = adapters;
- this.models = models;
+  public FaultApi(
+      Fabrics fabrics,
+      Epochs epochs,
+      Workers workers,
+      Endpoints endpoints,
+      Adapters adapters,
+      Models models) {
+    this.adapters = adapters;
+    this.models = models;
     this.fabrics = fabrics;
     this.epochs = epochs;
     this.workers = workers;
@@ -122,14 +128,20 @@ public final class FaultApi {
   }
 
   private void inject(
-      EpochChange change, String id, CreateFaultRequest request, @Nullable AttachedAdapter adapter) {
+      EpochChange change,
+      String id,
+      CreateFaultRequest request,
+      @Nullable AttachedAdapter adapter) {
     if (adapter == null) {
       Faults.inject(change, id, request);
       return;
     }
     Model model = models.require(adapter.modelId());
     Faults.inject(
-        change, id, request, new TargetAdapter(adapter.uid(), adapter.name(), adapter.site().node(), model));
+        change,
+        id,
+        request,
+        new TargetAdapter(adapter.uid(), adapter.name(), adapter.site().node(), model));
     change.check(
         () -> {
           if (!adapters.exists(adapter.uid())) {
@@ -153,7 +165,7 @@ public final class FaultApi {
         Page.ofIds(
             FaultSet.of(epoch).byId(),
             scope::covers,
- (scope.adapter == null ? fabric.uid() : scope.adapter.uid()) + "/faults",
+            (scope.adapter == null ? fabric.uid() : scope.adapter.uid()) + "/faults",
             request.getPageSize(),
             request.getPageToken());
     return ListFaultsResponse.newBuilder()

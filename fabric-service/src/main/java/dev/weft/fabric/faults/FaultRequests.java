@@ -1,7 +1,5 @@
 package dev.weft.fabric.faults;
 
-import java.util.List;
-import java.util.stream.IntStream;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
 import dev.weft.api.v1.CreateFaultRequest;
@@ -13,8 +11,10 @@ import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 
 /** Turns a request into a fault with every default filled in, or refuses it. */
 final class FaultRequests {
@@ -45,8 +45,7 @@ final class FaultRequests {
   static Injection read(
       CreateFaultRequest request, String id, LiveFabric fabric, Topology cabled, long now) {
     var reader = new FaultRequests(request);
-    require(
-        !reader.isOfAdapter(), reader.kindName + " is a fault of an adapter. Give adapter.");
+    require(!reader.isOfAdapter(), reader.kindName + " is a fault of an adapter. Give adapter.");
     if (request.hasApiDelay() || request.hasApiError()) {
       return reader.ofEndpoint(id, fabric, cabled, now);
     }
@@ -83,7 +82,15 @@ final class FaultRequests {
     readSettings(cabled, Topology.NONE);
     long start = start(now);
     return new Injection(
-        id, settings.build(), adapter.node(), Topology.NONE, Topology.NONE, adapter.uid(), now, start, end(start));
+        id,
+        settings.build(),
+        adapter.node(),
+        Topology.NONE,
+        Topology.NONE,
+        adapter.uid(),
+        now,
+        start,
+        end(start));
   }
 
   private boolean isOfAdapter() {

@@ -1,6 +1,5 @@
 package dev.weft.fabric.faults;
 
-import java.util.Set;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableSortedMap;
 import dev.weft.api.v1.Fault;
@@ -19,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,8 +43,8 @@ public final class FaultSet implements LinkConditions {
     var adapters = ImmutableListMultimap.<Long, Injection>builder();
     for (Injection fault : byId.values()) {
       if (fault.isOnAdapter()) {
- adapters.put(fault.adapterUid(), fault);
- } else if (fault.isOnCable()) {
+        adapters.put(fault.adapterUid(), fault);
+      } else if (fault.isOnCable()) {
         ports.put(fault.port(), fault).put(fault.peer(), fault);
       } else {
         nodes.put(fault.node(), fault);

@@ -5,10 +5,10 @@ import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
-import dev.weft.kit.store.ProtoText;
 import dev.weft.api.v1.Fault;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.store.Database;
+import dev.weft.kit.store.ProtoText;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
 import java.sql.ResultSet;
@@ -33,7 +33,7 @@ final class FaultStore {
           .column("node_index", INT)
           .column("port_id", INT)
           .column("peer_port_id", INT)
-.column("adapter_uid", BIGINT)
+          .column("adapter_uid", BIGINT)
           .column("create_time", TIMESTAMP)
           .column("start_time", TIMESTAMP)
           .column("end_time", TIMESTAMP);
@@ -81,7 +81,7 @@ final class FaultStore {
         fault.node(),
         fault.isOnCable() ? fault.port() : null,
         fault.isOnCable() ? fault.peer() : null,
-fault.isOnAdapter() ? fault.adapterUid() : null,
+        fault.isOnAdapter() ? fault.adapterUid() : null,
         Instant.ofEpochMilli(fault.created()),
         Instant.ofEpochMilli(fault.start()),
         fault.end() == Millis.NEVER ? null : Instant.ofEpochMilli(fault.end()));

@@ -1,6 +1,5 @@
 package dev.weft.fabric.faults;
 
-import java.util.function.LongPredicate;
 import dev.weft.api.v1.CreateFaultRequest;
 import dev.weft.api.v1.Fault;
 import dev.weft.fabric.counters.CounterBank;
@@ -19,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 
 /**
@@ -77,7 +77,9 @@ public final class Faults implements Feature, AutoCloseable {
     long now = now(present);
     List<Injection> faults = new ArrayList<>(present.all());
     Topology cabled = change.previous().topology();
-    requests.forEach((id, request) -> add(change, FaultRequests.read(request, id, change.fabric(), cabled, now), faults));
+    requests.forEach(
+        (id, request) ->
+            add(change, FaultRequests.read(request, id, change.fabric(), cabled, now), faults));
     new FaultSet(now, faults).putInto(change);
   }
 
@@ -87,12 +89,14 @@ public final class Faults implements Feature, AutoCloseable {
     FaultSet present = FaultSet.of(change);
     long now = now(present);
     List<Injection> faults = new ArrayList<>(present.all());
-    add(change, FaultRequests.read(request, id, adapter, change.previous().topology(), now), faults);
+    add(
+        change,
+        FaultRequests.read(request, id, adapter, change.previous().topology(), now),
+        faults);
     new FaultSet(now, faults).putInto(change);
   }
 
-  private static void add(
-      EpochChange change, Injection fault, List<Injection> faults) {
+  private static void add(EpochChange change, Injection fault, List<Injection> faults) {
     LiveFabric fabric = change.fabric();
     long now = fault.created();
     if (FaultSet.of(change).byId().containsKey(fault.id())) {
@@ -104,7 +108,10 @@ public final class Faults implements Feature, AutoCloseable {
     neighbours.forEach(other -> checkOneFlap(fabric, fault, other));
     if (neighbours.size() >= MAX_PER_TARGET) {
       faults.remove(
-          firstEnded(neighbours, now, fault.isOnEndpoint() ? "An endpoint" : "A cable, a node or an adapter"));
+          firstEnded(
+              neighbours,
+              now,
+              fault.isOnEndpoint() ? "An endpoint" : "A cable, a node or an adapter"));
     } else if (faults.size() >= MAX_PER_FABRIC) {
       faults.remove(firstEnded(faults, now, "A fabric"));
     }

@@ -15,11 +15,20 @@ import dev.weft.fabric.topology.Topology;
  * @param adapterUid the adapter that it is on, or {@link #NO_ADAPTER}
  */
 public record Injection(
-    String id, Fault settings, int node, int port, int peer, long adapterUid, long created, long start, long end) {
+    String id,
+    Fault settings,
+    int node,
+    int port,
+    int peer,
+    long adapterUid,
+    long created,
+    long start,
+    long end) {
   static final long NO_ADAPTER = 0;
 
   /** A fault of anything but an adapter. */
-  Injection(String id, Fault settings, int node, int port, int peer, long created, long start, long end) {
+  Injection(
+      String id, Fault settings, int node, int port, int peer, long created, long start, long end) {
     this(id, settings, node, port, peer, NO_ADAPTER, created, start, end);
   }
 
@@ -60,7 +69,7 @@ public record Injection(
         ? other.port == port || other.port == peer
         : !other.isOnCable()
             && other.node == node
- && other.adapterUid == adapterUid
+            && other.adapterUid == adapterUid
             && other.settings.getEndpoint().equals(settings.getEndpoint());
   }
 
@@ -104,6 +113,7 @@ public record Injection(
   }
 
   Injection liftedAt(long time) {
-    return new Injection(id, settings, node, port, peer, adapterUid, created, start, Math.min(end, time));
+    return new Injection(
+        id, settings, node, port, peer, adapterUid, created, start, Math.min(end, time));
   }
 }

@@ -29,7 +29,8 @@ public final class Models {
           .column("transport", TEXT)
           .column("link_layer", TEXT)
           .column("limits", TEXT)
-          .column("options", TEXT).column("faults", TEXT);
+          .column("options", TEXT)
+          .column("faults", TEXT);
 
   private final ConcurrentNavigableMap<String, Model> byName = new ConcurrentSkipListMap<>();
 
@@ -47,7 +48,8 @@ public final class Models {
                     .setLimits(ProtoText.read(row.getString("limits"), Limits.newBuilder()))
                     .addAllOptions(
                         Splitter.on(' ').omitEmptyStrings().split(row.getString("options")))
-.addAllFaults(Splitter.on(' ').omitEmptyStrings().split(row.getString("faults")))
+                    .addAllFaults(
+                        Splitter.on(' ').omitEmptyStrings().split(row.getString("faults")))
                     .build()));
   }
 
@@ -89,7 +91,8 @@ public final class Models {
                 model.getTransport().name(),
                 model.getLinkLayer().name(),
                 ProtoText.write(model.getLimits()),
-                String.join(" ", model.getOptionsList()), String.join(" ", model.getFaultsList())));
+                String.join(" ", model.getOptionsList()),
+                String.join(" ", model.getFaultsList())));
       }
     }
     return rows;
