@@ -64,7 +64,7 @@ final class Completer {
     }
     MemoryFault fault =
         qp.memory()
-            .scatter(read.sges(), placed, response.bytes(), response.payloadOffset(), length);
+            .scatter(read.sges(), placed, response.memory(), response.payloadOffset(), length);
     if (fault != null) {
       throw Violation.inLocalMemory(sends, read, fault);
     }

@@ -4,6 +4,8 @@ import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
+import dev.weft.wire.iwarp.StreamBuffer;
+import java.nio.ByteBuffer;
 import dev.weft.wire.iwarp.Fpdu;
 import dev.weft.wire.iwarp.FpduReader;
 import dev.weft.wire.iwarp.RdmapOpcode;
@@ -22,9 +24,20 @@ public final class RdmapTransport {
     void onTerminate(boolean sent, String description);
   }
 
+  /** Makes deliberate mistakes, to test a peer. */
+  @FunctionalInterface
+  public interface Spoiler {
+    /** May rewrite a segment's header before it is framed. Says whether to send a wrong CRC. */
+    boolean spoil(DdpSegment segment);
+  }
+
+  /** The FPDU of the smallest segment limit, with a marker. */
+  private static final int MIN_ROOM = 140;
+
   private final QueuePair qp;
   private final TerminateListener listener;
   private final Fpdu framing;
+  private final Fpdu inboundFraming;
   private final FpduReader reader;
   private final DdpSegment inbound = new DdpSegment();
   private final DdpSegment outbound = new DdpSegment();
@@ -39,15 +52,18 @@ public final class RdmapTransport {
   private boolean responseWentLast;
   private boolean stopped;
   private byte @Nullable [] terminateDue;
-  private long sent;
+  private StreamBuffer in = StreamBuffer.EMPTY;
+ private StreamBuffer out = StreamBuffer.EMPTY;
+ private @Nullable Spoiler spoiler;
   private long taken;
 
   /** Starts a QP that has its IRD and ORD, on the terms that MPA's start-up agreed. */
   public RdmapTransport(QueuePair qp, RdmaInit terms, TerminateListener listener) {
     this.qp = qp;
     this.listener = listener;
-    framing = new Fpdu(terms.getCrc());
-    reader = new FpduReader(framing, this::onSegment);
+    framing = new Fpdu(terms.getCrc(), false);
+ inboundFraming = new Fpdu(terms.getCrc(), false);
+    reader = new FpduReader(inboundFraming, this::onSegment);
     completer = new Completer(qp);
     requester = new Requester(qp, completer);
     responder = new Responder(qp);
@@ -55,10 +71,31 @@ public final class RdmapTransport {
     rtrDue = terms.getInitiator() && terms.getWriteRtr();
   }
 
+  /** Takes all that remains in a heap or direct buffer. Use the same buffer each time. */
+  public void receive(ByteBuffer bytes) {
+    in = in.over(bytes);
+    feed(bytes.position(), bytes.remaining());
+    bytes.position(bytes.limit());
+  }
+
   public void receive(byte[] bytes, int start, int length) {
-    if (!stopped && !reader.feed(bytes, start, length)) {
-      terminate(new Violation(TerminateCause.BAD_CRC, null, "an FPDU was damaged"));
-    }
+    in = in.over(bytes);
+    feed(start, length);
+  }
+
+  /** Says whether the bytes received so far end inside an FPDU. */
+  public boolean isMidFpdu() {
+    return !stopped && reader.isMidFpdu();
+  }
+
+  /** The bytes of the FPDUs that it has built. */
+  public long sent() {
+    return framing.position();
+  }
+
+  /** Has each outgoing segment pass a spoiler, or with null, none. */
+  public void spoilWith(@Nullable Spoiler spoiler) {
+    this.spoiler = spoiler;
   }
 
   /**
@@ -69,21 +106,36 @@ public final class RdmapTransport {
     return taken;
   }
 
-  /** Takes the peer's {@link #taken}. */
+  /** Takes the peer's {@link #taken}, or as much of {@link #sent} as a real socket has accepted. */
   public void acknowledge(long position) {
     if (!stopped) {
       completer.acknowledge(position);
     }
   }
 
+  /**
+   * Adds whole FPDUs to a heap or direct buffer while there is work and room, and moves its
+   * position. Use the same buffer each time. Returns the bytes added.
+   *
+   * @param tcpPayload the most that one FPDU takes
+   */
+  public int fill(ByteBuffer bytes, int tcpPayload) {
+    out = out.over(bytes);
+    int room = Math.clamp(tcpPayload, MIN_ROOM, Fpdu.MAX_LENGTH);
+    int limit = framing.maxSegment(room);
+    int start = bytes.position();
+    int at = start;
+    for (int length; bytes.limit() - at >= room && (length = next(at, limit)) > 0; ) {
+      at += length;
+    }
+    bytes.position(at);
+    return at - start;
+  }
+
   /** Builds the next FPDU to fit a TCP payload. Returns its length, or 0 if none is ready. */
   public int nextFpdu(byte[] bytes, int start, int tcpPayload) {
-    if (!mayTransmit || !build(bytes, start + Fpdu.SEGMENT_OFFSET, Fpdu.maxSegment(tcpPayload))) {
-      return 0;
-    }
-    int length = framing.seal(bytes, start, outbound.length());
-    sent += length;
-    return length;
+    out = out.over(bytes);
+    return next(start, framing.maxSegment(tcpPayload));
   }
 
   /** Says whether it has ended. At most a Terminate is then left to send. */
@@ -113,7 +165,26 @@ public final class RdmapTransport {
     stopped = true;
   }
 
-  private boolean build(byte[] bytes, int start, int limit) {
+  private void feed(int start, int length) {
+    TerminateCause flaw = stopped ? null : reader.feed(in, start, length);
+    if (flaw != null) {
+      terminate(new Violation(flaw, null, "an FPDU was damaged"));
+    }
+  }
+
+  private int next(int start, int limit) {
+    if (!mayTransmit || !build(out, start + Fpdu.SEGMENT_OFFSET, limit)) {
+      return 0;
+    }
+    boolean badCrc = spoiler != null && spoiler.spoil(outbound);
+    int length = framing.seal(out, start, outbound.length());
+    if (badCrc) {
+      Fpdu.spoilCrc(out, start + length);
+    }
+    return length;
+  }
+
+  private boolean build(StreamBuffer bytes, int start, int limit) {
     try {
       if (!stopped) {
         return buildMessage(bytes, start, limit);
@@ -124,14 +195,13 @@ public final class RdmapTransport {
     if (terminateDue == null) {
       return false;
     }
-    outbound.begin(bytes, start, RdmapOpcode.TERMINATE, true, terminateDue.length).untagged(1, 0);
-    System.arraycopy(terminateDue, 0, bytes, outbound.payloadOffset(), terminateDue.length);
+Terminate.build(outbound, bytes, start, terminateDue);
     terminateDue = null;
     return true;
   }
 
   /** Requests and read responses take turns, a whole message at a time. */
-  private boolean buildMessage(byte[] bytes, int start, int limit) throws Violation {
+  private boolean buildMessage(StreamBuffer bytes, int start, int limit) throws Violation {
     if (rtrDue) {
       rtrDue = false;
       outbound.begin(bytes, start, RdmapOpcode.WRITE, true, 0).tagged(1, 0);
@@ -141,7 +211,7 @@ public final class RdmapTransport {
         !responder.hasReads()
             || requester.isMidMessage()
             || (responseWentLast && !responder.isMidMessage());
-    if (requestFirst && requester.build(outbound, bytes, start, limit, sent)) {
+    if (requestFirst && requester.build(outbound, bytes, start, limit, framing)) {
       responseWentLast = false;
       return true;
     }
@@ -149,7 +219,7 @@ public final class RdmapTransport {
     return responder.build(outbound, bytes, start, limit);
   }
 
-  private void onSegment(byte[] bytes, int start, int length) {
+  private void onSegment(StreamBuffer bytes, int start, int length) {
     if (stopped) {
       return;
     }
@@ -166,11 +236,11 @@ public final class RdmapTransport {
         case READ_RESPONSE -> completer.place(inbound);
         case TERMINATE -> {
           String cause =
-              Terminate.describe(bytes, inbound.payloadOffset(), inbound.payloadLength());
+              Terminate.describe(Terminate.payloadOf(inbound));
           end(false, cause, "Its peer sent a Terminate: " + cause + ".");
         }
       }
-      taken += Fpdu.lengthFor(length);
+      taken = inboundFraming.position();
     } catch (Violation violation) {
       terminate(violation);
     }
@@ -179,7 +249,7 @@ public final class RdmapTransport {
   private void terminate(Violation violation) {
     if (!stopped) {
       terminateDue = violation.payload;
-      String cause = Terminate.describe(violation.payload, 0, violation.payload.length);
+      String cause = Terminate.describe(violation.payload);
       end(
           true,
           cause,

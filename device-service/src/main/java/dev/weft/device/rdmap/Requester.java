@@ -6,6 +6,7 @@ import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkQueue;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
+import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.iwarp.Fpdu;
 import dev.weft.wire.iwarp.RdmapOpcode;
 import org.jspecify.annotations.Nullable;
@@ -30,12 +31,8 @@ final class Requester {
     return current != null;
   }
 
-  /**
-   * Builds the next segment, if there is one.
-   *
-   * @param position the bytes of the stream before its FPDU
-   */
-  boolean build(DdpSegment segment, byte[] bytes, int start, int limit, long position)
+  /** Builds the next segment, if there is one. */
+  boolean build(DdpSegment segment, StreamBuffer bytes, int start, int limit, Fpdu framing)
       throws Violation {
     WorkRequest request = current != null ? current : beginNext();
     if (request == null) {
@@ -55,12 +52,12 @@ final class Requester {
       segment.tagged(request.rkey(), request.remoteAddress() + sent);
     }
     MemoryFault fault =
-        qp.memory().gather(request.sges(), sent, bytes, segment.payloadOffset(), length);
+        qp.memory().gather(request.sges(), sent, bytes.memory(), segment.payloadOffset(), length);
     if (fault != null) {
       throw Violation.inLocalMemory(sends, request, fault);
     }
     if (last) {
-      request.span(position, position + Fpdu.lengthFor(segment.length()));
+      request.span(framing.position(), framing.position() + framing.lengthFor(segment.length()));
     }
     current = last ? null : request;
     sent = last ? 0 : sent + length;

@@ -7,6 +7,7 @@ import dev.weft.device.meters.TransportCounter;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
+import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.iwarp.RdmapOpcode;
 import dev.weft.wire.iwarp.ReadRequest;
 import dev.weft.wire.iwarp.TerminateCause;
@@ -50,7 +51,8 @@ final class Responder {
       throw new Violation(
           TerminateCause.TOO_LONG, send, "a send is longer than its " + receive.describe());
     }
-    MemoryFault fault = qp.fill(receive, received, send.bytes(), send.payloadOffset(), length);
+    MemoryFault fault = received == 0 ? receive.check(qp.memory()) : null;
+ if (fault == null) { fault = qp.memory().scatter(receive.sges(), received, send.memory(), send.payloadOffset(), length); }
     if (fault != null) {
       throw Violation.inLocalMemory(qp.receives(), receive, fault);
     }
@@ -70,7 +72,7 @@ final class Responder {
     MemoryFault fault =
         qp.memory()
             .remoteWrite(
-                write.stag(), write.taggedOffset(), write.bytes(), write.payloadOffset(), length);
+                write.stag(), write.taggedOffset(), write.memory(), write.payloadOffset(), length);
     if (fault != null) {
       countRefusal(fault);
       throw new Violation(writeCause(fault), write, "for the peer's write, " + fault.words());
@@ -90,7 +92,7 @@ final class Responder {
     if (reads.size() >= qp.attributes().getMaxDestRdAtomic()) {
       throw new Violation(TerminateCause.NO_BUFFER, segment, "more reads came than its IRD allows");
     }
-    ReadRequest read = ReadRequest.decode(segment.bytes(), segment.payloadOffset());
+    ReadRequest read = ReadRequest.decode(segment);
     if (read.size() != 0) {
       checkAllowed(Rights.REMOTE_READ, segment);
     }
@@ -106,7 +108,7 @@ final class Responder {
   }
 
   /** Builds the next segment of a read response, if there is one. */
-  boolean build(DdpSegment segment, byte[] bytes, int start, int limit) throws Violation {
+  boolean build(DdpSegment segment, StreamBuffer bytes, int start, int limit) throws Violation {
     ReadRequest read = reads.peek();
     if (read == null) {
       return false;
@@ -123,8 +125,7 @@ final class Responder {
             .remoteRead(
                 read.sourceStag(),
                 read.sourceOffset() + done,
-                bytes,
-                segment.payloadOffset(),
+bytes.memory(),                segment.payloadOffset(),
                 length);
     if (fault != null) {
       throw refusedRead(

@@ -1,6 +1,7 @@
 package dev.weft.wire.iwarp;
 
-import dev.weft.wire.bytes.Bytes;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,24 +23,24 @@ public final class DdpSegment {
   private static final int RDMAP_VERSION = 0x0040;
   private static final int LAST_QUEUE = 2;
 
-  private byte[] bytes = {}; // Borrowed until the next parse or begin.
+  private StreamBuffer bytes = StreamBuffer.EMPTY; // Borrowed until the next parse or begin.
   private int start;
   private int length;
   private RdmapOpcode opcode = RdmapOpcode.SEND;
 
   /** Views a segment. Its fields may be read only if this returns null. */
-  public @Nullable TerminateCause parse(byte[] bytes, int start, int length) {
+  public @Nullable TerminateCause parse(StreamBuffer bytes, int start, int length) {
     this.bytes = bytes;
     this.start = start;
     this.length = length;
     if (!hasWholeHeader()) {
       return TerminateCause.MALFORMED;
     }
-    int control = Bytes.get16(bytes, start);
+    int control = bytes.fields.getChar(start);
     if ((control & 0x0300) != DDP_VERSION) {
       return isTagged() ? TerminateCause.TAGGED_VERSION : TerminateCause.UNTAGGED_VERSION;
     }
-    int queue = isTagged() ? -1 : Bytes.get32(bytes, start + 6);
+    int queue = isTagged() ? -1 : bytes.fields.getInt(start + 6);
     if (!isTagged() && Integer.compareUnsigned(queue, LAST_QUEUE) > 0) {
       return TerminateCause.BAD_QUEUE;
     }
@@ -56,27 +57,27 @@ public final class DdpSegment {
 
   /** Starts a segment. Call {@link #tagged} or {@link #untagged}, and put the payload in place. */
   public DdpSegment begin(
-      byte[] bytes, int start, RdmapOpcode opcode, boolean last, int payloadLength) {
+      StreamBuffer bytes, int start, RdmapOpcode opcode, boolean last, int payloadLength) {
     this.bytes = bytes;
     this.start = start;
     this.opcode = opcode;
     this.length = opcode.headerLength() + payloadLength;
     int flags = (opcode.isTagged() ? TAGGED : 0) | (last ? LAST : 0);
-    Bytes.put16(bytes, start, flags | DDP_VERSION | RDMAP_VERSION | opcode.code);
+    bytes.fields.putChar(start, (char) (flags | DDP_VERSION | RDMAP_VERSION | opcode.code));
     return this;
   }
 
   public DdpSegment tagged(int stag, long offset) {
-    Bytes.put32(bytes, start + 2, stag);
-    Bytes.put64(bytes, start + 6, offset);
+    bytes.fields.putInt(start + 2, stag);
+    bytes.fields.putLong(start + 6, offset);
     return this;
   }
 
   public DdpSegment untagged(int msn, int messageOffset) {
-    Bytes.put32(bytes, start + 2, 0);
-    Bytes.put32(bytes, start + 6, opcode.queue);
-    Bytes.put32(bytes, start + 10, msn);
-    Bytes.put32(bytes, start + 14, messageOffset);
+    bytes.fields.putInt(start + 2, 0);
+    bytes.fields.putInt(start + 6, opcode.queue);
+    bytes.fields.putInt(start + 10, msn);
+    bytes.fields.putInt(start + 14, messageOffset);
     return this;
   }
 
@@ -85,28 +86,28 @@ public final class DdpSegment {
   }
 
   public boolean isLast() {
-    return (Bytes.get16(bytes, start) & LAST) != 0;
+    return (bytes.fields.getChar(start) & LAST) != 0;
   }
 
   public int stag() {
-    return Bytes.get32(bytes, start + 2);
+    return bytes.fields.getInt(start + 2);
   }
 
   public long taggedOffset() {
-    return Bytes.get64(bytes, start + 6);
+    return bytes.fields.getLong(start + 6);
   }
 
   public int msn() {
-    return Bytes.get32(bytes, start + 10);
+    return bytes.fields.getInt(start + 10);
   }
 
   public long messageOffset() {
-    return Integer.toUnsignedLong(Bytes.get32(bytes, start + 14));
+    return Integer.toUnsignedLong(bytes.fields.getInt(start + 14));
   }
 
-  /** The array that holds the segment. */
-  public byte[] bytes() {
-    return bytes;
+  /** The memory that holds the segment. */
+  public MemorySegment memory() {
+    return bytes.memory();
   }
 
   /** The segment's bytes, header included. */
@@ -114,13 +115,17 @@ public final class DdpSegment {
     return length;
   }
 
-  /** The payload's index in {@link #bytes}. */
+  /** The payload's index in {@link #memory}. */
   public int payloadOffset() {
     return start + headerLength();
   }
 
   public int payloadLength() {
     return length - headerLength();
+  }
+
+  ByteBuffer fields() {
+    return bytes.fields;
   }
 
   boolean hasWholeHeader() {
@@ -132,6 +137,6 @@ public final class DdpSegment {
   }
 
   private boolean isTagged() {
-    return bytes[start] < 0;
+    return bytes.fields.get(start) < 0;
   }
 }

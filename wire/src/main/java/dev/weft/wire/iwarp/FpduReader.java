@@ -1,19 +1,21 @@
 package dev.weft.wire.iwarp;
 
-import dev.weft.wire.bytes.Bytes;
-import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
-/** Finds the FPDUs in a stream that may be cut anywhere. Only an FPDU that is cut is copied. */
+/**
+ * Finds the FPDUs in a stream that may be cut anywhere. Only an FPDU that is cut, or that has
+ * markers, is copied.
+ */
 public final class FpduReader {
   /** Takes each segment whose FPDU is whole and intact. The bytes are only lent. */
   @FunctionalInterface
   public interface Handler {
-    void onSegment(byte[] bytes, int start, int length);
+    void onSegment(StreamBuffer bytes, int start, int length);
   }
 
   private final Fpdu framing;
   private final Handler handler;
-  private byte[] partial = new byte[Fpdu.SEGMENT_OFFSET];
+  private StreamBuffer partial = StreamBuffer.EMPTY;
   private int held;
 
   public FpduReader(Fpdu framing, Handler handler) {
@@ -21,45 +23,63 @@ public final class FpduReader {
     this.handler = handler;
   }
 
-  /** Takes the stream's next bytes. Returns false at a bad CRC, after which the stream is dead. */
-  public boolean feed(byte[] bytes, int start, int length) {
-    int at = start;
-    int end = start + length;
-    while (at < end) {
-      if (held == 0 && end - at >= Fpdu.SEGMENT_OFFSET && end - at >= lengthAt(bytes, at)) {
-        if (!deliver(bytes, at)) {
-          return false;
-        }
-        at += lengthAt(bytes, at);
+  /** Takes the stream's next bytes. After it has returned a flaw, the stream is dead. */
+  public @Nullable TerminateCause feed(StreamBuffer bytes, int start, int length) {
+    TerminateCause flaw = null;
+    for (int at = start, end = start + length; at < end && flaw == null; ) {
+      int wanted = held == 0 ? wanted(bytes, at, end - at) : wanted(partial, 0, held);
+      if (held == 0 && wanted <= end - at) {
+        flaw = deliver(bytes, at, wanted);
+        at += wanted;
         continue;
       }
-      int wanted = held < Fpdu.SEGMENT_OFFSET ? Fpdu.SEGMENT_OFFSET : lengthAt(partial, 0);
-      if (partial.length < wanted) {
-        partial = Arrays.copyOf(partial, wanted);
-      }
       int taken = Math.min(wanted - held, end - at);
-      System.arraycopy(bytes, at, partial, held, taken);
+      reserve(wanted);
+      bytes.copyTo(at, partial, held, taken);
       at += taken;
       held += taken;
-      if (held == wanted && wanted > Fpdu.SEGMENT_OFFSET) {
+      if (held == wanted(partial, 0, held)) {
         held = 0;
-        if (!deliver(partial, 0)) {
-          return false;
-        }
+        flaw = deliver(partial, 0, wanted);
       }
     }
-    return true;
+    return flaw;
   }
 
-  private boolean deliver(byte[] bytes, int start) {
-    if (!framing.isIntact(bytes, start, lengthAt(bytes, start))) {
-      return false;
+  /** Says whether the bytes so far end inside an FPDU. */
+  public boolean isMidFpdu() {
+    return held > 0;
+  }
+
+  /** The next FPDU's length or, if that cannot be known yet, the bytes that it takes to know. */
+  private int wanted(StreamBuffer bytes, int start, int available) {
+    int prefix = framing.prefixLength();
+    return available < prefix ? prefix : framing.lengthFor(framing.segmentLength(bytes, start));
+  }
+
+  private @Nullable TerminateCause deliver(StreamBuffer bytes, int start, int length) {
+    TerminateCause flaw = framing.check(bytes, start, length);
+    if (flaw != null) {
+      return flaw;
     }
-    handler.onSegment(bytes, start + Fpdu.SEGMENT_OFFSET, Bytes.get16(bytes, start));
-    return true;
+    int segmentLength = framing.segmentLength(bytes, start);
+    boolean marked = framing.hasMarkers(length);
+    if (marked) {
+      reserve(length);
+      framing.strip(bytes, start, length, partial);
+    }
+    framing.advance(length);
+    handler.onSegment(
+        marked ? partial : bytes, (marked ? 0 : start) + Fpdu.SEGMENT_OFFSET, segmentLength);
+    return null;
   }
 
-  private static int lengthAt(byte[] bytes, int start) {
-    return Fpdu.lengthFor(Bytes.get16(bytes, start));
+  private void reserve(int length) {
+    int capacity = partial.fields.capacity();
+    if (capacity < length) {
+      var larger = new StreamBuffer(new byte[Math.clamp(2L * capacity, length, Fpdu.MAX_LENGTH)]);
+      partial.copyTo(0, larger, 0, held);
+      partial = larger;
+    }
   }
 }

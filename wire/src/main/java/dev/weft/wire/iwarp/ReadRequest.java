@@ -1,19 +1,22 @@
 package dev.weft.wire.iwarp;
 
-import dev.weft.wire.bytes.Bytes;
+
+import java.nio.ByteBuffer;
 
 /** The payload of an RDMAP Read Request. The size is unsigned. */
 public record ReadRequest(
     int sinkStag, long sinkOffset, int size, int sourceStag, long sourceOffset) {
   public static final int LENGTH = 28;
 
-  public static ReadRequest decode(byte[] bytes, int at) {
+  public static ReadRequest decode(DdpSegment segment) {
+ ByteBuffer bytes = segment.fields();
+ int at = segment.payloadOffset();
     return new ReadRequest(
-        Bytes.get32(bytes, at),
-        Bytes.get64(bytes, at + 4),
-        Bytes.get32(bytes, at + 12),
-        Bytes.get32(bytes, at + 16),
-        Bytes.get64(bytes, at + 20));
+        bytes.getInt(at),
+        bytes.getLong(at + 4),
+        bytes.getInt(at + 12),
+        bytes.getInt(at + 16),
+        bytes.getLong(at + 20));
   }
 
   /** Returns the request for what is left once some bytes have been sent. */
@@ -23,14 +26,15 @@ public record ReadRequest(
   }
 
   /** Builds the segment that carries this request. */
-  public DdpSegment encode(DdpSegment segment, byte[] bytes, int start, int msn) {
-    segment.begin(bytes, start, RdmapOpcode.READ_REQUEST, true, LENGTH).untagged(msn, 0);
+  public DdpSegment encode(DdpSegment segment, StreamBuffer out, int start, int msn) {
+    segment.begin(out, start, RdmapOpcode.READ_REQUEST, true, LENGTH).untagged(msn, 0);
+ ByteBuffer bytes = segment.fields();
     int at = segment.payloadOffset();
-    Bytes.put32(bytes, at, sinkStag);
-    Bytes.put64(bytes, at + 4, sinkOffset);
-    Bytes.put32(bytes, at + 12, size);
-    Bytes.put32(bytes, at + 16, sourceStag);
-    Bytes.put64(bytes, at + 20, sourceOffset);
+    bytes.putInt(at, sinkStag);
+    bytes.putLong(at + 4, sinkOffset);
+    bytes.putInt(at + 12, size);
+    bytes.putInt(at + 16, sourceStag);
+    bytes.putLong(at + 20, sourceOffset);
     return segment;
   }
 }

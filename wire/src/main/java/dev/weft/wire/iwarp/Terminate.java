@@ -28,16 +28,28 @@ public final class Terminate {
         control(cause, LENGTH_AND_HEADER | (read ? READ_REQUEST : 0), CONTROL_LENGTH + 2 + quoted);
     Bytes.put16(payload, CONTROL_LENGTH, faulty.length());
     int header = faulty.payloadOffset() - faulty.headerLength();
-    System.arraycopy(faulty.bytes(), header, payload, CONTROL_LENGTH + 2, quoted);
+    faulty.fields().get(header, payload, CONTROL_LENGTH + 2, quoted);
+    return payload;
+  }
+
+  /** Builds the segment that carries a payload. */
+  public static void build(DdpSegment segment, StreamBuffer out, int start, byte[] payload) {
+    segment.begin(out, start, RdmapOpcode.TERMINATE, true, payload.length).untagged(1, 0);
+    segment.fields().put(segment.payloadOffset(), payload);
+  }
+
+  public static byte[] payloadOf(DdpSegment terminate) {
+    byte[] payload = new byte[terminate.payloadLength()];
+    terminate.fields().get(terminate.payloadOffset(), payload);
     return payload;
   }
 
   /** Puts a payload's layer, type and code in words, followed by their numbers. */
-  public static String describe(byte[] bytes, int start, int length) {
-    if (length < CONTROL_LENGTH) {
+  public static String describe(byte[] payload) {
+    if (payload.length < CONTROL_LENGTH) {
       return "no cause given";
     }
-    int code = Bytes.get16(bytes, start);
+    int code = Bytes.get16(payload, 0);
     String words =
         Arrays.stream(TerminateCause.values())
             .filter(cause -> cause.code == code)

@@ -22,7 +22,8 @@ public enum TerminateCause {
   BAD_MESSAGE_OFFSET(0x1204, "DDP untagged buffer error: invalid message offset"),
   TOO_LONG(0x1205, "DDP untagged buffer error: message too long for the buffer"),
   UNTAGGED_VERSION(0x1206, "DDP untagged buffer error: invalid version"),
-  BAD_CRC(0x2002, "MPA error: bad CRC");
+  BAD_CRC(0x2002, "MPA error: bad CRC"),
+  BAD_MARKER(0x2003, "MPA error: a marker and the length disagree");
 
   /** layer:4 type:4 code:8. */
   final int code;

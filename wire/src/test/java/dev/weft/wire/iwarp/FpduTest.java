@@ -37,7 +37,7 @@ class FpduTest {
         var rebuilt = new ByteArrayOutputStream();
         var reader =
             new FpduReader(
-                new Fpdu(true),
+                new Fpdu(true, false),
                 (bytes, start, length) -> {
                   assertThat(segment.parse(bytes, start, length)).isNull();
                   rebuilt.writeBytes(rebuild(segment));
@@ -45,7 +45,7 @@ class FpduTest {
                 });
         for (int at = 0, piece; at < stream.length; at += piece) {
           piece = Math.min(stream.length - at, 1 + random.nextInt(1 << (seed % 14)));
-          assertThat(reader.feed(stream, at, piece)).as("seed %d", seed).isTrue();
+          assertThat(reader.feed(new StreamBuffer(stream), at, piece)).as("seed %d", seed).isNull();
         }
         assertThat(rebuilt.toByteArray()).as("seed %d", seed).isEqualTo(stream);
       }
@@ -56,20 +56,20 @@ class FpduTest {
   @Test
   void aDamagedFpduIsRefusedUnlessTheCrcIsOff() {
     byte[] fpdu = new byte[20];
-    segment.begin(fpdu, 2, RdmapOpcode.WRITE, true, 0).tagged(1, 0);
-    new Fpdu(false).seal(fpdu, 0, segment.length());
+    segment.begin(new StreamBuffer(fpdu), 2, RdmapOpcode.WRITE, true, 0).tagged(1, 0);
+    new Fpdu(false, false).seal(new StreamBuffer(fpdu), 0, segment.length());
     assertThat(HexFormat.of().formatHex(fpdu)).isEqualTo("000ec14000000001" + "0".repeat(24));
     List<Integer> lengths = new ArrayList<>();
     FpduReader.Handler handler = (_, _, length) -> lengths.add(length);
 
-    assertThat(new FpduReader(new Fpdu(true), handler).feed(fpdu, 0, 20)).isFalse();
-    assertThat(new FpduReader(new Fpdu(false), handler).feed(fpdu, 0, 20)).isTrue();
+    assertThat(new FpduReader(new Fpdu(true, false), handler).feed(new StreamBuffer(fpdu), 0, 20)).isEqualTo(TerminateCause.BAD_CRC);
+    assertThat(new FpduReader(new Fpdu(false, false), handler).feed(new StreamBuffer(fpdu), 0, 20)).isNull();
     assertThat(lengths).containsExactly(14);
   }
 
   @Test
   void aSegmentLeavesRoomForItsFraming() {
-    assertThat(IntStream.of(1460, 1463, 60, 70_000).map(Fpdu::maxSegment))
+    assertThat(IntStream.of(1460, 1463, 60, 70_000).map(new Fpdu(true, false)::maxSegment))
         .containsExactly(1454, 1454, 128, 64_768);
   }
 
@@ -86,21 +86,21 @@ class FpduTest {
   })
   void aBadHeaderNamesItsTerminate(String header, TerminateCause cause) {
     byte[] bytes = HexFormat.of().parseHex(header);
-    assertThat(segment.parse(bytes, 0, bytes.length)).isEqualTo(cause);
+    assertThat(segment.parse(new StreamBuffer(bytes), 0, bytes.length)).isEqualTo(cause);
   }
 
   @Test
   void aTerminateQuotesWhatItsCauseCallsFor() {
     byte[] send = HexFormat.of().parseHex(SEND_HEADER + "00".repeat(24));
-    assertThat(segment.parse(send, 0, send.length)).isNull();
+    assertThat(segment.parse(new StreamBuffer(send), 0, send.length)).isNull();
     assertThat(terminate(TerminateCause.TOO_LONG)).isEqualTo("1205c000002a" + SEND_HEADER);
     assertThat(terminate(TerminateCause.LOCAL_CATASTROPHIC)).isEqualTo("00000000");
 
     byte[] read = new byte[46];
-    new ReadRequest(1, 2, 3, 4, 5).encode(segment, read, 0, 1);
+    new ReadRequest(1, 2, 3, 4, 5).encode(segment, new StreamBuffer(read), 0, 1);
     assertThat(terminate(TerminateCause.OUT_OF_BOUNDS))
         .isEqualTo("0101e000002e" + HexFormat.of().formatHex(read));
-    assertThat(Terminate.describe(new byte[] {0x20, 2, 0, 0}, 0, 4))
+    assertThat(Terminate.describe(new byte[] {0x20, 2, 0, 0}))
         .isEqualTo("MPA error: bad CRC (0x20, 0x02)");
   }
 
@@ -110,21 +110,20 @@ class FpduTest {
 
   /** Builds an FPDU from a segment's fields. */
   private static byte[] rebuild(DdpSegment in) {
-    byte[] fpdu = new byte[Fpdu.lengthFor(in.length())];
+    byte[] fpdu = new byte[new Fpdu(true, false).lengthFor(in.length())];
     var out = new DdpSegment();
     if (in.opcode() == RdmapOpcode.READ_REQUEST) {
-      ReadRequest.decode(in.bytes(), in.payloadOffset()).encode(out, fpdu, 2, in.msn());
+      ReadRequest.decode(in).encode(out, new StreamBuffer(fpdu), 2, in.msn());
     } else {
-      out.begin(fpdu, 2, in.opcode(), in.isLast(), in.payloadLength());
+      out.begin(new StreamBuffer(fpdu), 2, in.opcode(), in.isLast(), in.payloadLength());
       if (in.opcode().isTagged()) {
         out.tagged(in.stag(), in.taggedOffset());
       } else {
         out.untagged(in.msn(), (int) in.messageOffset());
       }
-      System.arraycopy(
-          in.bytes(), in.payloadOffset(), fpdu, out.payloadOffset(), in.payloadLength());
+      in.fields().get(in.payloadOffset(), fpdu, out.payloadOffset(), in.payloadLength());
     }
-    new Fpdu(true).seal(fpdu, 0, out.length());
+    new Fpdu(true, false).seal(new StreamBuffer(fpdu), 0, out.length());
     return fpdu;
   }
 
