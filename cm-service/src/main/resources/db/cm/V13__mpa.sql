@@ -1,3 +1,3 @@
--- What a listener asks for in MPA, and what a connection's start-up came to, as the API shows them.
-alter table listeners add column mpa jsonb;
-alter table connections add column mpa jsonb;
+-- What a listener asks for in MPA, and what a connection's start-up came to, as `field: value` pairs.
+alter table listeners add column mpa text not null default '';
+alter table connections add column mpa text not null default '';

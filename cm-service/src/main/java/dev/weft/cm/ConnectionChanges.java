@@ -1,5 +1,6 @@
 package dev.weft.cm;
 
+import dev.weft.cm.connection.CmClient;
 import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
 import dev.weft.api.internal.v1.AdapterEntry;
@@ -58,7 +59,7 @@ final class ConnectionChanges {
     }
     int peerAddress = peer != null ? peer.getIpAddress() : Inputs.ipv4(request.getPeerAddress());
     Inputs.checkPrivateData(
-        request.getPrivateData(), manager.clientOf(adapter).dataLimits().connect());
+        request.getPrivateData(), manager.clientOf(adapter).dataLimits(adapter, request.getMpa()).connect());
     var resolved = request.toBuilder().setQp(Inputs.qpName(adapter, request.getQp())).build();
     return run(
         () -> {
@@ -80,10 +81,12 @@ final class ConnectionChanges {
         request.getName(),
         (record, adapter) -> {
           Inputs.checkPrivateData(
-              request.getPrivateData(), manager.clientOf(adapter).dataLimits().accept());
+              request.getPrivateData(), answerLimits(record, adapter).accept());
+ manager.clientOf(adapter).checkMpa(adapter, request.getMpa());
           var badQp = new AtomicReference<ApiException>();
-          requested(record, "accepted")
-              .accept(
+          Endpoint endpoint = requested(record, "accepted");
+ endpoint.choose(request.getMpa());
+ endpoint.accept(
                   Inputs.qpName(adapter, request.getQp()),
                   request.getPrivateData().toByteArray(),
                   error -> {
@@ -109,7 +112,7 @@ final class ConnectionChanges {
         request.getName(),
         (record, adapter) -> {
           Inputs.checkPrivateData(
-              request.getPrivateData(), manager.clientOf(adapter).dataLimits().reject());
+              request.getPrivateData(), answerLimits(record, adapter).reject());
           requested(record, "rejected").reject(REJECTED, request.getPrivateData().toByteArray());
           return whenClosed(record, change, false, record::view);
         });
@@ -244,7 +247,11 @@ final class ConnectionChanges {
         : error;
   }
 
-  private static boolean isUnderWay(ConnectionRecord record) {
+  private CmClient.DataLimits answerLimits(ConnectionRecord record, AdapterEntry adapter) {
+return manager.clientOf(adapter).dataLimits(adapter, record.fields().getMpa().getPeer());
+}
+
+private static boolean isUnderWay(ConnectionRecord record) {
     Endpoint endpoint = record.endpoint();
     return endpoint != null && endpoint.isUnderWay();
   }

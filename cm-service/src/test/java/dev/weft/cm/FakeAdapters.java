@@ -2,6 +2,8 @@ package dev.weft.cm;
 
 import static dev.weft.cm.tid.Device.SIGNAL;
 
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaProfile;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
@@ -70,11 +72,14 @@ final class FakeAdapters {
     String madeFor = "";
   }
 
-  static AdapterEntry entry(long uid, String id, Transport transport, String worker) {
+  private static final MpaProfile MPA = MpaProfile.newBuilder().setMaxRevision(2).setMaxPrivateData(512)
+.setDefaults(Mpa.newBuilder().setRevision(2).setCrc(true).setPeerToPeer(true).addRtr(Mpa.Rtr.WRITE).addRtr(Mpa.Rtr.READ)).build();
+
+static AdapterEntry entry(long uid, String id, Transport transport, String worker) {
     return AdapterEntry.newBuilder()
         .setUid(uid)
         .setName("adapters/" + id)
-        .setModel(Model.newBuilder().setTransport(transport).setLimits(LIMITS))
+        .setModel(Model.newBuilder().setTransport(transport).setLimits(LIMITS).setMpa(MPA))
         .setWorker(worker)
         .setFabricUid(transport.getNumber())
         .setNodeGuid(0x1000 + uid)

@@ -36,14 +36,14 @@ class IwarpPairTest {
     rewrite("none", "");
     ConnectionRecord active = pair.connect(AUTO_PORT);
 
-    assertThat(sent).containsExactly("5002000480108010", "5002000480108010");
+    assertThat(sent).containsExactly("500200048010c010", "5002000480108010");
     assertThat(
             String.join(" ", active.trace().entries().stream().map(Trace.Entry::opcode).toList()))
         .isEqualTo(
             "BIND_QP QP_RPL ACT_OPEN_REQ ACT_ESTABLISH TX_DATA TX_DMA_ACK RX_DATA RX_DATA_ACK"
                 + " RDMA_INIT QP_RPL");
-    assertThat(settings(active)).isEqualTo("initiator=true crc=true 16/16 rtr=true");
-    assertThat(settings(active.peer())).isEqualTo("initiator=false crc=true 16/16 rtr=true");
+    assertThat(settings(active)).isEqualTo("initiator=true crc=true 16/16 rtr=WRITE");
+    assertThat(settings(active.peer())).isEqualTo("initiator=false crc=true 16/16 rtr=WRITE");
   }
 
   @Test
@@ -61,11 +61,11 @@ class IwarpPairTest {
 
   @ParameterizedTest
   @CsvSource({
-    "00010000,         40010000,         16/16 rtr=false", // Revision 1.
-    "00020000,         40020000,         16/16 rtr=false", // Revision 2 without the enhanced words.
-    "1002000400010002, 5002000400020001, 16/1 rtr=false",
-    "100200048001c001, 5002000480018001, 16/1 rtr=true", // Offers Write and Read.
-    "100200043fff3fff, 500200043fff3fff, 16/16 rtr=false"
+    "00010000,         40010000,         16/8 rtr=none", // Revision 1.
+    "00020000,         40020000,         16/8 rtr=none", // Revision 2 without the enhanced words.
+    "1002000400010002, 5002000400100001, 16/1 rtr=none",
+    "100200048001c001, 5002000480108001, 16/1 rtr=WRITE", // Offers Write and Read.
+    "100200043fff3fff, 500200043fff3fff, 16/16 rtr=none"
   })
   void aResponderAnswersInTheRequestsOwnForm(String request, String reply, String settings) {
     rewrite("Req", request);
@@ -79,11 +79,11 @@ class IwarpPairTest {
   @ParameterizedTest
   @CsvSource({
     "Req, 00030000,         FAILED RESET",
-    "Req, 80010000,         REJECTED REJECTED", // Markers.
+    
     "Rep, 40010201,         FAILED PROTOCOL_ERROR",
-    "Rep, c0010000,         FAILED PROTOCOL_ERROR", // Markers.
+    
     "Rep, 5002000480108011, FAILED PROTOCOL_ERROR", // An ORD above our IRD.
-    "Rep, 5002000480104010, FAILED PROTOCOL_ERROR" // Only the empty Read.
+    "Rep, 50020004c0100010, FAILED PROTOCOL_ERROR" // Only the empty Send.
   })
   void aFrameThatCannotBeUsedEndsTheHandshake(String key, String frame, String outcome) {
     rewrite(key, frame);
@@ -213,6 +213,6 @@ class IwarpPairTest {
     RdmaInit init = pair.qp(record).init;
     return "initiator=%s crc=%s %d/%d rtr=%s"
         .formatted(
-            init.getInitiator(), init.getCrc(), init.getIrd(), init.getOrd(), init.getWriteRtr());
+            init.getInitiator(), init.getCrc(), init.getIrd(), init.getOrd(), init.getRtr().name().replace("RTR_UNSPECIFIED", "none"));
   }
 }

@@ -38,7 +38,7 @@ import dev.weft.device.ScriptedHost.End;
 import dev.weft.device.ScriptedHost.Pair;
 import dev.weft.device.worker.AdapterModel;
 import dev.weft.wire.iwarp.DdpSegment;
-import dev.weft.wire.iwarp.Fpdu;
+import dev.weft.wire.iwarp.Fpdu;import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.iwarp.RdmapOpcode;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
@@ -105,8 +105,8 @@ class OffloadTest extends WithWorker {
     Qp qb = rig.qp(pair.passive().qp());
     rig.postRecv(qb, recv(1));
     byte[] fpdu = new byte[24];
-    new DdpSegment().begin(fpdu, 2, RdmapOpcode.SEND, true, 0).untagged(1, 0);
-    new Fpdu(true).seal(fpdu, 0, 18);
+    new DdpSegment().begin(new StreamBuffer(fpdu), 2, RdmapOpcode.SEND, true, 0).untagged(1, 0);
+    new Fpdu(true, false).seal(new StreamBuffer(fpdu), 0, 18);
 
     host.send(pair.active(), cpl().setTxData(MPA_REQUEST.substring(0, 7)));
     assertThat(host.expect(b, CplCase.RX_DATA).getRxData()).isEqualTo(MPA_REQUEST.substring(0, 7));

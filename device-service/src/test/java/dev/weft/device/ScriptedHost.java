@@ -18,6 +18,7 @@ import dev.weft.api.internal.v1.PassAcceptRpl;
 import dev.weft.api.internal.v1.PassOpenReq;
 import dev.weft.api.internal.v1.QpRpl;
 import dev.weft.api.internal.v1.RdmaInit;
+import dev.weft.api.v1.Mpa;
 import dev.weft.api.internal.v1.Signal;
 import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.wire.mpa.MpaFrame;
@@ -164,7 +165,7 @@ final class ScriptedHost implements AutoCloseable {
     assertThat(expect(b, CplCase.RX_DATA).getRxData()).isEqualTo(MPA_REQUEST);
     rdmaInit(pair.passive, RdmaInit.newBuilder().setLastStreamData(MPA_REPLY));
     assertThat(expect(a, CplCase.RX_DATA).getRxData()).isEqualTo(MPA_REPLY);
-    rdmaInit(pair.active, RdmaInit.newBuilder().setInitiator(true).setWriteRtr(true));
+    rdmaInit(pair.active, RdmaInit.newBuilder().setInitiator(true).setRtr(Mpa.Rtr.WRITE));
     return pair;
   }
 

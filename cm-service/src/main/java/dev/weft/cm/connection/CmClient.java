@@ -1,5 +1,6 @@
 package dev.weft.cm.connection;
 
+import dev.weft.api.v1.Mpa;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
@@ -46,7 +47,15 @@ public abstract class CmClient extends Client {
         (endpoint, message) -> endpoint.onQpEvent(message.getQpEvent()));
   }
 
-  public abstract DataLimits dataLimits();
+  /** Takes the MPA request of the handshake, since its revision decides how much room is left. */
+public abstract DataLimits dataLimits(AdapterEntry adapter, Mpa request);
+
+/** Refuses MPA choices that an adapter cannot follow. */
+public void checkMpa(AdapterEntry adapter, Mpa chosen) {
+ if (!chosen.equals(Mpa.getDefaultInstance())) {
+  throw ApiException.invalidArgument("INVALID_MPA", adapter.getName() + " does not speak iWARP. Leave mpa out.").withErrno("EINVAL");
+ }
+}
 
   /** Refuses a connect from an adapter whose port has no address yet. */
   public void checkAddressed(AdapterEntry adapter) {}

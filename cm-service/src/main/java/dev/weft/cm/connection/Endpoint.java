@@ -1,5 +1,7 @@
 package dev.weft.cm.connection;
 
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.QpAttributes;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
@@ -90,7 +92,10 @@ public abstract class Endpoint {
   /** Takes up an established connection from an earlier stream. */
   protected abstract void resume();
 
-  /** The request will wait for the user. */
+  /** Takes the user's MPA choices, ahead of a connect or an accept. */
+public void choose(Mpa chosen) {}
+
+/** The request will wait for the user. */
   protected void onWaiting() {}
 
   /** The QP has received its first request. */
@@ -116,7 +121,29 @@ public abstract class Endpoint {
     record.fields().setAtid(atid);
     registry.add(record);
     handshakeTimer.start(timeout, () -> abort(Failures.notAccepted(peer(), timeout)));
-    binding.bind(
+bindAndOpen(peerAddress, qp, data);
+}
+
+/** Gives back an active end's TID and opens another, with the same QP and the same deadline. */
+protected final void reconnect(int peerAddress, byte[] data) {
+ endFlow();
+ releaseTid();
+ openSent = false;
+ atid = device.atids().allocate(owner);
+ if (atid == NONE) {
+  abort(Reason.NO_RESOURCES.because("The ATID table is full."));
+ } else {
+  bindAndOpen(peerAddress, record.ownsQp() ? "" : record.fields().getQp(), data);
+ }
+}
+
+/** The attributes that its QP came with. */
+protected final QpAttributes qpAttributes() {
+ return binding.attributes();
+}
+
+private void bindAndOpen(int peerAddress, String qp, byte[] data) {
+binding.bind(
         qp,
         qpn -> {
           whenOpened = route -> sendRequest(route, peerAddress, qpn, data);
@@ -258,11 +285,7 @@ public abstract class Endpoint {
     if (atid != NONE && !openSent) {
       freeAtid(); // Otherwise the open's answer frees it, lest it reach the ATID's next owner.
     }
-    if (tid != NONE) {
-      send(HostMessage.newBuilder().setTidRelease(Device.SIGNAL), "");
-      device.tids().remove(tid, this);
-      tid = NONE;
-    }
+    if (tid != NONE) { releaseTid(); }
     Runnable finish = () -> registry.end(record, DISCONNECTED);
     if (binding.isHeld()) {
       binding.unbind(finish);
@@ -401,14 +424,17 @@ public abstract class Endpoint {
     record.fields().setTid(tid);
   }
 
-  private void freeAtid() {
+  private void releaseTid() { send(HostMessage.newBuilder().setTidRelease(Device.SIGNAL), ""); device.tids().remove(tid, this); tid = NONE; }
+
+private void freeAtid() {
     device.atids().free(atid);
     atid = NONE;
   }
 
   private void endHandshake() {
-    handshakeTimer.stop();
-    if (flow != null) {
+    handshakeTimer.stop(); endFlow(); }
+
+private void endFlow() { if (flow != null) {
       registry.endHandshake(flow, record);
       flow = null;
     }

@@ -1,5 +1,6 @@
 package dev.weft.cm.connection;
 
+import dev.weft.api.v1.QpAttributes;
 import dev.weft.api.internal.v1.BindQp;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
@@ -18,6 +19,7 @@ final class QpBinding {
   private final ConnectionRecord record;
   private final Owner owner;
   private boolean held;
+private QpAttributes attributes = QpAttributes.getDefaultInstance();
 
   QpBinding(Messenger messenger, Owner owner) {
     this.messenger = messenger;
@@ -31,7 +33,10 @@ final class QpBinding {
     return held;
   }
 
-  void hold() {
+  /** Those that the QP had when it was bound. */
+QpAttributes attributes() { return attributes; }
+
+void hold() {
     held = true;
     device.ownQp(record.name(), owner);
   }
@@ -51,7 +56,8 @@ final class QpBinding {
             reply -> {
               record.fields().setQp(reply.getQp());
               record.setOwnsQp(qp.isEmpty());
-              onBound.accept(reply.getQpn());
+              attributes = reply.getAttributes();
+onBound.accept(reply.getQpn());
             },
             error -> {
               drop();

@@ -2,6 +2,7 @@ package dev.weft.cm.ib;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.api.v1.Mpa;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
@@ -54,7 +55,7 @@ public final class IbClient extends CmClient {
   }
 
   @Override
-  public DataLimits dataLimits() {
+  public DataLimits dataLimits(AdapterEntry adapter, Mpa request) {
     return LIMITS;
   }
 

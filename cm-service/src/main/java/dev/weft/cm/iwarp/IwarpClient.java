@@ -1,5 +1,8 @@
 package dev.weft.cm.iwarp;
 
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaProfile;
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.PassAcceptReq;
@@ -15,9 +18,6 @@ import java.util.random.RandomGenerator;
 
 /** Connects iWARP adapters. A model whose driver differs has a subclass. */
 public class IwarpClient extends CmClient {
-  private static final DataLimits LIMITS =
-      new DataLimits(MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA, MpaFrame.MAX_USER_DATA);
-
   public IwarpClient(Registry registry, RandomGenerator random) {
     super(registry, random);
     Class<IwarpEndpoint> type = IwarpEndpoint.class;
@@ -38,9 +38,16 @@ public class IwarpClient extends CmClient {
   }
 
   @Override
-  public DataLimits dataLimits() {
-    return LIMITS;
-  }
+  public DataLimits dataLimits(AdapterEntry adapter, Mpa request) {
+MpaProfile profile = adapter.getModel().getMpa();
+int most = MpaChoices.revision(profile, request) == 1 ? profile.getMaxPrivateData() : Math.min(profile.getMaxPrivateData(), MpaFrame.MAX_USER_DATA);
+return new DataLimits(most, most, most);
+}
+
+@Override
+public void checkMpa(AdapterEntry adapter, Mpa chosen) {
+ MpaChoices.check(adapter.getModel(), chosen);
+}
 
   @Override
   public Endpoint newEndpoint(Device device, ConnectionRecord record) {

@@ -2,6 +2,10 @@ package dev.weft.cm.iwarp;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaProfile;
+import dev.weft.api.v1.MpaOutcome.Terms;
+import dev.weft.wire.iwarp.Terminate;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.Cpl;
@@ -26,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** One end of an iWARP connection, with the states of the T3's driver. */
 final class IwarpEndpoint extends Endpoint {
   private static final Duration PEER_TIMEOUT = Duration.ofSeconds(60);
+private static final Duration FALLBACK_PERIOD = Duration.ofSeconds(10);
 
   private enum Phase {
     /** There is no stream yet. */
@@ -48,19 +53,28 @@ final class IwarpEndpoint extends Endpoint {
     DEAD
   }
 
-  private final Negotiation negotiation;
   // The stream's first events can overtake the answer to RDMA_INIT, which waits for a commit.
   private final List<Runnable> afterInit = new ArrayList<>();
   private Phase phase = Phase.CONNECTING;
   private ByteString received = ByteString.EMPTY;
   private @Nullable MpaFrame request;
-  private boolean finSent;
+  private Mpa listenersChoices = Mpa.getDefaultInstance();
+private Mpa chosen = Mpa.getDefaultInstance();
+
+/** Connects again with revision 1, for as long as a hang-up could mean that the peer needs it. */
+private @Nullable Runnable fallback;
+
+private boolean finSent;
   private boolean finReceived;
 
   IwarpEndpoint(IwarpClient client, Device device, ConnectionRecord record) {
     super(client, device, record);
-    negotiation = Negotiation.of(device.limits());
-  }
+    }
+
+@Override
+public void choose(Mpa chosen) {
+ this.chosen = chosen;
+}
 
   @Override
   public void disconnect() {
@@ -74,21 +88,25 @@ final class IwarpEndpoint extends Endpoint {
   @Override
   protected void sendRequest(ActEstablish route, int peerAddress, int qpn, byte[] data) {
     phase = Phase.MPA_REQ_SENT;
-    sendFrame(negotiation.request(data));
+    Negotiation negotiation = negotiation();
+sendFrame(negotiation.request(data));
+if (negotiation.canFallBack()) {
+ fallback = () -> reconnect(peerAddress, data);
+ timer.start(FALLBACK_PERIOD, () -> fallback = null);
+}
   }
 
   @Override
   protected void sendAccept(int qpn, byte[] data) {
     MpaFrame peerFrame = requireNonNull(request);
-    byte[] reply = negotiation.reply(peerFrame, Kind.REPLY, data).encode();
-    initRdma(
-        negotiation.settle(peerFrame).setLastStreamData(ByteString.copyFrom(reply)),
-        nameOf(Kind.REPLY));
+    Negotiation negotiation = negotiation();
+byte[] reply = negotiation.reply(peerFrame, Kind.REPLY, data).encode();
+    initRdma(negotiation.settle(peerFrame), reply);
   }
 
   @Override
   protected void sendReject(Reason reason, byte[] data) {
-    sendFrame(negotiation.reply(requireNonNull(request), Kind.REJECT, data));
+    sendFrame(negotiation().reply(requireNonNull(request), Kind.REJECT, profile().getDropsRejectData() ? NO_DATA : data));
     sendClose();
   }
 
@@ -119,7 +137,8 @@ final class IwarpEndpoint extends Endpoint {
   }
 
   void onSyn(ListenEndpoint listener, int tid) {
-    acceptTid(listener, tid, "SYN");
+    listenersChoices = listener.view().getMpa();
+acceptTid(listener, tid, "SYN");
     phase = Phase.MPA_REQ_WAIT;
     expectPeerTo("send an MPA request");
   }
@@ -130,12 +149,12 @@ final class IwarpEndpoint extends Endpoint {
     if (phase != Phase.MPA_REQ_WAIT && phase != Phase.MPA_REQ_SENT) {
       return;
     }
-    received = received.concat(bytes);
+    fallback = null;
+received = received.concat(bytes);
     try {
       MpaFrame frame = MpaFrame.decode(received.toByteArray());
       if (frame != null) {
-        onFrame(frame);
-      }
+        onFrame(frame); } else if (profile().getNeedsWholeFrames()) { throw new ProtocolException("it came in pieces, and this adapter needs it whole"); }
     } catch (ProtocolException e) {
       abort(
           Reason.PROTOCOL_ERROR.because(
@@ -143,7 +162,7 @@ final class IwarpEndpoint extends Endpoint {
     }
   }
 
-  void onPeerClose() {
+  void onPeerClose() { if (fallBack()) { return; }
     finReceived = true;
     switch (phase) {
       case MPA_REQ_WAIT, MPA_REQ_SENT, MPA_REQ_RCVD -> {
@@ -165,8 +184,7 @@ final class IwarpEndpoint extends Endpoint {
 
   void onPeerAbort(Cpl.Status status) {
     send(HostMessage.newBuilder().setAbortRpl(Device.SIGNAL), "");
-    if (phase != Phase.ABORTING) {
-      blame(
+    if (phase != Phase.ABORTING && (status == Cpl.Status.CONN_TIMEDOUT || !fallBack())) { blame(
           status == Cpl.Status.CONN_TIMEDOUT
               ? Failures.noAnswer(peer())
               : Reason.RESET.because(peer() + " reset the connection."));
@@ -195,35 +213,75 @@ final class IwarpEndpoint extends Endpoint {
     if (isActive() == (frame.kind() == Kind.REQUEST)) {
       throw new ProtocolException("an " + nameOf(frame.kind()) + " is out of turn");
     }
-    if (isActive()) {
-      onReply(frame);
+    negotiation().check(frame);
+record.fields().getMpaBuilder().setPeer(Negotiation.view(frame));
+if (isActive()) { onReply(frame);
       return;
     }
     timer.stop();
     phase = Phase.MPA_REQ_RCVD;
     request = frame;
-    if (frame.markers()) {
-      reject(Reason.PROTOCOL_ERROR.because("The peer asks for MPA markers."), NO_DATA);
+    if (negotiation().lacksRtr(frame)) {
+      reject(Reason.PROTOCOL_ERROR.because("The peer offers no RTR that this adapter can use."), NO_DATA);
     } else {
       requested(frame.privateData());
     }
   }
 
-  private void onReply(MpaFrame reply) throws ProtocolException {
-    setPeerData(reply.privateData());
-    if (reply.kind() == Kind.REJECT) {
+  private void onReply(MpaFrame reply) {
+    timer.stop();
+    boolean rejected = reply.kind() == Kind.REJECT;
+    setPeerData(rejected && profile().getDropsRejectData() ? NO_DATA : reply.privateData());
+    if (rejected) {
       abort(
           Reason.REJECTED.because(
               peer()
-                  + " rejected the request: its user said no, its listener was deleted, or it is full."));
-    } else {
-      negotiation.check(reply);
-      initRdma(negotiation.settle(reply), "");
+                  + " rejected the request: its user said no, its listener was deleted or is full, or it cannot meet the MPA terms."));
+      return;
     }
+    Negotiation negotiation = negotiation();
+    Terms terms = negotiation.settle(reply);
+    Negotiation.Impasse impasse = negotiation.impasse(reply);
+    if (impasse == null) {
+      initRdma(terms, NO_DATA);
+      return;
+    }
+    blame(Reason.PROTOCOL_ERROR.because("The MPA reply from %s cannot be used: %s.".formatted(peer(), impasse.words())));
+    sendBytes(Terminate.firstFpdu(impasse.cause(), terms.getCrc(), terms.getSendMarkers()), "Terminate");
+    sendClose();
   }
 
-  private void initRdma(RdmaInit.Builder init, String detail) {
+  /** A peer that lacks revision 2 hangs up on it. One that has admitted the request does not. */
+  private boolean fallBack() {
+    Runnable reconnect = fallback;
+    if (reconnect == null || phase != Phase.MPA_REQ_SENT || record.peer() != null) {
+      return false;
+    }
+    fallback = null;
+    timer.stop();
+    phase = Phase.CONNECTING;
+    chosen = chosen.toBuilder().setRevision(1).build();
+    reconnect.run();
+    return true;
+  }
+
+  private MpaProfile profile() {
+    return device.adapter().getModel().getMpa();
+  }
+
+  /** The call's choices come first, then the QP's depths, then the listener's choices. */
+  private Negotiation negotiation() {
+    Mpa standing = MpaChoices.over(MpaChoices.of(qpAttributes()), listenersChoices);
+    return new Negotiation(device.adapter().getModel(), MpaChoices.over(chosen, standing));
+  }
+
+  private void initRdma(Terms terms, byte[] reply) {
     phase = Phase.RDMA_INIT_SENT;
+    record.fields().getMpaBuilder().setAgreed(terms);
+    var init = RdmaInit.newBuilder().setInitiator(isActive()).setCrc(terms.getCrc())
+      .setSendMarkers(terms.getSendMarkers()).setReceiveMarkers(terms.getReceiveMarkers())
+      .setRtr(terms.getRtr()).setIrd(terms.getIrd()).setOrd(terms.getOrd()).setSendFirst(terms.getSendFirst())
+      .setLastStreamData(ByteString.copyFrom(reply));
     init.setCookie(
         expectQp(
             () -> {
@@ -231,7 +289,7 @@ final class IwarpEndpoint extends Endpoint {
               established();
               afterInit.forEach(Runnable::run);
             }));
-    send(HostMessage.newBuilder().setRdmaInit(init), detail);
+    send(HostMessage.newBuilder().setRdmaInit(init), isActive() ? "" : nameOf(Kind.REPLY));
   }
 
   private void releaseIfClosed() {
@@ -247,9 +305,9 @@ final class IwarpEndpoint extends Endpoint {
   }
 
   private void sendFrame(MpaFrame frame) {
-    send(
-        HostMessage.newBuilder().setTxData(ByteString.copyFrom(frame.encode())),
-        nameOf(frame.kind()));
+    sendBytes(frame.encode(), nameOf(frame.kind())); }
+
+private void sendBytes(byte[] bytes, String detail) { send(HostMessage.newBuilder().setTxData(ByteString.copyFrom(bytes)), detail);
   }
 
   private static String nameOf(Kind kind) {

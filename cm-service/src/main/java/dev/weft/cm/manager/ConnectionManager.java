@@ -2,6 +2,7 @@ package dev.weft.cm.manager;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.cm.connection.Endpoint;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DirectoryUpdate;
@@ -169,6 +170,7 @@ public final class ConnectionManager {
     Device device = requireDevice(adapter);
     CmClient client = clientOf(adapter);
     client.checkAddressed(device.adapter());
+client.checkMpa(adapter, request.getMpa());
     String pkey = client.choosePartition(device.adapter(), request.getPkey());
     ConnectionRecord record =
         client.newRecord(
@@ -179,9 +181,9 @@ public final class ConnectionManager {
           record.name() + " already exists. Choose another id, or delete it first.");
     }
     record.fields().setPkey(pkey);
-    client
-        .newEndpoint(device, record)
-        .connect(
+    Endpoint endpoint = client.newEndpoint(device, record);
+endpoint.choose(request.getMpa());
+endpoint.connect(
             peerAddress,
             request.getQp(),
             request.getPrivateData().toByteArray(),

@@ -51,7 +51,8 @@ public final class Listeners {
 
   CompletableFuture<ListenEndpoint> create(
       Device device, CmClient client, CreateListenerRequest request) {
-    String name = "listeners/" + Names.chosenOrNewId(request.getId(), "l");
+    client.checkMpa(device.adapter(), request.getMpa());
+String name = "listeners/" + Names.chosenOrNewId(request.getId(), "l");
     if (index.get(name) != null) {
       throw ApiException.alreadyExists(
           "LISTENER_EXISTS", name + " already exists. Choose another id, or delete it first.");
@@ -70,7 +71,8 @@ public final class Listeners {
             .setBacklog(request.getBacklog() == 0 ? DEFAULT_BACKLOG : request.getBacklog())
             .setCreateTime(Times.timestamp(timers.wallTime()))
             .build();
-    var listener = new ListenEndpoint(view, adapterUid, timers);
+    if (request.hasMpa()) { view = view.toBuilder().setMpa(request.getMpa()).build(); }
+var listener = new ListenEndpoint(view, adapterUid, timers);
     CompletableFuture<Void> opened = listener.open(device, client);
     add(listener);
     return opened

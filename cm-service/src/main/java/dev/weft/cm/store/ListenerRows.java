@@ -24,7 +24,7 @@ public final class ListenerRows {
           .column("port", INT)
           .column("auto_accept", BOOLEAN)
           .column("stid", INT)
-          .column("backlog", INT)
+          .column("backlog", INT).column("mpa", TEXT)
           .column("create_time", TIMESTAMP);
 
   private ListenerRows() {}
@@ -38,7 +38,7 @@ public final class ListenerRows {
         view.getPort(),
         view.getAutoAccept(),
         view.getStid(),
-        view.getBacklog(),
+        view.getBacklog(), TextColumn.format(view.getMpa()),
         Times.instant(view.getCreateTime()));
   }
 
@@ -50,9 +50,7 @@ public final class ListenerRows {
   public static void load(Database database, ObjLongConsumer<Listener> reader) {
     database.query(
         "select * from listeners",
-        row ->
-            reader.accept(
-                Listener.newBuilder()
+        row -> { var view = Listener.newBuilder()
                     .setName(row.getString("name"))
                     .setAdapter(row.getString("adapter"))
                     .setPort(row.getInt("port"))
@@ -60,7 +58,8 @@ public final class ListenerRows {
                     .setStid(row.getInt("stid"))
                     .setBacklog(row.getInt("backlog"))
                     .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()))
-                    .build(),
-                row.getLong("adapter_uid")));
+                    ;
+TextColumn.read(row.getString("mpa"), view, "mpa");
+reader.accept(view.build(), row.getLong("adapter_uid"));});
   }
 }

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * The RDMA side of one end of a stream. Its {@link Link} carries the host's MPA frames, and from
  * RDMA_INIT on a QP's FPDUs.
  */
-@SuppressWarnings("ByteBufferBackingArray") // The links wrap whole arrays.
 public final class TcpStream extends Endpoint implements Transport {
   private enum Phase {
     OPENING,
@@ -83,7 +82,7 @@ public final class TcpStream extends Endpoint implements Transport {
     }
     received += length;
     if (rdmap != null) {
-      rdmap.receive(bytes.array(), start, length);
+      rdmap.receive(bytes, start, length);
     } else {
       ByteString forHost = startup.add(bytes, start, length);
       if (!forHost.isEmpty()) {
@@ -186,7 +185,7 @@ public final class TcpStream extends Endpoint implements Transport {
   /** Builds what is to be sent next, to fit a TCP payload. Returns its length, or 0. */
   int nextPayload(ByteBuffer bytes, int start, int limit) {
     if (startupDue.isEmpty()) {
-      return rdmap == null ? 0 : rdmap.nextFpdu(bytes.array(), start, limit);
+      return rdmap == null ? 0 : rdmap.nextFpdu(bytes, start, limit);
     }
     int length = Math.min(limit, startupDue.size());
     startupDue.substring(0, length).copyTo(bytes.slice(start, length));
@@ -258,7 +257,7 @@ public final class TcpStream extends Endpoint implements Transport {
     queueStartup(terms.getLastStreamData());
     engine.reply(terms.getCookie(), bound, false);
     byte[] held = startup.takeHeld();
-    rdmap.receive(held, 0, held.length);
+    rdmap.receive(ByteBuffer.wrap(held), 0, held.length);
   }
 
   private void onTerminate(boolean sentHere, String description) {

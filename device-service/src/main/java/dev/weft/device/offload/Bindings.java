@@ -95,9 +95,10 @@ public final class Bindings {
     }
     verbs.ledger().admit();
     if (request.getQp().isEmpty()) {
-      qp = verbs.createQp(CreateQpRequest.getDefaultInstance());
-      qp.setMadeFor(connection);
-      made.put(connection, qp);
+      // A connect that tries again keeps its QP.
+qp = made.computeIfAbsent(connection, _ -> verbs.createQp(CreateQpRequest.getDefaultInstance()));
+checkFree(qp);
+qp.setMadeFor(connection);
     } else {
       qp = verbs.qps().require(request.getQp());
       checkFree(qp);

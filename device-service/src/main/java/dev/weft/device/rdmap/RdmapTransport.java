@@ -1,6 +1,7 @@
 package dev.weft.device.rdmap;
 
 import dev.weft.api.internal.v1.RdmaInit;
+import dev.weft.api.v1.Mpa;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
@@ -31,9 +32,6 @@ public final class RdmapTransport {
     boolean spoil(DdpSegment segment);
   }
 
-  /** The FPDU of the smallest segment limit, with a marker. */
-  private static final int MIN_ROOM = 140;
-
   private final QueuePair qp;
   private final TerminateListener listener;
   private final Fpdu framing;
@@ -60,37 +58,23 @@ public final class RdmapTransport {
   /** Starts a QP that has its IRD and ORD, on the terms that MPA's start-up agreed. */
   public RdmapTransport(QueuePair qp, RdmaInit terms, TerminateListener listener) {
     this.qp = qp;
-    this.listener = listener;
-    framing = new Fpdu(terms.getCrc(), false);
- inboundFraming = new Fpdu(terms.getCrc(), false);
+    this.listener = listener; framing = new Fpdu(terms.getCrc(), terms.getSendMarkers());
+ inboundFraming = new Fpdu(terms.getCrc(), terms.getReceiveMarkers());
     reader = new FpduReader(inboundFraming, this::onSegment);
     completer = new Completer(qp);
     requester = new Requester(qp, completer);
     responder = new Responder(qp);
-    mayTransmit = terms.getInitiator();
-    rtrDue = terms.getInitiator() && terms.getWriteRtr();
+    mayTransmit = terms.getInitiator() || terms.getSendFirst();
+    rtrDue = terms.getInitiator() && terms.getRtr() != Mpa.Rtr.RTR_UNSPECIFIED;
   }
 
-  /** Takes all that remains in a heap or direct buffer. Use the same buffer each time. */
-  public void receive(ByteBuffer bytes) {
+  /** Takes the stream's next bytes from a heap or direct buffer. Reuse the buffer. */
+  public void receive(ByteBuffer bytes, int start, int length) {
     in = in.over(bytes);
-    feed(bytes.position(), bytes.remaining());
-    bytes.position(bytes.limit());
-  }
-
-  public void receive(byte[] bytes, int start, int length) {
-    in = in.over(bytes);
-    feed(start, length);
-  }
-
-  /** Says whether the bytes received so far end inside an FPDU. */
-  public boolean isMidFpdu() {
-    return !stopped && reader.isMidFpdu();
-  }
-
-  /** The bytes of the FPDUs that it has built. */
-  public long sent() {
-    return framing.position();
+    TerminateCause flaw = stopped ? null : reader.feed(in, start, length);
+    if (flaw != null) {
+      terminate(new Violation(flaw, null, "an FPDU was damaged"));
+    }
   }
 
   /** Has each outgoing segment pass a spoiler, or with null, none. */
@@ -106,34 +90,15 @@ public final class RdmapTransport {
     return taken;
   }
 
-  /** Takes the peer's {@link #taken}, or as much of {@link #sent} as a real socket has accepted. */
+  /** Takes the peer's {@link #taken}, or as much as a real socket has accepted. */
   public void acknowledge(long position) {
     if (!stopped) {
       completer.acknowledge(position);
     }
   }
 
-  /**
-   * Adds whole FPDUs to a heap or direct buffer while there is work and room, and moves its
-   * position. Use the same buffer each time. Returns the bytes added.
-   *
-   * @param tcpPayload the most that one FPDU takes
-   */
-  public int fill(ByteBuffer bytes, int tcpPayload) {
-    out = out.over(bytes);
-    int room = Math.clamp(tcpPayload, MIN_ROOM, Fpdu.MAX_LENGTH);
-    int limit = framing.maxSegment(room);
-    int start = bytes.position();
-    int at = start;
-    for (int length; bytes.limit() - at >= room && (length = next(at, limit)) > 0; ) {
-      at += length;
-    }
-    bytes.position(at);
-    return at - start;
-  }
-
   /** Builds the next FPDU to fit a TCP payload. Returns its length, or 0 if none is ready. */
-  public int nextFpdu(byte[] bytes, int start, int tcpPayload) {
+  public int nextFpdu(ByteBuffer bytes, int start, int tcpPayload) {
     out = out.over(bytes);
     return next(start, framing.maxSegment(tcpPayload));
   }
@@ -163,13 +128,6 @@ public final class RdmapTransport {
   /** Lets go of the QP. */
   public void stop() {
     stopped = true;
-  }
-
-  private void feed(int start, int length) {
-    TerminateCause flaw = stopped ? null : reader.feed(in, start, length);
-    if (flaw != null) {
-      terminate(new Violation(flaw, null, "an FPDU was damaged"));
-    }
   }
 
   private int next(int start, int limit) {

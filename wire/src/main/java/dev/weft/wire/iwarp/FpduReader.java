@@ -46,11 +46,6 @@ public final class FpduReader {
     return flaw;
   }
 
-  /** Says whether the bytes so far end inside an FPDU. */
-  public boolean isMidFpdu() {
-    return held > 0;
-  }
-
   /** The next FPDU's length or, if that cannot be known yet, the bytes that it takes to know. */
   private int wanted(StreamBuffer bytes, int start, int available) {
     int prefix = framing.prefixLength();

@@ -29,12 +29,6 @@ public final class StreamBuffer {
     memory = MemorySegment.ofBuffer(whole);
   }
 
-  /** Returns this one if it already views the array, or else a new one. */
-  @SuppressWarnings("ReferenceEquality")
-  public StreamBuffer over(byte[] array) {
-    return storage == array ? this : new StreamBuffer(array);
-  }
-
   /** Returns this one if it already views the buffer, or else a new one. */
   @SuppressWarnings("ReferenceEquality")
   public StreamBuffer over(ByteBuffer buffer) {
