@@ -1,5 +1,7 @@
 package dev.weft.device.memory;
 
+import java.lang.foreign.ValueLayout;
+import java.lang.foreign.MemorySegment;
 import dev.weft.device.slots.Slots;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -20,7 +22,10 @@ public final class DomainMemory {
   private final String pd;
   private final Consumer<Region> onKeyChanged;
   private final byte[] word = new byte[Long.BYTES];
-  private long original;
+  private final MemorySegment wordView = MemorySegment.ofArray(word);
+private byte[] viewed = word;
+private MemorySegment view = wordView;
+private long original;
 
   public DomainMemory(Slots<Region> regions, String pd, Consumer<Region> onKeyChanged) {
     this.onKeyChanged = onKeyChanged;
@@ -61,34 +66,41 @@ public final class DomainMemory {
   }
 
   /** Reads for a peer. */
-  public @Nullable MemoryFault remoteRead(int rkey, long address, byte[] to, int at, int length) {
+  public @Nullable MemoryFault remoteRead(int rkey, long address, MemorySegment to, int at, int length) {
     return copy(rkey, address, Rights.REMOTE_READ, to, at, length);
   }
 
+public @Nullable MemoryFault remoteRead(int rkey, long address, byte[] to, int at, int length) { return remoteRead(rkey, address, view(to), at, length); }
+
   /** Writes for a peer. */
-  public @Nullable MemoryFault remoteWrite(
-      int rkey, long address, byte[] from, int at, int length) {
+  public @Nullable MemoryFault remoteWrite(int rkey, long address, MemorySegment from, int at, int length) {
     return copy(rkey, address, Rights.REMOTE_WRITE, from, at, length);
   }
 
+public @Nullable MemoryFault remoteWrite(int rkey, long address, byte[] from, int at, int length) { return remoteWrite(rkey, address, view(from), at, length); }
+
   /** Reads part of the message that a list of entries makes up. */
-  public @Nullable MemoryFault gather(SgList sges, int offset, byte[] to, int at, int length) {
+  public @Nullable MemoryFault gather(SgList sges, int offset, MemorySegment to, int at, int length) {
     if (sges.inline != null) {
-      System.arraycopy(sges.inline, offset, to, at, length);
+      MemorySegment.copy(sges.inline, offset, to, ValueLayout.JAVA_BYTE, at, length);
       return null;
     }
     return walk(sges, offset, Rights.LOCAL_READ, to, at, length);
   }
 
+public @Nullable MemoryFault gather(SgList sges, int offset, byte[] to, int at, int length) { return gather(sges, offset, view(to), at, length); }
+
   /** Writes part of the message that a list of entries makes up. */
-  public @Nullable MemoryFault scatter(SgList sges, int offset, byte[] from, int at, int length) {
+  public @Nullable MemoryFault scatter(SgList sges, int offset, MemorySegment from, int at, int length) {
     return walk(sges, offset, Rights.LOCAL_WRITE, from, at, length);
   }
+
+public @Nullable MemoryFault scatter(SgList sges, int offset, byte[] from, int at, int length) { return scatter(sges, offset, view(from), at, length); }
 
   /** Stores what an atomic fetched, in the host's byte order. */
   public @Nullable MemoryFault scatter(SgList sges, long value) {
     WORD.set(word, 0, value);
-    return scatter(sges, 0, word, 0, Long.BYTES);
+    return scatter(sges, 0, wordView, 0, Long.BYTES);
   }
 
   /**
@@ -167,7 +179,7 @@ public final class DomainMemory {
   }
 
   private @Nullable MemoryFault fetch(int rkey, long address) {
-    MemoryFault fault = copy(rkey, address, Rights.REMOTE_ATOMIC, word, 0, Long.BYTES);
+    MemoryFault fault = copy(rkey, address, Rights.REMOTE_ATOMIC, wordView, 0, Long.BYTES);
     original = (long) WORD.get(word, 0);
     return fault;
   }
@@ -175,11 +187,15 @@ public final class DomainMemory {
   /** A region that allows atomics always has LOCAL_WRITE. */
   private @Nullable MemoryFault replace(int rkey, long address, long value) {
     WORD.set(word, 0, value);
-    return copy(rkey, address, Rights.LOCAL_WRITE, word, 0, Long.BYTES);
+    return copy(rkey, address, Rights.LOCAL_WRITE, wordView, 0, Long.BYTES);
   }
 
-  private @Nullable MemoryFault walk(
-      SgList sges, int offset, int rights, byte[] bytes, int at, int length) {
+  /** Packets come in runs from one array, so this seldom allocates. */
+@SuppressWarnings("ReferenceEquality")
+private MemorySegment view(byte[] bytes) { if (bytes != viewed) { viewed = bytes; view = MemorySegment.ofArray(bytes); } return view; }
+
+private @Nullable MemoryFault walk(
+      SgList sges, int offset, int rights, MemorySegment bytes, int at, int length) {
     MemoryFault fault = null;
     int skip = offset;
     for (int i = 0, done = 0; fault == null && done < length; i++) {
@@ -194,7 +210,7 @@ public final class DomainMemory {
   }
 
   private @Nullable MemoryFault copy(
-      int key, long address, int rights, byte[] bytes, int at, int length) {
+      int key, long address, int rights, MemorySegment bytes, int at, int length) {
     MemoryFault fault = check(key, address, length, rights);
     if (fault != null || length == 0) {
       return fault;

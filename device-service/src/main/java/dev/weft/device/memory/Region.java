@@ -2,7 +2,7 @@ package dev.weft.device.memory;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
+
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +47,11 @@ public final class Region {
   }
 
   /** Copies bytes out of a valid region. Returns false if its file fails. */
-  public boolean load(long offset, byte[] to, int at, int length) {
+  public boolean load(long offset, byte[] to, int at, int length) { return load(offset, MemorySegment.ofArray(to), at, length); }
+
+boolean load(long offset, MemorySegment to, int at, int length) {
     try {
-      MemorySegment.copy(memory, ValueLayout.JAVA_BYTE, offset, to, at, length);
+      MemorySegment.copy(memory, offset, to, at, length);
       surfaceFault();
       return true;
     } catch (InternalError busError) {
@@ -58,12 +60,14 @@ public final class Region {
   }
 
   /** Copies bytes into a valid region. Returns false if the disk has no room or its file fails. */
-  public boolean store(long offset, byte[] from, int at, int length) {
+  public boolean store(long offset, byte[] from, int at, int length) { return store(offset, MemorySegment.ofArray(from), at, length); }
+
+boolean store(long offset, MemorySegment from, int at, int length) {
     if (length > 0 && !claimDisk(offset, length)) {
       return false;
     }
     try {
-      MemorySegment.copy(from, at, memory, ValueLayout.JAVA_BYTE, offset, length);
+      MemorySegment.copy(from, at, memory, offset, length);
       surfaceFault();
       return true;
     } catch (InternalError busError) {

@@ -155,7 +155,7 @@ public abstract class Engine {
     DeviceMessage.Builder reply = DeviceMessage.newBuilder();
     reply.getQpRplBuilder().setCookie(cookie);
     if (qp != null) {
-      reply.getQpRplBuilder().setQp(qp.name()).setQpn(qp.qpn());
+      reply.getQpRplBuilder().setQp(qp.name()).setQpn(qp.qpn()).setAttributes(qp.attributes());
     }
     if (afterCommit) {
       parts.host().sendAfter(parts.verbs().ledger().commit(), parts.entry().getUid(), reply);

@@ -1,5 +1,7 @@
 package dev.weft.device.offload;
 
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaProfile;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
@@ -25,7 +27,7 @@ public final class GenericModels {
   public static Model.Builder iwarp() {
     return common()
         .setDescription("An iWARP RNIC that follows RFC 5040, 5041 and 5044.")
-        .setTransport(Model.Transport.IWARP)
+        .setTransport(Model.Transport.IWARP).setMpa(mpa())
         .addAllFaults(List.of("pack", "split", "shuffle", "badCrc", "wrongStag", "wrongMsn"))
         .setLinkLayer(Fabric.LinkLayer.ETHERNET);
   }
@@ -37,7 +39,12 @@ public final class GenericModels {
         .setLimits(limits());
   }
 
-  private static Limits.Builder limits() {
+  private static MpaProfile.Builder mpa() {
+var defaults = Mpa.newBuilder().setRevision(2).setCrc(true).setMarkers(false).setPeerToPeer(true).addAllRtr(List.of(Mpa.Rtr.WRITE, Mpa.Rtr.READ, Mpa.Rtr.SEND));
+return MpaProfile.newBuilder().setDefaults(defaults).setMaxRevision(2).setMaxPrivateData(512);
+}
+
+private static Limits.Builder limits() {
     return Limits.newBuilder()
         .setMaxQp(MILLION)
         .setMaxQpWr(65_536)
