@@ -1,6 +1,5 @@
 package dev.weft.cm;
 
-import dev.weft.cm.connection.CmClient;
 import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
 import dev.weft.api.internal.v1.AdapterEntry;
@@ -12,6 +11,7 @@ import dev.weft.api.v1.DeleteConnectionRequest;
 import dev.weft.api.v1.DisconnectConnectionRequest;
 import dev.weft.api.v1.RejectConnectionRequest;
 import dev.weft.cm.Answers.Call;
+import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Ending;
 import dev.weft.cm.connection.Endpoint;
@@ -59,7 +59,8 @@ final class ConnectionChanges {
     }
     int peerAddress = peer != null ? peer.getIpAddress() : Inputs.ipv4(request.getPeerAddress());
     Inputs.checkPrivateData(
-        request.getPrivateData(), manager.clientOf(adapter).dataLimits(adapter, request.getMpa()).connect());
+        request.getPrivateData(),
+        manager.clientOf(adapter).dataLimits(adapter, request.getMpa()).connect());
     var resolved = request.toBuilder().setQp(Inputs.qpName(adapter, request.getQp())).build();
     return run(
         () -> {
@@ -80,19 +81,18 @@ final class ConnectionChanges {
     return runOn(
         request.getName(),
         (record, adapter) -> {
-          Inputs.checkPrivateData(
-              request.getPrivateData(), answerLimits(record, adapter).accept());
- manager.clientOf(adapter).checkMpa(adapter, request.getMpa());
+          Inputs.checkPrivateData(request.getPrivateData(), answerLimits(record, adapter).accept());
+          manager.clientOf(adapter).checkMpa(adapter, request.getMpa());
           var badQp = new AtomicReference<ApiException>();
           Endpoint endpoint = requested(record, "accepted");
- endpoint.choose(request.getMpa());
- endpoint.accept(
-                  Inputs.qpName(adapter, request.getQp()),
-                  request.getPrivateData().toByteArray(),
-                  error -> {
-                    badQp.set(error);
-                    answers.check(record);
-                  });
+          endpoint.choose(request.getMpa());
+          endpoint.accept(
+              Inputs.qpName(adapter, request.getQp()),
+              request.getPrivateData().toByteArray(),
+              error -> {
+                badQp.set(error);
+                answers.check(record);
+              });
           return answers.when(
               record,
               change,
@@ -111,8 +111,7 @@ final class ConnectionChanges {
     return runOn(
         request.getName(),
         (record, adapter) -> {
-          Inputs.checkPrivateData(
-              request.getPrivateData(), answerLimits(record, adapter).reject());
+          Inputs.checkPrivateData(request.getPrivateData(), answerLimits(record, adapter).reject());
           requested(record, "rejected").reject(REJECTED, request.getPrivateData().toByteArray());
           return whenClosed(record, change, false, record::view);
         });
@@ -248,10 +247,10 @@ final class ConnectionChanges {
   }
 
   private CmClient.DataLimits answerLimits(ConnectionRecord record, AdapterEntry adapter) {
-return manager.clientOf(adapter).dataLimits(adapter, record.fields().getMpa().getPeer());
-}
+    return manager.clientOf(adapter).dataLimits(adapter, record.fields().getMpa().getPeer());
+  }
 
-private static boolean isUnderWay(ConnectionRecord record) {
+  private static boolean isUnderWay(ConnectionRecord record) {
     Endpoint endpoint = record.endpoint();
     return endpoint != null && endpoint.isUnderWay();
   }

@@ -2,8 +2,6 @@ package dev.weft.cm;
 
 import static dev.weft.cm.tid.Device.SIGNAL;
 
-import dev.weft.api.v1.Mpa;
-import dev.weft.api.v1.MpaProfile;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
@@ -22,6 +20,8 @@ import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Model.Transport;
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaProfile;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.kit.error.ApiException;
@@ -72,10 +72,20 @@ final class FakeAdapters {
     String madeFor = "";
   }
 
-  private static final MpaProfile MPA = MpaProfile.newBuilder().setMaxRevision(2).setMaxPrivateData(512)
-.setDefaults(Mpa.newBuilder().setRevision(2).setCrc(true).setPeerToPeer(true).addRtr(Mpa.Rtr.WRITE).addRtr(Mpa.Rtr.READ)).build();
+  private static final MpaProfile MPA =
+      MpaProfile.newBuilder()
+          .setMaxRevision(2)
+          .setMaxPrivateData(512)
+          .setDefaults(
+              Mpa.newBuilder()
+                  .setRevision(2)
+                  .setCrc(true)
+                  .setPeerToPeer(true)
+                  .addRtr(Mpa.Rtr.WRITE)
+                  .addRtr(Mpa.Rtr.READ))
+          .build();
 
-static AdapterEntry entry(long uid, String id, Transport transport, String worker) {
+  static AdapterEntry entry(long uid, String id, Transport transport, String worker) {
     return AdapterEntry.newBuilder()
         .setUid(uid)
         .setName("adapters/" + id)
@@ -383,9 +393,15 @@ static AdapterEntry entry(long uid, String id, Transport transport, String worke
 
     private void bind(BindQp request) {
       boolean make = request.getQp().isEmpty();
-      String name = make && !outOfQps ? newQp() : request.getQp();
+      String name =
+          qps.keySet().stream()
+              .filter(held -> qps.get(held).connection.equals(request.getConnection()))
+              .findAny()
+              .orElseGet(() -> make && !outOfQps ? newQp() : request.getQp());
       FakeQp qp = qps.get(name);
-      if (qp == null || !qp.connection.isEmpty() || qp.state.getNumber() > Qp.State.INIT_VALUE) {
+      if (qp == null
+          || !List.of("", request.getConnection()).contains(qp.connection)
+          || qp.state.getNumber() > Qp.State.INIT_VALUE) {
         reply(request.getCookie(), "QP_UNUSABLE", "");
         return;
       }

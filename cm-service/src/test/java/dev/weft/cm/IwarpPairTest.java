@@ -79,9 +79,7 @@ class IwarpPairTest {
   @ParameterizedTest
   @CsvSource({
     "Req, 00030000,         FAILED RESET",
-    
     "Rep, 40010201,         FAILED PROTOCOL_ERROR",
-    
     "Rep, 5002000480108011, FAILED PROTOCOL_ERROR", // An ORD above our IRD.
     "Rep, 50020004c0100010, FAILED PROTOCOL_ERROR" // Only the empty Send.
   })
@@ -213,6 +211,10 @@ class IwarpPairTest {
     RdmaInit init = pair.qp(record).init;
     return "initiator=%s crc=%s %d/%d rtr=%s"
         .formatted(
-            init.getInitiator(), init.getCrc(), init.getIrd(), init.getOrd(), init.getRtr().name().replace("RTR_UNSPECIFIED", "none"));
+            init.getInitiator(),
+            init.getCrc(),
+            init.getIrd(),
+            init.getOrd(),
+            init.getRtr().name().replace("RTR_UNSPECIFIED", "none"));
   }
 }

@@ -1,10 +1,10 @@
 package dev.weft.cm.connection;
 
-import dev.weft.api.v1.Mpa;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.Mpa;
 import dev.weft.cm.tid.Client;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.error.ApiException;
@@ -48,14 +48,16 @@ public abstract class CmClient extends Client {
   }
 
   /** Takes the MPA request of the handshake, since its revision decides how much room is left. */
-public abstract DataLimits dataLimits(AdapterEntry adapter, Mpa request);
+  public abstract DataLimits dataLimits(AdapterEntry adapter, Mpa request);
 
-/** Refuses MPA choices that an adapter cannot follow. */
-public void checkMpa(AdapterEntry adapter, Mpa chosen) {
- if (!chosen.equals(Mpa.getDefaultInstance())) {
-  throw ApiException.invalidArgument("INVALID_MPA", adapter.getName() + " does not speak iWARP. Leave mpa out.").withErrno("EINVAL");
- }
-}
+  /** Refuses MPA choices that an adapter cannot follow. */
+  public void checkMpa(AdapterEntry adapter, Mpa chosen) {
+    if (!chosen.equals(Mpa.getDefaultInstance())) {
+      throw ApiException.invalidArgument(
+              "INVALID_MPA", adapter.getName() + " does not speak iWARP. Leave mpa out.")
+          .withErrno("EINVAL");
+    }
+  }
 
   /** Refuses a connect from an adapter whose port has no address yet. */
   public void checkAddressed(AdapterEntry adapter) {}

@@ -1,7 +1,5 @@
 package dev.weft.cm.connection;
 
-import dev.weft.api.v1.Mpa;
-import dev.weft.api.v1.QpAttributes;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
@@ -15,6 +13,8 @@ import dev.weft.api.v1.CmEvent;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Connection.State;
 import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.QpAttributes;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
 import dev.weft.cm.tid.StackTable;
@@ -93,9 +93,9 @@ public abstract class Endpoint {
   protected abstract void resume();
 
   /** Takes the user's MPA choices, ahead of a connect or an accept. */
-public void choose(Mpa chosen) {}
+  public void choose(Mpa chosen) {}
 
-/** The request will wait for the user. */
+  /** The request will wait for the user. */
   protected void onWaiting() {}
 
   /** The QP has received its first request. */
@@ -121,29 +121,29 @@ public void choose(Mpa chosen) {}
     record.fields().setAtid(atid);
     registry.add(record);
     handshakeTimer.start(timeout, () -> abort(Failures.notAccepted(peer(), timeout)));
-bindAndOpen(peerAddress, qp, data);
-}
+    bindAndOpen(peerAddress, qp, data);
+  }
 
-/** Gives back an active end's TID and opens another, with the same QP and the same deadline. */
-protected final void reconnect(int peerAddress, byte[] data) {
- endFlow();
- releaseTid();
- openSent = false;
- atid = device.atids().allocate(owner);
- if (atid == NONE) {
-  abort(Reason.NO_RESOURCES.because("The ATID table is full."));
- } else {
-  bindAndOpen(peerAddress, record.ownsQp() ? "" : record.fields().getQp(), data);
- }
-}
+  /** Gives back an active end's TID and opens another, with the same QP and the same deadline. */
+  protected final void reconnect(int peerAddress, byte[] data) {
+    endFlow();
+    releaseTid();
+    openSent = false;
+    atid = device.atids().allocate(owner);
+    if (atid == NONE) {
+      abort(Reason.NO_RESOURCES.because("The ATID table is full."));
+    } else {
+      bindAndOpen(peerAddress, record.ownsQp() ? "" : record.fields().getQp(), data);
+    }
+  }
 
-/** The attributes that its QP came with. */
-protected final QpAttributes qpAttributes() {
- return binding.attributes();
-}
+  /** The attributes that its QP came with. */
+  protected final QpAttributes qpAttributes() {
+    return binding.attributes();
+  }
 
-private void bindAndOpen(int peerAddress, String qp, byte[] data) {
-binding.bind(
+  private void bindAndOpen(int peerAddress, String qp, byte[] data) {
+    binding.bind(
         qp,
         qpn -> {
           whenOpened = route -> sendRequest(route, peerAddress, qpn, data);
@@ -285,7 +285,9 @@ binding.bind(
     if (atid != NONE && !openSent) {
       freeAtid(); // Otherwise the open's answer frees it, lest it reach the ATID's next owner.
     }
-    if (tid != NONE) { releaseTid(); }
+    if (tid != NONE) {
+      releaseTid();
+    }
     Runnable finish = () -> registry.end(record, DISCONNECTED);
     if (binding.isHeld()) {
       binding.unbind(finish);
@@ -424,17 +426,24 @@ binding.bind(
     record.fields().setTid(tid);
   }
 
-  private void releaseTid() { send(HostMessage.newBuilder().setTidRelease(Device.SIGNAL), ""); device.tids().remove(tid, this); tid = NONE; }
+  private void releaseTid() {
+    send(HostMessage.newBuilder().setTidRelease(Device.SIGNAL), "");
+    device.tids().remove(tid, this);
+    tid = NONE;
+  }
 
-private void freeAtid() {
+  private void freeAtid() {
     device.atids().free(atid);
     atid = NONE;
   }
 
   private void endHandshake() {
-    handshakeTimer.stop(); endFlow(); }
+    handshakeTimer.stop();
+    endFlow();
+  }
 
-private void endFlow() { if (flow != null) {
+  private void endFlow() {
+    if (flow != null) {
       registry.endHandshake(flow, record);
       flow = null;
     }

@@ -1,11 +1,11 @@
 package dev.weft.cm.connection;
 
-import dev.weft.api.v1.QpAttributes;
 import dev.weft.api.internal.v1.BindQp;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.QpRpl;
 import dev.weft.api.internal.v1.UnbindQp;
+import dev.weft.api.v1.QpAttributes;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
 import dev.weft.kit.error.ApiException;
@@ -19,7 +19,7 @@ final class QpBinding {
   private final ConnectionRecord record;
   private final Owner owner;
   private boolean held;
-private QpAttributes attributes = QpAttributes.getDefaultInstance();
+  private QpAttributes attributes = QpAttributes.getDefaultInstance();
 
   QpBinding(Messenger messenger, Owner owner) {
     this.messenger = messenger;
@@ -34,9 +34,11 @@ private QpAttributes attributes = QpAttributes.getDefaultInstance();
   }
 
   /** Those that the QP had when it was bound. */
-QpAttributes attributes() { return attributes; }
+  QpAttributes attributes() {
+    return attributes;
+  }
 
-void hold() {
+  void hold() {
     held = true;
     device.ownQp(record.name(), owner);
   }
@@ -57,7 +59,7 @@ void hold() {
               record.fields().setQp(reply.getQp());
               record.setOwnsQp(qp.isEmpty());
               attributes = reply.getAttributes();
-onBound.accept(reply.getQpn());
+              onBound.accept(reply.getQpn());
             },
             error -> {
               drop();

@@ -2,13 +2,13 @@ package dev.weft.cm.ib;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.api.v1.Mpa;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Mpa;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.ListenEndpoint;

@@ -1,12 +1,12 @@
 package dev.weft.cm.iwarp;
 
-import dev.weft.api.v1.Mpa;
-import dev.weft.api.v1.MpaProfile;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaProfile;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Endpoint;
@@ -39,15 +39,18 @@ public class IwarpClient extends CmClient {
 
   @Override
   public DataLimits dataLimits(AdapterEntry adapter, Mpa request) {
-MpaProfile profile = adapter.getModel().getMpa();
-int most = MpaChoices.revision(profile, request) == 1 ? profile.getMaxPrivateData() : Math.min(profile.getMaxPrivateData(), MpaFrame.MAX_USER_DATA);
-return new DataLimits(most, most, most);
-}
+    MpaProfile profile = adapter.getModel().getMpa();
+    int most =
+        MpaChoices.revision(profile, request) == 1
+            ? profile.getMaxPrivateData()
+            : Math.min(profile.getMaxPrivateData(), MpaFrame.MAX_USER_DATA);
+    return new DataLimits(most, most, most);
+  }
 
-@Override
-public void checkMpa(AdapterEntry adapter, Mpa chosen) {
- MpaChoices.check(adapter.getModel(), chosen);
-}
+  @Override
+  public void checkMpa(AdapterEntry adapter, Mpa chosen) {
+    MpaChoices.check(adapter.getModel(), chosen);
+  }
 
   @Override
   public Endpoint newEndpoint(Device device, ConnectionRecord record) {

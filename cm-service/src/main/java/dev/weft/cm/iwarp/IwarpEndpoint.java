@@ -2,10 +2,6 @@ package dev.weft.cm.iwarp;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.api.v1.Mpa;
-import dev.weft.api.v1.MpaProfile;
-import dev.weft.api.v1.MpaOutcome.Terms;
-import dev.weft.wire.iwarp.Terminate;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.Cpl;
@@ -13,12 +9,16 @@ import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.internal.v1.RdmaTerminate;
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaOutcome.Terms;
+import dev.weft.api.v1.MpaProfile;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.Failures;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.tid.Device;
+import dev.weft.wire.iwarp.Terminate;
 import dev.weft.wire.mpa.MpaFrame;
 import dev.weft.wire.mpa.MpaFrame.Kind;
 import java.net.ProtocolException;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** One end of an iWARP connection, with the states of the T3's driver. */
 final class IwarpEndpoint extends Endpoint {
   private static final Duration PEER_TIMEOUT = Duration.ofSeconds(60);
-private static final Duration FALLBACK_PERIOD = Duration.ofSeconds(10);
+  private static final Duration FALLBACK_PERIOD = Duration.ofSeconds(10);
 
   private enum Phase {
     /** There is no stream yet. */
@@ -59,22 +59,22 @@ private static final Duration FALLBACK_PERIOD = Duration.ofSeconds(10);
   private ByteString received = ByteString.EMPTY;
   private @Nullable MpaFrame request;
   private Mpa listenersChoices = Mpa.getDefaultInstance();
-private Mpa chosen = Mpa.getDefaultInstance();
+  private Mpa chosen = Mpa.getDefaultInstance();
 
-/** Connects again with revision 1, for as long as a hang-up could mean that the peer needs it. */
-private @Nullable Runnable fallback;
+  /** Connects again with revision 1, for as long as a hang-up could mean that the peer needs it. */
+  private @Nullable Runnable fallback;
 
-private boolean finSent;
+  private boolean finSent;
   private boolean finReceived;
 
   IwarpEndpoint(IwarpClient client, Device device, ConnectionRecord record) {
     super(client, device, record);
-    }
+  }
 
-@Override
-public void choose(Mpa chosen) {
- this.chosen = chosen;
-}
+  @Override
+  public void choose(Mpa chosen) {
+    this.chosen = chosen;
+  }
 
   @Override
   public void disconnect() {
@@ -89,24 +89,29 @@ public void choose(Mpa chosen) {
   protected void sendRequest(ActEstablish route, int peerAddress, int qpn, byte[] data) {
     phase = Phase.MPA_REQ_SENT;
     Negotiation negotiation = negotiation();
-sendFrame(negotiation.request(data));
-if (negotiation.canFallBack()) {
- fallback = () -> reconnect(peerAddress, data);
- timer.start(FALLBACK_PERIOD, () -> fallback = null);
-}
+    sendFrame(negotiation.request(data));
+    if (negotiation.canFallBack()) {
+      fallback = () -> reconnect(peerAddress, data);
+      timer.start(FALLBACK_PERIOD, () -> fallback = null);
+    }
   }
 
   @Override
   protected void sendAccept(int qpn, byte[] data) {
     MpaFrame peerFrame = requireNonNull(request);
     Negotiation negotiation = negotiation();
-byte[] reply = negotiation.reply(peerFrame, Kind.REPLY, data).encode();
+    byte[] reply = negotiation.reply(peerFrame, Kind.REPLY, data).encode();
     initRdma(negotiation.settle(peerFrame), reply);
   }
 
   @Override
   protected void sendReject(Reason reason, byte[] data) {
-    sendFrame(negotiation().reply(requireNonNull(request), Kind.REJECT, profile().getDropsRejectData() ? NO_DATA : data));
+    sendFrame(
+        negotiation()
+            .reply(
+                requireNonNull(request),
+                Kind.REJECT,
+                profile().getDropsRejectData() ? NO_DATA : data));
     sendClose();
   }
 
@@ -138,7 +143,7 @@ byte[] reply = negotiation.reply(peerFrame, Kind.REPLY, data).encode();
 
   void onSyn(ListenEndpoint listener, int tid) {
     listenersChoices = listener.view().getMpa();
-acceptTid(listener, tid, "SYN");
+    acceptTid(listener, tid, "SYN");
     phase = Phase.MPA_REQ_WAIT;
     expectPeerTo("send an MPA request");
   }
@@ -150,11 +155,14 @@ acceptTid(listener, tid, "SYN");
       return;
     }
     fallback = null;
-received = received.concat(bytes);
+    received = received.concat(bytes);
     try {
       MpaFrame frame = MpaFrame.decode(received.toByteArray());
       if (frame != null) {
-        onFrame(frame); } else if (profile().getNeedsWholeFrames()) { throw new ProtocolException("it came in pieces, and this adapter needs it whole"); }
+        onFrame(frame);
+      } else if (profile().getNeedsWholeFrames()) {
+        throw new ProtocolException("it came in pieces, and this adapter needs it whole");
+      }
     } catch (ProtocolException e) {
       abort(
           Reason.PROTOCOL_ERROR.because(
@@ -162,7 +170,10 @@ received = received.concat(bytes);
     }
   }
 
-  void onPeerClose() { if (fallBack()) { return; }
+  void onPeerClose() {
+    if (fallBack()) {
+      return;
+    }
     finReceived = true;
     switch (phase) {
       case MPA_REQ_WAIT, MPA_REQ_SENT, MPA_REQ_RCVD -> {
@@ -184,7 +195,8 @@ received = received.concat(bytes);
 
   void onPeerAbort(Cpl.Status status) {
     send(HostMessage.newBuilder().setAbortRpl(Device.SIGNAL), "");
-    if (phase != Phase.ABORTING && (status == Cpl.Status.CONN_TIMEDOUT || !fallBack())) { blame(
+    if (phase != Phase.ABORTING && (status == Cpl.Status.CONN_TIMEDOUT || !fallBack())) {
+      blame(
           status == Cpl.Status.CONN_TIMEDOUT
               ? Failures.noAnswer(peer())
               : Reason.RESET.because(peer() + " reset the connection."));
@@ -214,15 +226,18 @@ received = received.concat(bytes);
       throw new ProtocolException("an " + nameOf(frame.kind()) + " is out of turn");
     }
     negotiation().check(frame);
-record.fields().getMpaBuilder().setPeer(Negotiation.view(frame));
-if (isActive()) { onReply(frame);
+    record.fields().getMpaBuilder().setPeer(Negotiation.view(frame));
+    if (isActive()) {
+      onReply(frame);
       return;
     }
     timer.stop();
     phase = Phase.MPA_REQ_RCVD;
     request = frame;
     if (negotiation().lacksRtr(frame)) {
-      reject(Reason.PROTOCOL_ERROR.because("The peer offers no RTR that this adapter can use."), NO_DATA);
+      reject(
+          Reason.PROTOCOL_ERROR.because("The peer offers no RTR that this adapter can use."),
+          NO_DATA);
     } else {
       requested(frame.privateData());
     }
@@ -246,8 +261,11 @@ if (isActive()) { onReply(frame);
       initRdma(terms, NO_DATA);
       return;
     }
-    blame(Reason.PROTOCOL_ERROR.because("The MPA reply from %s cannot be used: %s.".formatted(peer(), impasse.words())));
-    sendBytes(Terminate.firstFpdu(impasse.cause(), terms.getCrc(), terms.getSendMarkers()), "Terminate");
+    blame(
+        Reason.PROTOCOL_ERROR.because(
+            "The MPA reply from %s cannot be used: %s.".formatted(peer(), impasse.words())));
+    sendBytes(
+        Terminate.firstFpdu(impasse.cause(), terms.getCrc(), terms.getSendMarkers()), "Terminate");
     sendClose();
   }
 
@@ -278,10 +296,17 @@ if (isActive()) { onReply(frame);
   private void initRdma(Terms terms, byte[] reply) {
     phase = Phase.RDMA_INIT_SENT;
     record.fields().getMpaBuilder().setAgreed(terms);
-    var init = RdmaInit.newBuilder().setInitiator(isActive()).setCrc(terms.getCrc())
-      .setSendMarkers(terms.getSendMarkers()).setReceiveMarkers(terms.getReceiveMarkers())
-      .setRtr(terms.getRtr()).setIrd(terms.getIrd()).setOrd(terms.getOrd()).setSendFirst(terms.getSendFirst())
-      .setLastStreamData(ByteString.copyFrom(reply));
+    var init =
+        RdmaInit.newBuilder()
+            .setInitiator(isActive())
+            .setCrc(terms.getCrc())
+            .setSendMarkers(terms.getSendMarkers())
+            .setReceiveMarkers(terms.getReceiveMarkers())
+            .setRtr(terms.getRtr())
+            .setIrd(terms.getIrd())
+            .setOrd(terms.getOrd())
+            .setSendFirst(terms.getSendFirst())
+            .setLastStreamData(ByteString.copyFrom(reply));
     init.setCookie(
         expectQp(
             () -> {
@@ -305,9 +330,11 @@ if (isActive()) { onReply(frame);
   }
 
   private void sendFrame(MpaFrame frame) {
-    sendBytes(frame.encode(), nameOf(frame.kind())); }
+    sendBytes(frame.encode(), nameOf(frame.kind()));
+  }
 
-private void sendBytes(byte[] bytes, String detail) { send(HostMessage.newBuilder().setTxData(ByteString.copyFrom(bytes)), detail);
+  private void sendBytes(byte[] bytes, String detail) {
+    send(HostMessage.newBuilder().setTxData(ByteString.copyFrom(bytes)), detail);
   }
 
   private static String nameOf(Kind kind) {

@@ -2,7 +2,6 @@ package dev.weft.cm.manager;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.cm.connection.Endpoint;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DirectoryUpdate;
@@ -16,6 +15,7 @@ import dev.weft.api.v1.Model;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Ending;
+import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.connection.Registry;
@@ -170,7 +170,7 @@ public final class ConnectionManager {
     Device device = requireDevice(adapter);
     CmClient client = clientOf(adapter);
     client.checkAddressed(device.adapter());
-client.checkMpa(adapter, request.getMpa());
+    client.checkMpa(adapter, request.getMpa());
     String pkey = client.choosePartition(device.adapter(), request.getPkey());
     ConnectionRecord record =
         client.newRecord(
@@ -182,12 +182,12 @@ client.checkMpa(adapter, request.getMpa());
     }
     record.fields().setPkey(pkey);
     Endpoint endpoint = client.newEndpoint(device, record);
-endpoint.choose(request.getMpa());
-endpoint.connect(
-            peerAddress,
-            request.getQp(),
-            request.getPrivateData().toByteArray(),
-            request.hasTimeout() ? Times.duration(request.getTimeout()) : DEFAULT_TIMEOUT);
+    endpoint.choose(request.getMpa());
+    endpoint.connect(
+        peerAddress,
+        request.getQp(),
+        request.getPrivateData().toByteArray(),
+        request.hasTimeout() ? Times.duration(request.getTimeout()) : DEFAULT_TIMEOUT);
     return record;
   }
 

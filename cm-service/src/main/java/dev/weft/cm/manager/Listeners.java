@@ -52,7 +52,7 @@ public final class Listeners {
   CompletableFuture<ListenEndpoint> create(
       Device device, CmClient client, CreateListenerRequest request) {
     client.checkMpa(device.adapter(), request.getMpa());
-String name = "listeners/" + Names.chosenOrNewId(request.getId(), "l");
+    String name = "listeners/" + Names.chosenOrNewId(request.getId(), "l");
     if (index.get(name) != null) {
       throw ApiException.alreadyExists(
           "LISTENER_EXISTS", name + " already exists. Choose another id, or delete it first.");
@@ -71,8 +71,10 @@ String name = "listeners/" + Names.chosenOrNewId(request.getId(), "l");
             .setBacklog(request.getBacklog() == 0 ? DEFAULT_BACKLOG : request.getBacklog())
             .setCreateTime(Times.timestamp(timers.wallTime()))
             .build();
-    if (request.hasMpa()) { view = view.toBuilder().setMpa(request.getMpa()).build(); }
-var listener = new ListenEndpoint(view, adapterUid, timers);
+    if (request.hasMpa()) {
+      view = view.toBuilder().setMpa(request.getMpa()).build();
+    }
+    var listener = new ListenEndpoint(view, adapterUid, timers);
     CompletableFuture<Void> opened = listener.open(device, client);
     add(listener);
     return opened

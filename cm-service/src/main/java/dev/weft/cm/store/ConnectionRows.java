@@ -57,7 +57,8 @@ public final class ConnectionRows {
           .column("trace", TEXT)
           .column("create_time", TIMESTAMP)
           .column("close_time", TIMESTAMP)
-          .column("pkey", TEXT).column("mpa", TEXT)
+          .column("pkey", TEXT)
+          .column("mpa", TEXT)
           .column("cm_events", TEXT);
 
   private ConnectionRows() {}
@@ -97,7 +98,8 @@ public final class ConnectionRows {
         format(record.trace()),
         Times.instant(fields.getCreateTime()),
         fields.hasCloseTime() ? Times.instant(fields.getCloseTime()) : null,
-        fields.getPkey(), TextColumn.format(fields.getMpa()),
+        fields.getPkey(),
+        TextColumn.format(fields.getMpa()),
         format(fields.getCmEventsList()));
   }
 
@@ -132,7 +134,8 @@ public final class ConnectionRows {
     Optional.ofNullable(row.getTimestamp("close_time"))
         .ifPresent(time -> fields.setCloseTime(Times.timestamp(time.toInstant())));
     TextColumn.read(row.getString("mpa"), fields, "mpa");
-var record = new ConnectionRecord(fields, row.getLong("adapter_uid"), row.getLong("worker_incarnation"));
+    var record =
+        new ConnectionRecord(fields, row.getLong("adapter_uid"), row.getLong("worker_incarnation"));
     record.setOwnsQp(row.getBoolean("owns_qp"));
     if (row.getObject("local_comm_id") != null) {
       record.setIbIds(

@@ -24,7 +24,8 @@ public final class ListenerRows {
           .column("port", INT)
           .column("auto_accept", BOOLEAN)
           .column("stid", INT)
-          .column("backlog", INT).column("mpa", TEXT)
+          .column("backlog", INT)
+          .column("mpa", TEXT)
           .column("create_time", TIMESTAMP);
 
   private ListenerRows() {}
@@ -38,7 +39,8 @@ public final class ListenerRows {
         view.getPort(),
         view.getAutoAccept(),
         view.getStid(),
-        view.getBacklog(), TextColumn.format(view.getMpa()),
+        view.getBacklog(),
+        TextColumn.format(view.getMpa()),
         Times.instant(view.getCreateTime()));
   }
 
@@ -50,16 +52,18 @@ public final class ListenerRows {
   public static void load(Database database, ObjLongConsumer<Listener> reader) {
     database.query(
         "select * from listeners",
-        row -> { var view = Listener.newBuilder()
-                    .setName(row.getString("name"))
-                    .setAdapter(row.getString("adapter"))
-                    .setPort(row.getInt("port"))
-                    .setAutoAccept(row.getBoolean("auto_accept"))
-                    .setStid(row.getInt("stid"))
-                    .setBacklog(row.getInt("backlog"))
-                    .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()))
-                    ;
-TextColumn.read(row.getString("mpa"), view, "mpa");
-reader.accept(view.build(), row.getLong("adapter_uid"));});
+        row -> {
+          var view =
+              Listener.newBuilder()
+                  .setName(row.getString("name"))
+                  .setAdapter(row.getString("adapter"))
+                  .setPort(row.getInt("port"))
+                  .setAutoAccept(row.getBoolean("auto_accept"))
+                  .setStid(row.getInt("stid"))
+                  .setBacklog(row.getInt("backlog"))
+                  .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()));
+          TextColumn.read(row.getString("mpa"), view, "mpa");
+          reader.accept(view.build(), row.getLong("adapter_uid"));
+        });
   }
 }

@@ -1,8 +1,8 @@
 package dev.weft.device.memory;
 
-import java.lang.foreign.ValueLayout;
-import java.lang.foreign.MemorySegment;
 import dev.weft.device.slots.Slots;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -23,9 +23,9 @@ public final class DomainMemory {
   private final Consumer<Region> onKeyChanged;
   private final byte[] word = new byte[Long.BYTES];
   private final MemorySegment wordView = MemorySegment.ofArray(word);
-private byte[] viewed = word;
-private MemorySegment view = wordView;
-private long original;
+  private byte[] viewed = word;
+  private MemorySegment view = wordView;
+  private long original;
 
   public DomainMemory(Slots<Region> regions, String pd, Consumer<Region> onKeyChanged) {
     this.onKeyChanged = onKeyChanged;
@@ -66,21 +66,29 @@ private long original;
   }
 
   /** Reads for a peer. */
-  public @Nullable MemoryFault remoteRead(int rkey, long address, MemorySegment to, int at, int length) {
+  public @Nullable MemoryFault remoteRead(
+      int rkey, long address, MemorySegment to, int at, int length) {
     return copy(rkey, address, Rights.REMOTE_READ, to, at, length);
   }
 
-public @Nullable MemoryFault remoteRead(int rkey, long address, byte[] to, int at, int length) { return remoteRead(rkey, address, view(to), at, length); }
+  public @Nullable MemoryFault remoteRead(int rkey, long address, byte[] to, int at, int length) {
+    return remoteRead(rkey, address, view(to), at, length);
+  }
 
   /** Writes for a peer. */
-  public @Nullable MemoryFault remoteWrite(int rkey, long address, MemorySegment from, int at, int length) {
+  public @Nullable MemoryFault remoteWrite(
+      int rkey, long address, MemorySegment from, int at, int length) {
     return copy(rkey, address, Rights.REMOTE_WRITE, from, at, length);
   }
 
-public @Nullable MemoryFault remoteWrite(int rkey, long address, byte[] from, int at, int length) { return remoteWrite(rkey, address, view(from), at, length); }
+  public @Nullable MemoryFault remoteWrite(
+      int rkey, long address, byte[] from, int at, int length) {
+    return remoteWrite(rkey, address, view(from), at, length);
+  }
 
   /** Reads part of the message that a list of entries makes up. */
-  public @Nullable MemoryFault gather(SgList sges, int offset, MemorySegment to, int at, int length) {
+  public @Nullable MemoryFault gather(
+      SgList sges, int offset, MemorySegment to, int at, int length) {
     if (sges.inline != null) {
       MemorySegment.copy(sges.inline, offset, to, ValueLayout.JAVA_BYTE, at, length);
       return null;
@@ -88,14 +96,19 @@ public @Nullable MemoryFault remoteWrite(int rkey, long address, byte[] from, in
     return walk(sges, offset, Rights.LOCAL_READ, to, at, length);
   }
 
-public @Nullable MemoryFault gather(SgList sges, int offset, byte[] to, int at, int length) { return gather(sges, offset, view(to), at, length); }
+  public @Nullable MemoryFault gather(SgList sges, int offset, byte[] to, int at, int length) {
+    return gather(sges, offset, view(to), at, length);
+  }
 
   /** Writes part of the message that a list of entries makes up. */
-  public @Nullable MemoryFault scatter(SgList sges, int offset, MemorySegment from, int at, int length) {
+  public @Nullable MemoryFault scatter(
+      SgList sges, int offset, MemorySegment from, int at, int length) {
     return walk(sges, offset, Rights.LOCAL_WRITE, from, at, length);
   }
 
-public @Nullable MemoryFault scatter(SgList sges, int offset, byte[] from, int at, int length) { return scatter(sges, offset, view(from), at, length); }
+  public @Nullable MemoryFault scatter(SgList sges, int offset, byte[] from, int at, int length) {
+    return scatter(sges, offset, view(from), at, length);
+  }
 
   /** Stores what an atomic fetched, in the host's byte order. */
   public @Nullable MemoryFault scatter(SgList sges, long value) {
@@ -191,10 +204,16 @@ public @Nullable MemoryFault scatter(SgList sges, int offset, byte[] from, int a
   }
 
   /** Packets come in runs from one array, so this seldom allocates. */
-@SuppressWarnings("ReferenceEquality")
-private MemorySegment view(byte[] bytes) { if (bytes != viewed) { viewed = bytes; view = MemorySegment.ofArray(bytes); } return view; }
+  @SuppressWarnings("ReferenceEquality")
+  private MemorySegment view(byte[] bytes) {
+    if (bytes != viewed) {
+      viewed = bytes;
+      view = MemorySegment.ofArray(bytes);
+    }
+    return view;
+  }
 
-private @Nullable MemoryFault walk(
+  private @Nullable MemoryFault walk(
       SgList sges, int offset, int rights, MemorySegment bytes, int at, int length) {
     MemoryFault fault = null;
     int skip = offset;

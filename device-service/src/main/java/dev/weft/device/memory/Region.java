@@ -2,7 +2,6 @@ package dev.weft.device.memory;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +46,11 @@ public final class Region {
   }
 
   /** Copies bytes out of a valid region. Returns false if its file fails. */
-  public boolean load(long offset, byte[] to, int at, int length) { return load(offset, MemorySegment.ofArray(to), at, length); }
+  public boolean load(long offset, byte[] to, int at, int length) {
+    return load(offset, MemorySegment.ofArray(to), at, length);
+  }
 
-boolean load(long offset, MemorySegment to, int at, int length) {
+  boolean load(long offset, MemorySegment to, int at, int length) {
     try {
       MemorySegment.copy(memory, offset, to, at, length);
       surfaceFault();
@@ -60,9 +61,11 @@ boolean load(long offset, MemorySegment to, int at, int length) {
   }
 
   /** Copies bytes into a valid region. Returns false if the disk has no room or its file fails. */
-  public boolean store(long offset, byte[] from, int at, int length) { return store(offset, MemorySegment.ofArray(from), at, length); }
+  public boolean store(long offset, byte[] from, int at, int length) {
+    return store(offset, MemorySegment.ofArray(from), at, length);
+  }
 
-boolean store(long offset, MemorySegment from, int at, int length) {
+  boolean store(long offset, MemorySegment from, int at, int length) {
     if (length > 0 && !claimDisk(offset, length)) {
       return false;
     }

@@ -96,9 +96,11 @@ public final class Bindings {
     verbs.ledger().admit();
     if (request.getQp().isEmpty()) {
       // A connect that tries again keeps its QP.
-qp = made.computeIfAbsent(connection, _ -> verbs.createQp(CreateQpRequest.getDefaultInstance()));
-checkFree(qp);
-qp.setMadeFor(connection);
+      qp =
+          made.computeIfAbsent(
+              connection, _ -> verbs.createQp(CreateQpRequest.getDefaultInstance()));
+      checkFree(qp);
+      qp.setMadeFor(connection);
     } else {
       qp = verbs.qps().require(request.getQp());
       checkFree(qp);

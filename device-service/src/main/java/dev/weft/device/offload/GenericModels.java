@@ -1,10 +1,10 @@
 package dev.weft.device.offload;
 
-import dev.weft.api.v1.Mpa;
-import dev.weft.api.v1.MpaProfile;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.MpaProfile;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.SendWr.Opcode;
 import dev.weft.device.memory.RegionFiles;
@@ -27,7 +27,8 @@ public final class GenericModels {
   public static Model.Builder iwarp() {
     return common()
         .setDescription("An iWARP RNIC that follows RFC 5040, 5041 and 5044.")
-        .setTransport(Model.Transport.IWARP).setMpa(mpa())
+        .setTransport(Model.Transport.IWARP)
+        .setMpa(mpa())
         .addAllFaults(List.of("pack", "split", "shuffle", "badCrc", "wrongStag", "wrongMsn"))
         .setLinkLayer(Fabric.LinkLayer.ETHERNET);
   }
@@ -40,11 +41,17 @@ public final class GenericModels {
   }
 
   private static MpaProfile.Builder mpa() {
-var defaults = Mpa.newBuilder().setRevision(2).setCrc(true).setMarkers(false).setPeerToPeer(true).addAllRtr(List.of(Mpa.Rtr.WRITE, Mpa.Rtr.READ, Mpa.Rtr.SEND));
-return MpaProfile.newBuilder().setDefaults(defaults).setMaxRevision(2).setMaxPrivateData(512);
-}
+    var defaults =
+        Mpa.newBuilder()
+            .setRevision(2)
+            .setCrc(true)
+            .setMarkers(false)
+            .setPeerToPeer(true)
+            .addAllRtr(List.of(Mpa.Rtr.WRITE, Mpa.Rtr.READ, Mpa.Rtr.SEND));
+    return MpaProfile.newBuilder().setDefaults(defaults).setMaxRevision(2).setMaxPrivateData(512);
+  }
 
-private static Limits.Builder limits() {
+  private static Limits.Builder limits() {
     return Limits.newBuilder()
         .setMaxQp(MILLION)
         .setMaxQpWr(65_536)

@@ -5,13 +5,13 @@ import dev.weft.api.v1.Mpa;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
-import dev.weft.wire.iwarp.StreamBuffer;
-import java.nio.ByteBuffer;
 import dev.weft.wire.iwarp.Fpdu;
 import dev.weft.wire.iwarp.FpduReader;
 import dev.weft.wire.iwarp.RdmapOpcode;
+import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.iwarp.Terminate;
 import dev.weft.wire.iwarp.TerminateCause;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,15 +51,16 @@ public final class RdmapTransport {
   private boolean stopped;
   private byte @Nullable [] terminateDue;
   private StreamBuffer in = StreamBuffer.EMPTY;
- private StreamBuffer out = StreamBuffer.EMPTY;
- private @Nullable Spoiler spoiler;
+  private StreamBuffer out = StreamBuffer.EMPTY;
+  private @Nullable Spoiler spoiler;
   private long taken;
 
   /** Starts a QP that has its IRD and ORD, on the terms that MPA's start-up agreed. */
   public RdmapTransport(QueuePair qp, RdmaInit terms, TerminateListener listener) {
     this.qp = qp;
-    this.listener = listener; framing = new Fpdu(terms.getCrc(), terms.getSendMarkers());
- inboundFraming = new Fpdu(terms.getCrc(), terms.getReceiveMarkers());
+    this.listener = listener;
+    framing = new Fpdu(terms.getCrc(), terms.getSendMarkers());
+    inboundFraming = new Fpdu(terms.getCrc(), terms.getReceiveMarkers());
     reader = new FpduReader(inboundFraming, this::onSegment);
     completer = new Completer(qp);
     requester = new Requester(qp, completer);
@@ -153,7 +154,7 @@ public final class RdmapTransport {
     if (terminateDue == null) {
       return false;
     }
-Terminate.build(outbound, bytes, start, terminateDue);
+    Terminate.build(outbound, bytes, start, terminateDue);
     terminateDue = null;
     return true;
   }
@@ -193,8 +194,7 @@ Terminate.build(outbound, bytes, start, terminateDue);
         case READ_REQUEST -> responder.acceptRead(inbound);
         case READ_RESPONSE -> completer.place(inbound);
         case TERMINATE -> {
-          String cause =
-              Terminate.describe(Terminate.payloadOf(inbound));
+          String cause = Terminate.describe(Terminate.payloadOf(inbound));
           end(false, cause, "Its peer sent a Terminate: " + cause + ".");
         }
       }

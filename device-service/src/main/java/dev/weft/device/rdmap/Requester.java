@@ -6,9 +6,9 @@ import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkQueue;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
-import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.iwarp.Fpdu;
 import dev.weft.wire.iwarp.RdmapOpcode;
+import dev.weft.wire.iwarp.StreamBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a QP's work requests into DDP segments. */

@@ -7,9 +7,9 @@ import dev.weft.device.meters.TransportCounter;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
-import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.iwarp.RdmapOpcode;
 import dev.weft.wire.iwarp.ReadRequest;
+import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.iwarp.TerminateCause;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -52,7 +52,11 @@ final class Responder {
           TerminateCause.TOO_LONG, send, "a send is longer than its " + receive.describe());
     }
     MemoryFault fault = received == 0 ? receive.check(qp.memory()) : null;
- if (fault == null) { fault = qp.memory().scatter(receive.sges(), received, send.memory(), send.payloadOffset(), length); }
+    if (fault == null) {
+      fault =
+          qp.memory()
+              .scatter(receive.sges(), received, send.memory(), send.payloadOffset(), length);
+    }
     if (fault != null) {
       throw Violation.inLocalMemory(qp.receives(), receive, fault);
     }
@@ -125,7 +129,8 @@ final class Responder {
             .remoteRead(
                 read.sourceStag(),
                 read.sourceOffset() + done,
-bytes.memory(),                segment.payloadOffset(),
+                bytes.memory(),
+                segment.payloadOffset(),
                 length);
     if (fault != null) {
       throw refusedRead(

@@ -3,10 +3,10 @@ package dev.weft.device.sim;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Mpa;
-import java.nio.ByteBuffer;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.rdmap.RdmapTransport;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,7 +38,10 @@ final class RdmapPair {
       end.qp.set(QpAttributes.newBuilder().setMaxRdAtomic(2).setMaxDestRdAtomic(2).build());
       end.qp.enter(Qp.State.RTS);
       var terms =
-          RdmaInit.newBuilder().setInitiator(transports.isEmpty()).setCrc(true).setRtr(rtr ? Mpa.Rtr.WRITE : Mpa.Rtr.RTR_UNSPECIFIED);
+          RdmaInit.newBuilder()
+              .setInitiator(transports.isEmpty())
+              .setCrc(true)
+              .setRtr(rtr ? Mpa.Rtr.WRITE : Mpa.Rtr.RTR_UNSPECIFIED);
       transports.add(
           new RdmapTransport(
               end.qp,
@@ -54,14 +57,17 @@ final class RdmapPair {
     for (int from = 0; from < 2; from++) {
       RdmapTransport sender = transports.get(from);
       RdmapTransport receiver = transports.get(1 - from);
-      for (int i = 0, length; i < 8 && (length = sender.nextFpdu(ByteBuffer.wrap(buffer), 0, tcpPayload)) > 0; i++) {
+      for (int i = 0, length;
+          i < 8 && (length = sender.nextFpdu(ByteBuffer.wrap(buffer), 0, tcpPayload)) > 0;
+          i++) {
         sent.add(new Sent(from == 0, ByteString.copyFrom(buffer, 0, length)));
         inFlight[from] =
             inFlight[from].concat(ByteString.copyFrom(wire.apply(Arrays.copyOf(buffer, length))));
       }
       for (int pieces = 1 + random.nextInt(40); pieces > 0 && !inFlight[from].isEmpty(); pieces--) {
         int length = Math.min(inFlight[from].size(), 1 + random.nextInt(1 << random.nextInt(14)));
-        receiver.receive(ByteBuffer.wrap(inFlight[from].substring(0, length).toByteArray()), 0, length);
+        receiver.receive(
+            ByteBuffer.wrap(inFlight[from].substring(0, length).toByteArray()), 0, length);
         inFlight[from] = inFlight[from].substring(length);
         moved = true;
       }

@@ -1,6 +1,5 @@
 package dev.weft.wire.iwarp;
 
-
 import java.nio.ByteBuffer;
 
 /** The payload of an RDMAP Read Request. The size is unsigned. */
@@ -9,8 +8,8 @@ public record ReadRequest(
   public static final int LENGTH = 28;
 
   public static ReadRequest decode(DdpSegment segment) {
- ByteBuffer bytes = segment.fields();
- int at = segment.payloadOffset();
+    ByteBuffer bytes = segment.fields();
+    int at = segment.payloadOffset();
     return new ReadRequest(
         bytes.getInt(at),
         bytes.getLong(at + 4),
@@ -28,7 +27,7 @@ public record ReadRequest(
   /** Builds the segment that carries this request. */
   public DdpSegment encode(DdpSegment segment, StreamBuffer out, int start, int msn) {
     segment.begin(out, start, RdmapOpcode.READ_REQUEST, true, LENGTH).untagged(msn, 0);
- ByteBuffer bytes = segment.fields();
+    ByteBuffer bytes = segment.fields();
     int at = segment.payloadOffset();
     bytes.putInt(at, sinkStag);
     bytes.putLong(at + 4, sinkOffset);

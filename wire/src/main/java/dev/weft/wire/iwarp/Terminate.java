@@ -39,15 +39,15 @@ public final class Terminate {
   }
 
   /** Returns the FPDU with which an initiator ends a stream as soon as start-up is over. */
-public static byte[] firstFpdu(TerminateCause cause, boolean crc, boolean markers) {
- byte[] fpdu = new byte[64];
- var out = new StreamBuffer(fpdu);
- var segment = new DdpSegment();
- build(segment, out, Fpdu.SEGMENT_OFFSET, encode(cause, null));
- return Arrays.copyOf(fpdu, new Fpdu(crc, markers).seal(out, 0, segment.length()));
-}
+  public static byte[] firstFpdu(TerminateCause cause, boolean crc, boolean markers) {
+    byte[] fpdu = new byte[64];
+    var out = new StreamBuffer(fpdu);
+    var segment = new DdpSegment();
+    build(segment, out, Fpdu.SEGMENT_OFFSET, encode(cause, null));
+    return Arrays.copyOf(fpdu, new Fpdu(crc, markers).seal(out, 0, segment.length()));
+  }
 
-public static byte[] payloadOf(DdpSegment terminate) {
+  public static byte[] payloadOf(DdpSegment terminate) {
     byte[] payload = new byte[terminate.payloadLength()];
     terminate.fields().get(terminate.payloadOffset(), payload);
     return payload;

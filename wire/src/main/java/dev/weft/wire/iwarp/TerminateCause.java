@@ -24,9 +24,9 @@ public enum TerminateCause {
   UNTAGGED_VERSION(0x1206, "DDP untagged buffer error: invalid version"),
   BAD_CRC(0x2002, "MPA error: bad CRC"),
   BAD_MARKER(0x2003, "MPA error: a marker and the length disagree"),
-MPA_CATASTROPHIC(0x2005, "MPA error: local catastrophic error"),
-INSUFFICIENT_IRD(0x2006, "MPA error: insufficient IRD"),
-NO_MATCHING_RTR(0x2007, "MPA error: no matching RTR");
+  MPA_CATASTROPHIC(0x2005, "MPA error: local catastrophic error"),
+  INSUFFICIENT_IRD(0x2006, "MPA error: insufficient IRD"),
+  NO_MATCHING_RTR(0x2007, "MPA error: no matching RTR");
 
   /** layer:4 type:4 code:8. */
   final int code;

@@ -62,8 +62,10 @@ class FpduTest {
     List<Integer> lengths = new ArrayList<>();
     FpduReader.Handler handler = (_, _, length) -> lengths.add(length);
 
-    assertThat(new FpduReader(new Fpdu(true, false), handler).feed(new StreamBuffer(fpdu), 0, 20)).isEqualTo(TerminateCause.BAD_CRC);
-    assertThat(new FpduReader(new Fpdu(false, false), handler).feed(new StreamBuffer(fpdu), 0, 20)).isNull();
+    assertThat(new FpduReader(new Fpdu(true, false), handler).feed(new StreamBuffer(fpdu), 0, 20))
+        .isEqualTo(TerminateCause.BAD_CRC);
+    assertThat(new FpduReader(new Fpdu(false, false), handler).feed(new StreamBuffer(fpdu), 0, 20))
+        .isNull();
     assertThat(lengths).containsExactly(14);
   }
 
