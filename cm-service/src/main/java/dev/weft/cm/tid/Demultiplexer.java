@@ -94,7 +94,7 @@ public final class Demultiplexer {
         onReply.accept(message.getQpRpl());
         yield Result.HANDLED;
       }
-      case CPL_NOT_SET -> Result.BAD_COMMAND;
+      default -> Result.BAD_COMMAND;
     };
   }
 
