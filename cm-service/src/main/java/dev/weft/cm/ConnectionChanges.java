@@ -19,6 +19,7 @@ import dev.weft.cm.connection.Reason;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Ipv4;
 import dev.weft.kit.rpc.Change;
 import java.time.Duration;
 import java.util.Base64;
@@ -57,7 +58,8 @@ final class ConnectionChanges {
     if (peer != null) {
       Inputs.checkPeer(adapter, peer);
     }
-    int peerAddress = peer != null ? peer.getIpAddress() : Inputs.ipv4(request.getPeerAddress());
+    int peerAddress =
+        peer != null ? peer.getIpAddress() : Ipv4.parse("peerAddress", request.getPeerAddress());
     Inputs.checkPrivateData(
         request.getPrivateData(),
         manager.clientOf(adapter).dataLimits(adapter, request.getMpa()).connect());

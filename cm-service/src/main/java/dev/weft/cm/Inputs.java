@@ -1,26 +1,13 @@
 package dev.weft.cm;
 
-import com.google.common.net.InetAddresses;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
-import java.net.Inet4Address;
 
 /** The checks of a request that its proto cannot declare. */
 final class Inputs {
   private Inputs() {}
-
-  static int ipv4(String text) {
-    if (InetAddresses.isInetAddress(text)
-        && !text.contains(":")
-        && InetAddresses.forString(text) instanceof Inet4Address address) {
-      return InetAddresses.coerceToInteger(address);
-    }
-    throw ApiException.invalidArgument(
-        "INVALID_ADDRESS",
-        "peerAddress: \"" + text + "\" is not an IPv4 address. Give an adapter's ipAddress.");
-  }
 
   static void checkPeer(AdapterEntry adapter, AdapterEntry peer) {
     var transport = adapter.getModel().getTransport();
@@ -32,7 +19,14 @@ final class Inputs {
                       adapter.getName(), transport, peer.getName(), peer.getModel().getTransport()))
           .withErrno("EINVAL");
     }
-    if (adapter.getFabricUid() != peer.getFabricUid()) {
+    if (adapter.getOnHost() != peer.getOnHost()) {
+      throw ApiException.invalidArgument(
+              "HOST_ADDRESS_MISMATCH",
+              "Of %s and %s, only one has a hostAddress. Connect two that have, or two that have not."
+                  .formatted(adapter.getName(), peer.getName()))
+          .withErrno("EHOSTUNREACH");
+    }
+    if (!adapter.getOnHost() && adapter.getFabricUid() != peer.getFabricUid()) {
       throw ApiException.invalidArgument(
               "FABRIC_MISMATCH",
               "%s and %s are in different fabrics. Connect two adapters of one fabric."

@@ -18,6 +18,8 @@ import org.slf4j.LoggerFactory;
 public final class EventLoop implements Executor, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
   private static final int TASKS_BETWEEN_ALARMS = 256;
+  private static final long NANOS_PER_MILLI = 1_000_000;
+  private static final long SHORT_WAIT_NANOS = 100_000;
 
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final NavigableSet<Alarm> alarms =
@@ -25,7 +27,12 @@ public final class EventLoop implements Executor, AutoCloseable {
           Comparator.<Alarm>comparingLong(alarm -> alarm.deadline)
               .thenComparingLong(alarm -> alarm.serial));
   private final long originNanos = System.nanoTime();
+  private final Poller poller = new Poller();
   private final Thread thread;
+
+  /** It waits in the poller, where an unpark would not reach it. */
+  private volatile boolean polling;
+
   private volatile boolean closed;
   private boolean running = true;
   private long alarmsSet;
@@ -46,7 +53,15 @@ public final class EventLoop implements Executor, AutoCloseable {
     tasks.add(task);
     if (!Thread.currentThread().equals(thread)) {
       LockSupport.unpark(thread);
+      if (polling) {
+        poller.wake();
+      }
     }
+  }
+
+  /** Its sockets, for its own thread alone. They are closed with it. */
+  public Poller poller() {
+    return poller;
   }
 
   /** Runs a task and waits for its result or its refusal. For other threads only. */
@@ -92,6 +107,7 @@ public final class EventLoop implements Executor, AutoCloseable {
         LOG.error("A task failed on {}", thread.getName(), e);
       }
     }
+    poller.closeAll();
   }
 
   private void turn() {
@@ -105,9 +121,33 @@ public final class EventLoop implements Executor, AutoCloseable {
       due.cancel();
       due.action.run();
     }
-    if (running && tasks.isEmpty()) {
-      LockSupport.parkNanos(alarms.isEmpty() ? Long.MAX_VALUE : alarms.first().deadline - now());
+    if (!running) {
+      return;
     }
+    if (!poller.isEmpty()) {
+      poll();
+    } else if (tasks.isEmpty()) {
+      LockSupport.parkNanos(nanosToAlarm());
+    }
+  }
+
+  private void poll() {
+    long nanos = tasks.isEmpty() ? nanosToAlarm() : 0;
+    if (nanos >= NANOS_PER_MILLI) {
+      polling = true; // Before the last look at the tasks, so that none is missed.
+      try {
+        poller.poll(tasks.isEmpty() ? Math.min(nanos / NANOS_PER_MILLI, Integer.MAX_VALUE) : 0);
+      } finally {
+        polling = false;
+      }
+    } else if (poller.poll(0) == 0 && nanos > 0) {
+      // A selector waits in whole milliseconds.
+      LockSupport.parkNanos(Math.min(nanos, SHORT_WAIT_NANOS));
+    }
+  }
+
+  private long nanosToAlarm() {
+    return alarms.isEmpty() ? Long.MAX_VALUE : alarms.first().deadline - now();
   }
 
   /** Makes an alarm that is not yet set. */

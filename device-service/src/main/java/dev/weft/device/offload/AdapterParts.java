@@ -3,6 +3,7 @@ package dev.weft.device.offload;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.meters.ModelMeters;
+import dev.weft.device.net.HostNetwork;
 import dev.weft.device.path.Routes;
 import dev.weft.device.verbs.Verbs;
 import dev.weft.kit.directory.DirectoryCache;
@@ -16,6 +17,7 @@ public record AdapterParts(
     EventLoop loop,
     Verbs verbs,
     Routes routes,
+    HostNetwork network,
     HostPort host,
     ModelMeters meters) {
 

@@ -22,12 +22,14 @@ public final class Routes {
 
   private final long adapterUid;
   private final long fabricUid;
+  private final boolean onHost;
   private final Map<GetPathRequest, Route> routes = new HashMap<>();
 
   public Routes(
       AdapterEntry adapter, PathFinder finder, Transmitter transmitter, ModelMeters meters) {
     this.adapterUid = adapter.getUid();
     this.fabricUid = adapter.getFabricUid();
+    this.onHost = adapter.getOnHost();
     this.finder = finder;
     this.transmitter = transmitter;
     this.meters = meters;
@@ -41,7 +43,14 @@ public final class Routes {
 
   /** A partition is given by its 15-bit key: 0 on Ethernet. */
   public Route toAddress(int port, int ipAddress, int partition) {
-    return route(port, GetPathRequest.newBuilder().setIpAddress(ipAddress).setPkey(partition));
+    return onHost
+        ? toHost(port)
+        : route(port, GetPathRequest.newBuilder().setIpAddress(ipAddress).setPkey(partition));
+  }
+
+  /** The one route of real sockets, wherever they lead: the port's own cable. */
+  public Route toHost(int port) {
+    return route(port, GetPathRequest.newBuilder().setHost(true));
   }
 
   public Route toLid(int port, int lid, int partition) {

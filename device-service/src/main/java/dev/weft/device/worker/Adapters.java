@@ -9,6 +9,8 @@ import dev.weft.device.carrier.MemoryCarrier;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.meters.ModelMeters;
+import dev.weft.device.net.Cidr;
+import dev.weft.device.net.HostNetwork;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.path.PathFinder;
@@ -47,6 +49,7 @@ public final class Adapters implements AutoCloseable {
   private final Journal journal;
   private final RegionFiles files;
   private final PathFinder paths;
+  private final HostNetwork network;
   private final Carrier carrier = new MemoryCarrier();
   private final Map<AdapterModel, ModelMeters> meters = new EnumMap<>(AdapterModel.class);
   private final List<Shard> shards;
@@ -66,6 +69,7 @@ public final class Adapters implements AutoCloseable {
     this.directory = directory;
     this.paths = paths;
     this.files = files;
+    network = new HostNetwork(List.of(Cidr.LOOPBACK));
     journal = kit.journal();
     saved = SavedAdapter.loadAll(kit.database(), worker);
     Set<Path> wanted = new HashSet<>();
@@ -174,6 +178,10 @@ public final class Adapters implements AutoCloseable {
     shards.forEach(shard -> shard.loop().close());
   }
 
+  HostNetwork network() {
+    return network;
+  }
+
   List<Shard> shards() {
     return shards;
   }
@@ -205,7 +213,8 @@ public final class Adapters implements AutoCloseable {
     var routes = new Routes(entry, paths, shard.transmitter(), totals);
     Engine engine =
         model.newEngine(
-            new AdapterParts(entry, directory, shard.loop(), verbs, routes, shard.host(), totals));
+            new AdapterParts(
+                entry, directory, shard.loop(), verbs, routes, network, shard.host(), totals));
     engine.onFaults(entry.getFaultsList());
     carrier.attach(entry.getUid(), shard.loop(), engine::receive);
     hosted.put(entry.getUid(), new HostedAdapter(shard, verbs, engine, entry.getFaultsList()));

@@ -1,5 +1,7 @@
 package dev.weft.device.worker;
 
+import dev.weft.api.internal.v1.AddressAnswer;
+import dev.weft.api.internal.v1.AddressQuery;
 import dev.weft.api.internal.v1.FabricMessage;
 import dev.weft.api.internal.v1.TrafficReport;
 import dev.weft.api.internal.v1.UseAnswer;
@@ -8,6 +10,7 @@ import dev.weft.api.internal.v1.WorkerHello;
 import dev.weft.api.internal.v1.WorkerMessage;
 import dev.weft.api.internal.v1.WorkerServiceGrpc;
 import dev.weft.device.offload.Engine;
+import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Receiver;
 import dev.weft.kit.rpc.Reconnector;
 import dev.weft.kit.rpc.Sender;
@@ -97,6 +100,11 @@ public final class FabricSession implements AutoCloseable {
           case USE_QUERY ->
               out.send(
                   WorkerMessage.newBuilder().setUseAnswer(answer(message.getUseQuery())).build());
+          case ADDRESS_QUERY ->
+              out.send(
+                  WorkerMessage.newBuilder()
+                      .setAddressAnswer(answer(message.getAddressQuery()))
+                      .build());
           case KIND_NOT_SET -> {}
         }
       }
@@ -111,6 +119,16 @@ public final class FabricSession implements AutoCloseable {
   private synchronized void forgetUpTo(long number) {
     uncommitted.removeIf(report -> report.getNumber() <= number);
     notifyAll();
+  }
+
+  private AddressAnswer answer(AddressQuery query) {
+    var answer = AddressAnswer.newBuilder().setNumber(query.getNumber());
+    try {
+      adapters.network().checkLocal(query.getAddress());
+    } catch (ApiException refusal) {
+      answer.setRefusal(refusal.toStatus());
+    }
+    return answer.build();
   }
 
   private UseAnswer answer(UseQuery query) {

@@ -16,6 +16,7 @@ import dev.weft.device.carrier.Burst;
 import dev.weft.device.carrier.Carrier;
 import dev.weft.device.ib.IbEngine;
 import dev.weft.device.loop.EventLoop;
+import dev.weft.device.net.HostNetwork;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.HostPort;
 import dev.weft.device.path.Outlet;
@@ -209,6 +210,7 @@ class WireTapTest extends WithTwoEnds implements Carrier {
             loop,
             a.verbs,
             routes(pathText),
+            new HostNetwork(List.of()),
             new HostPort(loop),
             a.qp.meters());
     loop.await(

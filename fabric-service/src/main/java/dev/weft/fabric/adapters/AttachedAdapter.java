@@ -1,12 +1,12 @@
 package dev.weft.fabric.adapters;
 
 import static dev.weft.kit.store.Table.Type.BIGINT;
+import static dev.weft.kit.store.Table.Type.BOOLEAN;
 import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.net.InetAddresses;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.AdapterOptions;
 import dev.weft.api.v1.Fabric;
@@ -20,6 +20,7 @@ import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.KnownWorker;
 import dev.weft.fabric.workers.Workers;
+import dev.weft.kit.resource.Ipv4;
 import dev.weft.kit.store.ProtoText;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
@@ -38,6 +39,7 @@ public final class AttachedAdapter {
           .column("fabric_uid", BIGINT)
           .column("node_index", INT)
           .column("ip_address", TEXT)
+          .column("on_host", BOOLEAN)
           .column("worker", TEXT)
           .column("create_time", TIMESTAMP)
           .column("limits", TEXT)
@@ -51,8 +53,9 @@ public final class AttachedAdapter {
   private final Instant createTime;
   private volatile boolean committed;
 
-  /** Where an adapter is. */
-  public record Site(LiveFabric fabric, int node, int ipAddress, KnownWorker worker) {}
+  /** Where an adapter is. With {@code onHost}, its address is a real one of its worker's. */
+  public record Site(
+      LiveFabric fabric, int node, int ipAddress, boolean onHost, KnownWorker worker) {}
 
   AttachedAdapter(
       long uid,
@@ -80,7 +83,8 @@ public final class AttachedAdapter {
         new Site(
             requireNonNull(fabrics.withUid(row.getLong("fabric_uid"))),
             row.getInt("node_index"),
-            InetAddresses.coerceToInteger(InetAddresses.forString(row.getString("ip_address"))),
+            Ipv4.parse("ip_address", row.getString("ip_address")),
+            row.getBoolean("on_host"),
             workers.get(row.getString("worker"))),
         row.getTimestamp("create_time").toInstant());
   }
@@ -110,7 +114,7 @@ public final class AttachedAdapter {
   }
 
   public String dottedIpAddress() {
-    return InetAddresses.fromInteger(site.ipAddress).getHostAddress();
+    return Ipv4.format(site.ipAddress);
   }
 
   boolean isCommitted() {
@@ -129,6 +133,7 @@ public final class AttachedAdapter {
         site.fabric.uid(),
         site.node,
         dottedIpAddress(),
+        site.onHost,
         site.worker.name(),
         createTime,
         ProtoText.write(settings.lowered()),
@@ -153,7 +158,8 @@ public final class AttachedAdapter {
             .setWorker(site.worker.name())
             .setFabricUid(site.fabric.uid())
             .setNodeGuid(topology.nodes().guid(site.node))
-            .setIpAddress(site.ipAddress);
+            .setIpAddress(site.ipAddress)
+            .setOnHost(site.onHost);
     for (int port : topology.cabledPorts(site.node).toArray()) {
       entry
           .addPortsBuilder()

@@ -4,6 +4,7 @@ import dev.weft.api.v1.Node;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.workers.KnownWorker;
+import dev.weft.kit.resource.Ipv4;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -13,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The nodes and IP addresses taken in one fabric. Only its lookups work outside the ledger. */
 final class Occupancy {
-  // 198.18.0.0/15 is reserved for benchmarks, and has more addresses than a fabric has LIDs.
-  private static final int FIRST_IP_ADDRESS = (198 << 24) | (18 << 16) | 1;
-
   private final Map<Integer, AttachedAdapter> byNode = new ConcurrentHashMap<>();
   private final Map<Integer, AttachedAdapter> byIpAddress = new ConcurrentHashMap<>();
   private final BitSet nodes = new BitSet();
@@ -57,23 +55,27 @@ final class Occupancy {
   }
 
   int freeIpAddress() {
-    return FIRST_IP_ADDRESS + ipAddresses.nextClearBit(0);
+    return Ipv4.FIRST_MADE_UP + ipAddresses.nextClearBit(0);
   }
 
   void add(AttachedAdapter adapter) {
     AttachedAdapter.Site site = adapter.site();
     byNode.put(site.node(), adapter);
-    byIpAddress.put(site.ipAddress(), adapter);
     nodes.set(site.node());
-    ipAddresses.set(site.ipAddress() - FIRST_IP_ADDRESS);
+    if (!site.onHost()) {
+      byIpAddress.put(site.ipAddress(), adapter);
+      ipAddresses.set(site.ipAddress() - Ipv4.FIRST_MADE_UP);
+    }
     worker = site.worker();
   }
 
   void remove(AttachedAdapter adapter) {
     AttachedAdapter.Site site = adapter.site();
     byNode.remove(site.node());
-    byIpAddress.remove(site.ipAddress());
     nodes.clear(site.node());
-    ipAddresses.clear(site.ipAddress() - FIRST_IP_ADDRESS);
+    if (!site.onHost()) {
+      byIpAddress.remove(site.ipAddress());
+      ipAddresses.clear(site.ipAddress() - Ipv4.FIRST_MADE_UP);
+    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.weft.fabric.adapters;
 
 import dev.weft.api.v1.CreateAdapterRequest;
+import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Node;
 import dev.weft.fabric.ledger.Ledger;
@@ -14,6 +15,7 @@ import dev.weft.fabric.workers.Models;
 import dev.weft.fabric.workers.Workers;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
+import dev.weft.kit.resource.Ipv4;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Row;
@@ -60,17 +62,22 @@ public final class Placement {
       CreateAdapterRequest request, BiFunction<AttachedAdapter, List<Row>, Commit> commit) {
     String name = Adapters.COLLECTION + "/" + Names.chosenOrNewId(request.getId(), "adapter");
     long deadlineNanos = System.nanoTime() + waitForWorker.toNanos();
-    // Waiting for a worker and growing a fabric both let go of the ledger, so each starts over.
+    boolean onHost = !request.getHostAddress().isEmpty();
+    int hostAddress = onHost ? Ipv4.parse("hostAddress", request.getHostAddress()) : 0;
+    KnownWorker asked = null;
+    // Waiting for a worker, asking one and growing a fabric let go of the ledger, and start over.
     while (true) {
-      Model model;
-      Topology full;
+      Runnable unlocked;
       synchronized (ledger) {
         adapters.checkUnused(name);
         if (models.isEmpty()) {
           awaitJoin(deadlineNanos, null);
           continue;
         }
-        model = models.require(request.getModel());
+        Model model = models.require(request.getModel());
+        if (onHost) {
+          checkHasSockets(model);
+        }
         var settings = AdapterSettings.of(request, model);
         LiveFabric fabric = fabricFor(request, model);
         Occupancy occupancy = adapters.occupancy(fabric);
@@ -80,16 +87,32 @@ public final class Placement {
           awaitJoin(deadlineNanos, occupancy.worker());
           continue;
         }
-        if (fabric != null && node != Topology.NONE) {
-          var site = new AttachedAdapter.Site(fabric, node, occupancy.freeIpAddress(), worker);
+        if (onHost && !worker.equals(asked)) {
+          asked = worker;
+          unlocked = () -> workers.checkHostAddress(worker, hostAddress);
+        } else if (fabric == null || node == Topology.NONE) {
+          Topology full = fabric == null ? Topology.EMPTY : fabric.latest().topology();
+          unlocked = () -> defaults.grow(model.getLinkLayer(), full);
+        } else {
+          int address = onHost ? hostAddress : occupancy.freeIpAddress();
+          var site = new AttachedAdapter.Site(fabric, node, address, onHost, worker);
           Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
           var adapter =
               new AttachedAdapter(ledger.newUid(), name, Models.id(model), settings, site, now);
           return new Placed(adapter, adapters.add(adapter, rows -> commit.apply(adapter, rows)));
         }
-        full = fabric == null ? Topology.EMPTY : fabric.latest().topology();
       }
-      defaults.grow(model.getLinkLayer(), full);
+      unlocked.run();
+    }
+  }
+
+  private static void checkHasSockets(Model model) {
+    if (model.getLinkLayer() != Fabric.LinkLayer.ETHERNET) {
+      throw ApiException.invalidArgument(
+              "WRONG_LINK_LAYER",
+              "The model %s does not run over IP, so it takes no hostAddress. Choose an Ethernet model."
+                  .formatted(Models.id(model)))
+          .withErrno("EINVAL");
     }
   }
 

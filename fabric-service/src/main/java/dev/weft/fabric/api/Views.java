@@ -128,6 +128,7 @@ final class Views {
         .setFabric(fabric.name())
         .setNode(fabric.nodeName(topology, site.node()))
         .setIpAddress(adapter.dottedIpAddress())
+        .setHostAddress(site.onHost() ? adapter.dottedIpAddress() : "")
         .addAllFabricPorts(
             topology.cabledPorts(site.node()).mapToObj(p -> fabric.portName(topology, p)).toList())
         .setWorker(site.worker().name())

@@ -15,6 +15,7 @@ import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.wire.ib.Pkey;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -53,7 +54,7 @@ public final class Paths {
             .map(peer -> topology.lid(topology.mainPort(peer.site().node())))
             .orElse(ethernet ? 0 : request.getLid());
 
-    Walk walk = epoch.walk(source, lid);
+    Walk walk = request.getHost() ? overOwnCable(epoch.active(), source) : epoch.walk(source, lid);
     var path =
         Path.newBuilder()
             .setEpoch(epoch.number())
@@ -67,7 +68,9 @@ public final class Paths {
     if (!ethernet) {
       placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
     }
-    if (walk.result() == Route.Result.DELIVERED) {
+    if (request.getHost()) {
+      path.setPeerAdapterUid(sender.uid());
+    } else if (walk.result() == Route.Result.DELIVERED) {
       int port = topology.portOfLid(lid);
       path.setPeerPort(topology.onSwitch(port) ? 0 : topology.number(port));
       adapters
@@ -77,6 +80,12 @@ public final class Paths {
     }
     obstacles.addOnTheWay();
     return path.build();
+  }
+
+  private static Walk overOwnCable(Topology active, int port) {
+    return active.isCabled(port)
+        ? new Walk(Route.Result.DELIVERED, List.of(port, active.peer(port)))
+        : new Walk(Route.Result.LINK_DOWN, List.of(port));
   }
 
   private static void placeInPartition(

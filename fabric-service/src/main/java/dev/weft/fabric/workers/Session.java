@@ -1,7 +1,9 @@
 package dev.weft.fabric.workers;
 
+import dev.weft.api.internal.v1.AddressQuery;
 import dev.weft.api.internal.v1.FabricMessage;
 import dev.weft.api.internal.v1.UseQuery;
+import dev.weft.api.internal.v1.WorkerMessage;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import dev.weft.kit.rpc.Sender;
@@ -21,13 +23,13 @@ final class Session {
   private final Duration silenceLimit;
   private final Consumer<Session> onEnd;
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
-  private final Map<Long, CompletableFuture<String>> unanswered = new ConcurrentHashMap<>();
+  private final Map<Long, CompletableFuture<WorkerMessage>> unanswered = new ConcurrentHashMap<>();
   private long lastNumber;
 
   /** A question that has been sent. */
-  record Question(Session session, CompletableFuture<String> answer, long deadlineNanos) {
+  record Question(Session session, CompletableFuture<WorkerMessage> answer, long deadlineNanos) {
     /** Waits for the answer. There is none if the session ends first. */
-    Optional<String> await() {
+    Optional<WorkerMessage> await() {
       Duration left = Duration.ofNanos(deadlineNanos - System.nanoTime());
       if (!Waits.within(answer, left)) {
         session.end(
@@ -66,8 +68,15 @@ final class Session {
                 .setUseQuery(UseQuery.newBuilder().setNumber(number).setAdapterUid(adapterUid)));
   }
 
-  void answered(long number, String answer) {
-    CompletableFuture<String> question = unanswered.remove(number);
+  Question queryAddress(int address) {
+    return ask(
+        number ->
+            FabricMessage.newBuilder()
+                .setAddressQuery(AddressQuery.newBuilder().setNumber(number).setAddress(address)));
+  }
+
+  void answered(long number, WorkerMessage answer) {
+    CompletableFuture<WorkerMessage> question = unanswered.remove(number);
     if (question != null) {
       question.complete(answer);
     }
@@ -87,7 +96,7 @@ final class Session {
   }
 
   private synchronized Question ask(Function<Long, FabricMessage.Builder> message) {
-    var answer = new CompletableFuture<String>();
+    var answer = new CompletableFuture<WorkerMessage>();
     if (ended.isDone()) {
       answer.complete(null);
     } else {

@@ -3,6 +3,7 @@ package dev.weft.fabric.workers;
 import static java.util.Objects.requireNonNull;
 
 import com.google.rpc.Code;
+import dev.weft.api.internal.v1.AddressAnswer;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.api.internal.v1.FabricMessage;
 import dev.weft.api.internal.v1.TrafficReport;
@@ -126,12 +127,29 @@ public final class Workers implements AutoCloseable {
     if (session == null) {
       return Optional.empty();
     }
-    Optional<String> answer = session.queryUse(adapterUid).await();
+    Optional<String> answer =
+        session.queryUse(adapterUid).await().map(reply -> reply.getUseAnswer().getConnection());
     if (answer.isEmpty() && worker.isLive()) {
       throw ApiException.unavailable(
           "WORKER_REJOINED", worker.name() + " rejoined before it could answer. Try again.");
     }
     return answer.filter(connection -> !connection.isEmpty());
+  }
+
+  /** Refuses a host address that a worker may not or cannot bind to. Do not hold the ledger. */
+  public void checkHostAddress(KnownWorker worker, int address) {
+    AddressAnswer answer =
+        Optional.ofNullable(worker.session)
+            .flatMap(session -> session.queryAddress(address).await())
+            .orElseThrow(
+                () ->
+                    ApiException.unavailable(
+                        "NO_LIVE_WORKER",
+                        worker.name() + " left before it could check the address. Try again."))
+            .getAddressAnswer();
+    if (answer.hasRefusal()) {
+      throw ApiException.from(answer.getRefusal()).prefixed("hostAddress: ");
+    }
   }
 
   /** Serves one Join stream. Each hello wakes those who wait on the ledger's monitor. */
@@ -183,10 +201,9 @@ public final class Workers implements AutoCloseable {
       switch (message.getKindCase()) {
         case HELLO -> hello(message.getHello());
         case REPORT -> report(message.getReport());
-        case FLUSHED -> session.answered(message.getFlushed(), "");
-        case USE_ANSWER ->
-            session.answered(
-                message.getUseAnswer().getNumber(), message.getUseAnswer().getConnection());
+        case FLUSHED -> session.answered(message.getFlushed(), message);
+        case USE_ANSWER -> session.answered(message.getUseAnswer().getNumber(), message);
+        case ADDRESS_ANSWER -> session.answered(message.getAddressAnswer().getNumber(), message);
         case KIND_NOT_SET -> throw outOfOrder();
       }
     }
