@@ -1,18 +1,16 @@
 package dev.weft.cli;
 
-import dev.weft.cli.client.RestClient;
 import dev.weft.cli.sysfs.FileTree;
 import dev.weft.cli.sysfs.HostFiles;
 import dev.weft.kit.error.ApiException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -30,11 +28,7 @@ final class SysfsCommand implements Callable<Integer> {
   @Parameters(index = "1", paramLabel = "DIR", description = "What stands for /sys.")
   Path folder = Path.of("");
 
-  @Option(names = "--server", paramLabel = "URL", description = "Default: ${DEFAULT-VALUE}.")
-  URI server = URI.create("http://127.0.0.1:8470");
-
-  @Option(names = "--token-file", paramLabel = "FILE", description = "Holds Weft's bearer token.")
-  @Nullable Path tokenFile;
+  @Mixin ServerOptions weft = new ServerOptions();
 
   @Option(names = "--fabric", paramLabel = "ID", description = "Needed if several have this host.")
   String fabric = "";
@@ -51,15 +45,14 @@ final class SysfsCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     checkOptions();
-    String url = server.toString().replaceFirst("/+$", "");
-    try (var client = new RestClient(url, ListenOptions.readToken(tokenFile))) {
+    try (var client = weft.client()) {
       HostFiles source;
       Map<String, String> files;
       try {
         source = HostFiles.find(client, host, fabric);
         files = source.read();
       } catch (UncheckedIOException e) {
-        throw new IOException("no Weft answers at " + url + ". Start one, or give --server.", e);
+        throw weft.noAnswer(e);
       }
       try (var tree = new FileTree(folder)) {
         tree.show(files);
@@ -78,9 +71,6 @@ final class SysfsCommand implements Callable<Integer> {
     }
     if (!(interval >= 0.01 && interval <= 3600)) {
       throw new IllegalArgumentException("--interval must be from 0.01 to 3600 seconds.");
-    }
-    if (server.getHost() == null || !String.valueOf(server.getScheme()).matches("https?")) {
-      throw new IllegalArgumentException("--server must be a URL, such as http://127.0.0.1:8470.");
     }
   }
 

@@ -12,7 +12,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "weft",
     description = "An RDMA fabric that runs on a laptop.",
-    subcommands = {UpCommand.class, ServeCommand.class, SysfsCommand.class},
+    subcommands = {UpCommand.class, ServeCommand.class, SysfsCommand.class, RpingCommand.class},
     footer = {
       "In a checkout:",
       "  build  Builds Weft, without tests.",

@@ -6,6 +6,7 @@ import dev.weft.api.internal.v1.WorkerHello;
 import dev.weft.device.api.CqApi;
 import dev.weft.device.api.MemoryApi;
 import dev.weft.device.api.QpApi;
+import dev.weft.device.api.ResponderApi;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.path.PathFinder;
@@ -73,6 +74,7 @@ public final class DeviceService implements Service {
             new MemoryApi(adapters).bind(kit),
             new CqApi(adapters).bind(kit),
             new QpApi(adapters).bind(kit),
+            ResponderApi.bind(kit, adapters),
             kit.rpcs(OffloadServiceGrpc.getServiceDescriptor()).stream(
                     OffloadServiceGrpc.getAttachMethod(), host::attach)
                 .build(),

@@ -376,6 +376,11 @@ public abstract class Endpoint {
           release(); // A REJ or a DREQ would meet the same end.
         }
       }
+      case RESPONDER_FAILED -> {
+        if (record.ending == null) {
+          abort(Reason.RESPONDER_FAILED.because(event.getViolation()));
+        }
+      }
       case COMM_EST -> onFirstPacket();
       case CLOSE_REQUESTED -> disconnect();
       case WITHDRAWN ->

@@ -4,11 +4,13 @@ import dev.weft.api.internal.v1.Cpl;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.PassOpenReq;
 import dev.weft.api.v1.Listener;
+import dev.weft.api.v1.Responder;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
 import dev.weft.cm.tid.StackTable;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Times;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -41,6 +43,14 @@ public final class ListenEndpoint {
     var listener = new ListenEndpoint(view, adapterUid, timers);
     listener.opened.complete(null);
     return listener;
+  }
+
+  /** Gives a listener a responder. */
+  public static void respond(Listener.Builder view, Responder.Kind kind, long idleMillis) {
+    view.setAutoAccept(true)
+        .setResponder(kind)
+        .setIdleTimeout(Times.ofMillis(idleMillis))
+        .setServed(view.getAdapter() + "/responders/" + view.getPort());
   }
 
   public static ApiException portInUse(String adapter, int port) {
@@ -143,6 +153,9 @@ public final class ListenEndpoint {
 
   private void askToListen(Device device) {
     var request = PassOpenReq.newBuilder().setPort(view.getPort());
+    if (view.hasIdleTimeout()) {
+      request.setResponder(view.getResponder()).setIdleTimeout(view.getIdleTimeout());
+    }
     device.send(view.getStid(), HostMessage.newBuilder().setPassOpenReq(request));
   }
 }

@@ -66,6 +66,9 @@ final class QpBinding {
               onError.accept(error);
             });
     var bind = BindQp.newBuilder().setCookie(cookie).setConnection(record.name()).setQp(qp);
+    if (record.fields().hasStid()) {
+      bind.setStid(record.fields().getStid());
+    }
     messenger.send(0, HostMessage.newBuilder().setBindQp(bind), "");
   }
 

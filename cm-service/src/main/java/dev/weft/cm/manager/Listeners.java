@@ -4,6 +4,7 @@ import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.api.v1.CreateListenerRequest;
 import dev.weft.api.v1.Listener;
+import dev.weft.api.v1.Responder;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.Index;
 import dev.weft.cm.connection.ListenEndpoint;
@@ -20,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 /** Every listener, and the ports that they hold. */
 public final class Listeners {
   private static final int DEFAULT_BACKLOG = 1_024;
+  private static final long DEFAULT_IDLE_MILLIS = 300_000;
   // Below the range from which connects take their own ports.
   private static final int FIRST_FREE_PORT = 20_000;
 
@@ -74,7 +76,7 @@ public final class Listeners {
     if (request.hasMpa()) {
       view = view.toBuilder().setMpa(request.getMpa()).build();
     }
-    var listener = new ListenEndpoint(view, adapterUid, timers);
+    var listener = new ListenEndpoint(withResponder(view, request), adapterUid, timers);
     CompletableFuture<Void> opened = listener.open(device, client);
     add(listener);
     return opened
@@ -126,6 +128,24 @@ public final class Listeners {
       port++;
     }
     return port;
+  }
+
+  private static Listener withResponder(Listener view, CreateListenerRequest request) {
+    if (request.getResponder() == Responder.Kind.KIND_UNSPECIFIED) {
+      if (request.hasIdleTimeout()) {
+        throw ApiException.invalidArgument(
+            "INVALID_FIELD", "idleTimeout is for a responder. Set responder, or leave it out.");
+      }
+      return view;
+    }
+    Listener.Builder answering = view.toBuilder();
+    ListenEndpoint.respond(
+        answering,
+        request.getResponder(),
+        request.hasIdleTimeout()
+            ? Times.duration(request.getIdleTimeout()).toMillis()
+            : DEFAULT_IDLE_MILLIS);
+    return answering.build();
   }
 
   private static Port portOf(ListenEndpoint listener) {

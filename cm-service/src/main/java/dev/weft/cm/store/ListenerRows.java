@@ -7,6 +7,7 @@ import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
 import dev.weft.api.v1.Listener;
+import dev.weft.api.v1.Responder;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
@@ -26,6 +27,8 @@ public final class ListenerRows {
           .column("stid", INT)
           .column("backlog", INT)
           .column("mpa", TEXT)
+          .column("responder", TEXT)
+          .column("idle_timeout_ms", BIGINT)
           .column("create_time", TIMESTAMP);
 
   private ListenerRows() {}
@@ -41,6 +44,8 @@ public final class ListenerRows {
         view.getStid(),
         view.getBacklog(),
         TextColumn.format(view.getMpa()),
+        view.hasIdleTimeout() ? view.getResponder().name() : null,
+        view.hasIdleTimeout() ? Times.duration(view.getIdleTimeout()).toMillis() : null,
         Times.instant(view.getCreateTime()));
   }
 
@@ -63,6 +68,10 @@ public final class ListenerRows {
                   .setBacklog(row.getInt("backlog"))
                   .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()));
           TextColumn.read(row.getString("mpa"), view, "mpa");
+          if (row.getObject("responder") instanceof String kind) {
+            ListenEndpoint.respond(
+                view, Responder.Kind.valueOf(kind), row.getLong("idle_timeout_ms"));
+          }
           reader.accept(view.build(), row.getLong("adapter_uid"));
         });
   }

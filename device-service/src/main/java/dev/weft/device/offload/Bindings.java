@@ -9,6 +9,7 @@ import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.memory.Rights;
+import dev.weft.device.responder.Responders;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Verbs;
@@ -30,12 +31,16 @@ public final class Bindings {
 
   private final Engine engine;
   private final Verbs verbs;
+  private final Responders responders;
   private final Map<String, QueuePair> live = new HashMap<>();
   private final Map<String, QueuePair> made = new HashMap<>();
 
   Bindings(Engine engine, Verbs verbs) {
     this.engine = engine;
     this.verbs = verbs;
+    responders =
+        new Responders(
+            engine.parts.entry().getName(), verbs, engine.parts.loop(), new ResponderHost(engine));
     for (QueuePair qp : verbs.qps().all()) {
       if (!qp.madeFor().isEmpty()) {
         made.put(qp.madeFor(), qp);
@@ -44,8 +49,13 @@ public final class Bindings {
     verbs.beforeQpDeleted(
         qp -> {
           withdraw(qp);
+          responders.onQpDeleted(qp);
           made.remove(qp.madeFor(), qp);
         });
+  }
+
+  public Responders responders() {
+    return responders;
   }
 
   /** Returns the QP of a live connection, or null. */
@@ -96,9 +106,7 @@ public final class Bindings {
     verbs.ledger().admit();
     if (request.getQp().isEmpty()) {
       // A connect that tries again keeps its QP.
-      qp =
-          made.computeIfAbsent(
-              connection, _ -> verbs.createQp(CreateQpRequest.getDefaultInstance()));
+      qp = made.computeIfAbsent(connection, _ -> makeQp(request));
       checkFree(qp);
       qp.setMadeFor(connection);
     } else {
@@ -108,14 +116,18 @@ public final class Bindings {
         qp.setMadeFor(""); // Its user has taken it over.
       }
     }
+    enterInit(qp);
+    qp.setConnection(connection);
+    live.put(connection, qp);
+    return qp;
+  }
+
+  void enterInit(QueuePair qp) {
     qp.set(engine.initAttributes());
     if (!engine.keepsAccess(qp)) {
       qp.set(OPEN_TO_PEER);
     }
     qp.enter(Qp.State.INIT);
-    qp.setConnection(connection);
-    live.put(connection, qp);
-    return qp;
   }
 
   /** Returns the QP that it changed, if the connection still has one. */
@@ -142,13 +154,19 @@ public final class Bindings {
       }
     }
     QueuePair own = made.get(request.getConnection());
-    if (own != null && request.getDestroy()) {
+    if (own != null && !responders.free(own) && request.getDestroy()) {
       verbs.deleteQp(own, true);
     }
   }
 
   List<String> connections() {
     return Stream.concat(live.keySet().stream(), made.keySet().stream()).distinct().toList();
+  }
+
+  private QueuePair makeQp(BindQp request) {
+    QueuePair served =
+        request.hasStid() ? responders.serve(request.getStid(), request.getConnection()) : null;
+    return served != null ? served : verbs.createQp(CreateQpRequest.getDefaultInstance());
   }
 
   private static void checkFree(QueuePair qp) {

@@ -9,6 +9,7 @@ import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.internal.v1.PassAcceptReq;
+import dev.weft.api.internal.v1.PassOpenReq;
 import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Qp;
@@ -95,7 +96,7 @@ public abstract class Engine {
   public final void handle(HostMessage message) {
     try {
       switch (message.getCplCase()) {
-        case PASS_OPEN_REQ -> listen(message.getTid(), message.getPassOpenReq().getPort());
+        case PASS_OPEN_REQ -> listen(message.getTid(), message.getPassOpenReq());
         case CLOSE_LISTSRV_REQ -> stopListening(message.getTid());
         case ACT_OPEN_REQ -> open(message.getTid(), message.getActOpenReq());
         case BIND_QP -> {
@@ -228,7 +229,8 @@ public abstract class Engine {
     }
   }
 
-  private void listen(int stid, int port) {
+  private void listen(int stid, PassOpenReq request) {
+    int port = request.getPort();
     Cpl.Status status = Cpl.Status.NONE;
     if (stidByPort.getOrDefault(port, stid) != stid) {
       status = Cpl.Status.CONN_EXIST;
@@ -237,6 +239,7 @@ public abstract class Engine {
     } else {
       stidByPort.put(port, stid);
       portByStid.put(stid, port);
+      bindings.responders().listen(stid, request);
     }
     tellHost(stid, DeviceMessage.newBuilder().setPassOpenRpl(status));
   }
@@ -245,6 +248,7 @@ public abstract class Engine {
     Integer port = portByStid.remove(stid);
     if (port != null) {
       stidByPort.remove(port);
+      bindings.responders().stopListening(stid);
     }
     Cpl.Status status = port == null ? Cpl.Status.GENERAL : Cpl.Status.NONE;
     tellHost(stid, DeviceMessage.newBuilder().setCloseListsrvRpl(status));

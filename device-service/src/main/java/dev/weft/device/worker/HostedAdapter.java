@@ -61,6 +61,7 @@ public final class HostedAdapter {
   /** Stops it for a shutdown, leaving its rows and files. */
   void close(ApiException why) {
     closed = why;
+    engine.bindings().responders().close();
     verbs.close(why);
   }
 

@@ -20,6 +20,13 @@ public final class Times {
     return Instant.ofEpochSecond(time.getSeconds(), time.getNanos());
   }
 
+  public static com.google.protobuf.Duration ofMillis(long millis) {
+    return com.google.protobuf.Duration.newBuilder()
+        .setSeconds(millis / 1_000)
+        .setNanos((int) (millis % 1_000) * 1_000_000)
+        .build();
+  }
+
   public static Duration duration(com.google.protobuf.Duration span) {
     return Duration.ofSeconds(span.getSeconds(), span.getNanos());
   }

@@ -1,0 +1,81 @@
+package dev.weft.cli.rping;
+
+import com.google.common.net.InetAddresses;
+import dev.weft.api.v1.Adapter;
+import dev.weft.api.v1.AdapterServiceGrpc;
+import dev.weft.api.v1.CreateAdapterRequest;
+import dev.weft.api.v1.CreateConnectionRequest;
+import dev.weft.api.v1.DeleteAdapterRequest;
+import dev.weft.api.v1.GetAdapterRequest;
+import dev.weft.kit.resource.Names;
+import java.io.IOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+
+/**
+ * Finds the adapters that the options mean, or makes one for this run.
+ *
+ * @param adapter the id that {@code --adapter} gave, or an empty string
+ * @param address what {@code -a} gave, or an empty string
+ */
+public record Ends(Session session, String adapter, String address) {
+  public Adapter server() {
+    if (adapter.isEmpty()) {
+      return onHost(address.isEmpty() ? "127.0.0.1" : address);
+    }
+    Adapter chosen = get(adapter);
+    if (!address.isEmpty() && !address.equals(chosen.getIpAddress())) {
+      throw new IllegalArgumentException(
+          "%s has the address %s. Leave -a out."
+              .formatted(chosen.getName(), chosen.getIpAddress()));
+    }
+    return chosen;
+  }
+
+  public Adapter client() throws IOException {
+    if (!adapter.isEmpty()) {
+      return get(adapter);
+    }
+    if (InetAddresses.isInetAddress(address)) {
+      return onHost(sourceFor(InetAddresses.forString(address)));
+    }
+    Adapter peer = get(address);
+    return make(
+        CreateAdapterRequest.newBuilder().setModel(peer.getModel()).setFabric(peer.getFabric()));
+  }
+
+  public CreateConnectionRequest.Builder target() {
+    var request = CreateConnectionRequest.newBuilder();
+    return InetAddresses.isInetAddress(address)
+        ? request.setPeerAddress(address)
+        : request.setPeer(address);
+  }
+
+  /** Connecting a UDP socket sends nothing, but makes the kernel choose a source address. */
+  private static String sourceFor(InetAddress peer) throws IOException {
+    try (var probe = new DatagramSocket()) {
+      probe.connect(new InetSocketAddress(peer, 1));
+      return probe.getLocalAddress().getHostAddress();
+    }
+  }
+
+  private Adapter onHost(String hostAddress) {
+    return make(CreateAdapterRequest.newBuilder().setModel("iwarp").setHostAddress(hostAddress));
+  }
+
+  private Adapter make(CreateAdapterRequest.Builder request) {
+    request.setId(Names.chosenOrNewId("", "rping"));
+    Adapter made = session.call(AdapterServiceGrpc.getCreateAdapterMethod(), request.build());
+    session.atEnd(
+        AdapterServiceGrpc.getDeleteAdapterMethod(),
+        DeleteAdapterRequest.newBuilder().setName(made.getName()).setForce(true).build());
+    return made;
+  }
+
+  private Adapter get(String id) {
+    return session.call(
+        AdapterServiceGrpc.getGetAdapterMethod(),
+        GetAdapterRequest.newBuilder().setName(Names.qualify("adapters", id)).build());
+  }
+}

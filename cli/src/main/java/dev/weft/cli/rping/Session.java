@@ -1,0 +1,79 @@
+package dev.weft.cli.rping;
+
+import com.google.protobuf.Empty;
+import com.google.protobuf.Message;
+import com.google.rpc.Code;
+import dev.weft.cli.client.Client;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
+import io.grpc.MethodDescriptor;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+
+/** One run's calls. It deletes what the run made, also when a signal ends the process. */
+public final class Session implements AutoCloseable {
+  private static final Duration PAUSE = Duration.ofMillis(20);
+  private static final Duration CLEANUP_LIMIT = Duration.ofSeconds(15);
+
+  private final Client weft;
+  private final Deque<Runnable> deletions = new ArrayDeque<>();
+  private final CompletableFuture<Void> closed = new CompletableFuture<>();
+  private volatile boolean signalled;
+
+  public Session(Client weft) {
+    this.weft = weft;
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> {
+                  signalled = true;
+                  var _ = Waits.within(closed, CLEANUP_LIMIT);
+                }));
+  }
+
+  /** A signal takes effect between calls, so that nothing is made unnoticed. */
+  <Q extends Message, R extends Message> R call(MethodDescriptor<Q, R> method, Q request) {
+    if (signalled) {
+      throw new CancellationException("stopped by a signal");
+    }
+    return weft.call(method, request);
+  }
+
+  /** Asks until there is an answer. */
+  <T> T await(Supplier<Optional<T>> ask) {
+    Optional<T> answer = ask.get();
+    while (answer.isEmpty()) {
+      LockSupport.parkNanos(PAUSE.toNanos());
+      answer = ask.get();
+    }
+    return answer.get();
+  }
+
+  /** Notes a deletion for the end of the run. The last one noted goes first. */
+  <Q extends Message> void atEnd(MethodDescriptor<Q, Empty> delete, Q request) {
+    deletions.push(() -> weft.call(delete, request));
+  }
+
+  @Override
+  public void close() {
+    try {
+      for (Runnable deletion : deletions) {
+        try {
+          deletion.run();
+        } catch (ApiException e) {
+          if (e.code() != Code.NOT_FOUND) {
+            System.err.println("weft: could not clean up: " + e.getMessage());
+          }
+        }
+      }
+    } finally {
+      closed.complete(null);
+    }
+  }
+}
