@@ -26,16 +26,23 @@ public class IwarpEngine extends Engine {
       List.of("access", "maxDestRdAtomic", "maxRdAtomic");
 
   private final FabricLinks fabricLinks;
+
+  /** Null unless it has a host address. */
+  private final @Nullable SocketLinks sockets;
+
   private @Nullable LinkTap tap;
 
   public IwarpEngine(AdapterParts parts) {
     super(parts);
     fabricLinks = new FabricLinks(this, parts);
+    sockets = parts.entry().getOnHost() ? new SocketLinks(this, parts) : null;
   }
 
   @Override
   public void receive(int port, byte[] bytes, int start, int length) {
-    fabricLinks.receive(bytes, start, length);
+    if (sockets == null) {
+      fabricLinks.receive(bytes, start, length);
+    }
   }
 
   /** Shows a tap what its links carry from now on. Null ends that. */
@@ -91,7 +98,14 @@ public class IwarpEngine extends Engine {
   @Override
   protected Endpoint newEndpoint(int tid, int localPort, ActOpenReq request, Route route) {
     var ends = new Ends(request.getPeerAddress(), request.getPeerPort(), localPort);
-    return new TcpStream(this, tid, false, stream -> fabricLinks.add(stream, ends, route, false));
+    return new TcpStream(
+        this,
+        tid,
+        false,
+        stream ->
+            sockets == null
+                ? fabricLinks.add(stream, ends, route, false)
+                : new SocketLink(sockets, stream, ends, null));
   }
 
   /** Offers the host a stream that a peer has opened. Says whether it could. */

@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 final class StartupBytes {
   private ByteString all = ByteString.EMPTY;
   private int passedUp;
+  private boolean hasFrame;
 
   /** Takes more bytes, and returns those among them that belong to the frame. */
   ByteString add(ByteBuffer bytes, int start, int length) {
@@ -18,9 +19,14 @@ final class StartupBytes {
     passedUp = all.size();
     if (passedUp >= MpaFrame.HEADER_LENGTH) {
       byte[] header = all.substring(0, MpaFrame.HEADER_LENGTH).toByteArray();
+      hasFrame = passedUp >= MpaFrame.lengthOf(header);
       passedUp = Math.min(passedUp, MpaFrame.lengthOf(header));
     }
     return all.substring(from, passedUp);
+  }
+
+  boolean hasFrame() {
+    return hasFrame;
   }
 
   /** How many bytes have gone to the host. */

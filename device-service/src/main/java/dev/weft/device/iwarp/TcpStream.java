@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * RDMA_INIT on a QP's FPDUs.
  */
 public final class TcpStream extends Endpoint implements Transport {
+  /** The most that a link without a window hands over before the QP has the stream. */
+  private static final int MAX_HELD_BYTES = 4096;
+
   private enum Phase {
     OPENING,
     ESTABLISHED,
@@ -83,7 +86,7 @@ public final class TcpStream extends Endpoint implements Transport {
     received += length;
     if (rdmap != null) {
       rdmap.receive(bytes, start, length);
-    } else {
+    } else if (!closeRequested) {
       ByteString forHost = startup.add(bytes, start, length);
       if (!forHost.isEmpty()) {
         tellHost(DeviceMessage.newBuilder().setRxData(forHost));
@@ -161,7 +164,7 @@ public final class TcpStream extends Endpoint implements Transport {
     if (passive) {
       tellHost(DeviceMessage.newBuilder().setPassEstablish(Signal.getDefaultInstance()));
     } else {
-      engine.opened(this, ActEstablish.newBuilder().setMtu(mtu));
+      engine.opened(this, ActEstablish.newBuilder().setMtu(mtu).setLocalPort(ends().localPort()));
     }
   }
 
@@ -221,6 +224,35 @@ public final class TcpStream extends Endpoint implements Transport {
   /** Says whether at most a Terminate is left to send. */
   boolean hasStopped() {
     return rdmap != null && rdmap.isStopped();
+  }
+
+  /** How many more bytes it can take now. */
+  int room() {
+    return rdmap != null || closeRequested
+        ? Integer.MAX_VALUE
+        : Math.max(0, MAX_HELD_BYTES - (int) (received - startup.passedUp()));
+  }
+
+  boolean hasStartupFrame() {
+    return rdmap != null || startup.hasFrame();
+  }
+
+  /** Says whether this many bytes of the peer's end inside an FPDU. */
+  boolean isMidFpdu(long position) {
+    return rdmap != null && !rdmap.isStopped() && taken() < position;
+  }
+
+  /** Nothing is under way. */
+  void onIdle() {
+    if (rdmap != null) {
+      rdmap.trim();
+    }
+  }
+
+  /** A real socket could not be opened. */
+  void onRefused(ApiException why) {
+    fail(why.getMessage(), false);
+    engine.openFailed(this, Cpl.Status.GENERAL);
   }
 
   void timeOut() {
@@ -294,7 +326,7 @@ public final class TcpStream extends Endpoint implements Transport {
   }
 
   /** Ends the stream without the host's asking, and tells it. */
-  private void giveUp(Cpl.Status status, String reason, boolean reset) {
+  void giveUp(Cpl.Status status, String reason, boolean reset) {
     if (phase == Phase.CLOSED) {
       return;
     }

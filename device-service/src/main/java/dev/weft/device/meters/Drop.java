@@ -19,6 +19,8 @@ public enum Drop {
   NO_QP,
   /** No stream or listener has those ports. */
   NO_STREAM,
+  /** It came to a real socket from outside the allowed networks. */
+  NOT_ALLOWED,
   /** A datagram for QP 1 is not a MAD, or nobody can take it. */
   BAD_MAD,
   /** It is a repeat, or it follows a gap. */

@@ -126,6 +126,11 @@ public final class RdmapTransport {
     terminate(Violation.local(why));
   }
 
+  /** Frees what an idle stream has no need of. */
+  public void trim() {
+    reader.trim();
+  }
+
   /** Lets go of the QP. */
   public void stop() {
     stopped = true;

@@ -46,6 +46,13 @@ public final class FpduReader {
     return flaw;
   }
 
+  /** Frees its buffer, unless that holds the start of an FPDU. */
+  public void trim() {
+    if (held == 0) {
+      partial = StreamBuffer.EMPTY;
+    }
+  }
+
   /** The next FPDU's length or, if that cannot be known yet, the bytes that it takes to know. */
   private int wanted(StreamBuffer bytes, int start, int available) {
     int prefix = framing.prefixLength();
