@@ -54,6 +54,7 @@ final class ServeCommand implements Callable<Integer> {
 
   @Mixin ListenOptions listen = new ListenOptions();
   @Mixin StorageOptions storage = new StorageOptions();
+  @Mixin NetworkOptions network = new NetworkOptions();
 
   @Override
   public Integer call() throws Exception {
@@ -72,7 +73,8 @@ final class ServeCommand implements Callable<Integer> {
                         required("--fabric", fabric),
                         advertise != null ? advertise : ownAddress(endpoints),
                         storage.dataFolder(),
-                        storage.memoryQuota.toBytes()));
+                        storage.memoryQuota.toBytes(),
+                        network.allowed()));
             case CM -> host.serve(host.cm(database(), required("--fabric", fabric)));
             case GATEWAY ->
                 host.serve(host.gateway(required("--fabric", fabric), required("--cm", cm)));

@@ -43,6 +43,7 @@ final class UpCommand implements Callable<Integer> {
 
   @Mixin ListenOptions listen = new ListenOptions();
   @Mixin StorageOptions storage = new StorageOptions();
+  @Mixin NetworkOptions network = new NetworkOptions();
 
   @Override
   public Integer call() throws Exception {
@@ -98,7 +99,9 @@ final class UpCommand implements Callable<Integer> {
         () -> serveInProcess(lifetime, FABRIC, host.fabric(url).service()),
         () ->
             serveInProcess(
-                lifetime, DEVICE, host.device(url, FABRIC, DEVICE, data, quota).service()),
+                lifetime,
+                DEVICE,
+                host.device(url, FABRIC, DEVICE, data, quota, network.allowed()).service()),
         () -> serveInProcess(lifetime, CM, host.cm(url, FABRIC).service()));
   }
 

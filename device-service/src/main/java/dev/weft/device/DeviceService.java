@@ -9,6 +9,8 @@ import dev.weft.device.api.QpApi;
 import dev.weft.device.api.ResponderApi;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
+import dev.weft.device.net.Cidr;
+import dev.weft.device.net.HostNetwork;
 import dev.weft.device.path.PathFinder;
 import dev.weft.device.worker.AdapterModel;
 import dev.weft.device.worker.Adapters;
@@ -37,8 +39,10 @@ public final class DeviceService implements Service {
    * @param dataFolder may be shared by several workers, each of which takes a numbered folder in it
    * @param address the gRPC target at which the other services reach this worker
    * @param memoryQuotaBytes the most that its regions may add up to
+   * @param allowedNetworks all that its real sockets may bind to, connect to and accept from
    */
-  public record Settings(Path dataFolder, String address, long memoryQuotaBytes) {}
+  public record Settings(
+      Path dataFolder, String address, long memoryQuotaBytes, List<Cidr> allowedNetworks) {}
 
   private static final Duration REPORT_INTERVAL = Duration.ofSeconds(1);
 
@@ -59,7 +63,8 @@ public final class DeviceService implements Service {
     var files =
         new RegionFiles(regions, settings.memoryQuotaBytes, regions.toFile()::getUsableSpace);
     paths = new PathFinder(fabricService, directory);
-    adapters = new Adapters(folder.workerName(), kit, directory, paths, files);
+    var network = new HostNetwork(settings.allowedNetworks);
+    adapters = new Adapters(folder.workerName(), kit, directory, paths, files, network);
     WorkerHello hello =
         WorkerHello.newBuilder()
             .setName(folder.workerName())

@@ -30,6 +30,7 @@ import dev.weft.api.v1.ReadMrRequest;
 import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.SendWr;
 import dev.weft.api.v1.WriteMrRequest;
+import dev.weft.device.net.Cidr;
 import dev.weft.device.worker.AdapterModel;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
@@ -94,7 +95,9 @@ final class Rig implements AutoCloseable {
 
   Service startWorker(String target) {
     return DeviceService.start(
-        kit, channels.to(fabricTarget), new DeviceService.Settings(folder, target, QUOTA));
+        kit,
+        channels.to(fabricTarget),
+        new DeviceService.Settings(folder, target, QUOTA, List.of(Cidr.LOOPBACK)));
   }
 
   void stop() {

@@ -3,6 +3,7 @@ package dev.weft.cli.host;
 import dev.weft.cli.host.Lifetime.Stage;
 import dev.weft.cm.CmService;
 import dev.weft.device.DeviceService;
+import dev.weft.device.net.Cidr;
 import dev.weft.fabric.FabricService;
 import dev.weft.gateway.Gateway;
 import dev.weft.kit.Service;
@@ -17,6 +18,7 @@ import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Starts services. One JVM and a cluster both come through here, with different targets. */
 public final class Host {
@@ -44,11 +46,17 @@ public final class Host {
     return new Started(lifetime.own(Stage.FABRIC, FabricService.start(kit)), kit);
   }
 
-  public Started device(String jdbcUrl, String fabric, String address, Path data, long quotaBytes) {
+  public Started device(
+      String jdbcUrl,
+      String fabric,
+      String address,
+      Path data,
+      long quotaBytes,
+      List<Cidr> networks) {
     ServiceKit kit = kit("device", jdbcUrl);
     // A worker deletes files that its database does not know, so each database has its own folder.
     Path folder = data.resolve("workers").resolve(kit.database().identity());
-    var settings = new DeviceService.Settings(folder, address, quotaBytes);
+    var settings = new DeviceService.Settings(folder, address, quotaBytes, networks);
     return new Started(
         lifetime.own(Stage.DEVICE, DeviceService.start(kit, channels.to(fabric), settings)), kit);
   }

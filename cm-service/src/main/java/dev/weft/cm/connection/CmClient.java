@@ -8,6 +8,7 @@ import dev.weft.api.v1.Mpa;
 import dev.weft.cm.tid.Client;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.resource.Ipv4;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Times;
 import java.util.HexFormat;
@@ -30,16 +31,13 @@ public abstract class CmClient extends Client {
     on(
         CplCase.PASS_OPEN_RPL,
         ListenEndpoint.class,
-        (listener, message) -> listener.onOpenReply(message.getPassOpenRpl()));
+        (listener, message) -> listener.onOpenReply(message));
     on(CplCase.CLOSE_LISTSRV_RPL, ListenEndpoint.class, (listener, _) -> listener.onCloseReply());
     on(
         CplCase.PASS_ACCEPT_REQ,
         ListenEndpoint.class,
         (listener, message) -> incoming(listener.device(), listener, message));
-    traced(
-        CplCase.ACT_OPEN_RPL,
-        Endpoint.class,
-        (endpoint, message) -> endpoint.onOpenFailed(message.getActOpenRpl()));
+    traced(CplCase.ACT_OPEN_RPL, Endpoint.class, Endpoint::onOpenFailed);
     traced(CplCase.ACT_ESTABLISH, Endpoint.class, Endpoint::onOpened);
     traced(
         CplCase.QP_EVENT,
@@ -97,8 +95,8 @@ public abstract class CmClient extends Client {
             .setState(Connection.State.CONNECTING)
             .setSide(side)
             .setAdapter(device.adapter().getName())
-            .setLocalAddress(Protos.address(device.adapter().getIpAddress()))
-            .setPeerAddress(Protos.address(peerAddress))
+            .setLocalAddress(Ipv4.format(device.adapter().getIpAddress()))
+            .setPeerAddress(Ipv4.format(peerAddress))
             .setPeerPort(peerPort)
             .setCreateTime(Times.timestamp(registry.timers().wallTime()));
     return new ConnectionRecord(fields, device.adapter().getUid(), device.link().incarnation());

@@ -3,7 +3,6 @@ package dev.weft.cm.connection;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
-import dev.weft.api.internal.v1.Cpl;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
@@ -361,10 +360,13 @@ public abstract class Endpoint {
     registry.beginHandshake(flow, record);
   }
 
-  final void onOpenFailed(Cpl.Status status) {
+  final void onOpenFailed(DeviceMessage reply) {
     if (openSent) {
       freeAtid();
-      abort(Failures.ofOpen(status, device, peer()));
+      abort(
+          reply.hasSocketError()
+              ? Failures.ofSocket(ApiException.from(reply.getSocketError()))
+              : Failures.ofOpen(reply.getActOpenRpl(), device, peer()));
     }
   }
 
@@ -462,7 +464,9 @@ public abstract class Endpoint {
   }
 
   private Registry.Flow flow(String active, String passive) {
-    return new Registry.Flow(device.adapter().getFabricUid(), active, passive, handshakeId());
+    // Real addresses mean the same in every fabric.
+    long fabricUid = device.adapter().getOnHost() ? 0 : device.adapter().getFabricUid();
+    return new Registry.Flow(fabricUid, active, passive, handshakeId());
   }
 
   private String local() {

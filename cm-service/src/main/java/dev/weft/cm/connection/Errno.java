@@ -12,6 +12,7 @@ public enum Errno {
   EBUSY(16),
   ENODEV(19),
   EINVAL(22),
+  EMFILE(24),
   ENOSYS(38),
   EPROTO(71),
   EADDRINUSE(98),

@@ -1,5 +1,6 @@
 package dev.weft.cm.connection;
 
+import com.google.common.base.Enums;
 import dev.weft.api.internal.v1.Cpl;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.IdTable;
@@ -48,6 +49,12 @@ public final class Failures {
               .with("errno", "EADDRINUSE");
       default -> Reason.ADAPTER_ERROR.because("The adapter could not open: " + status + ".");
     };
+  }
+
+  /** Takes the error of a real socket's connect, which has its own words and errno. */
+  static Ending ofSocket(ApiException error) {
+    Reason reason = Enums.getIfPresent(Reason.class, error.reason()).or(Reason.UNREACHABLE);
+    return new Ending(reason, error, error.reason().equals("ADDRESS_NOT_ALLOWED"));
   }
 
   static ApiException tableFull(Device device, String name, IdTable table) {

@@ -1,6 +1,7 @@
 package dev.weft.cm.connection;
 
 import dev.weft.api.internal.v1.Cpl;
+import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.PassOpenReq;
 import dev.weft.api.v1.Listener;
@@ -115,20 +116,17 @@ public final class ListenEndpoint {
     return device;
   }
 
-  void onOpenReply(Cpl.Status status) {
+  void onOpenReply(DeviceMessage reply) {
     Device current = device();
-    if (status == Cpl.Status.NONE) {
+    if (reply.getPassOpenRpl() == Cpl.Status.NONE) {
+      view = view.toBuilder().clearProblem().build();
       opened.complete(null);
     } else if (!opened.isDone()) {
       current.stids().free(view.getStid());
-      opened.completeExceptionally(
-          status == Cpl.Status.CONN_EXIST
-              ? portInUse(view.getAdapter(), view.getPort())
-              : Reason.ADAPTER_ERROR
-                  .because("%s could not listen: %s.".formatted(view.getAdapter(), status))
-                  .error());
+      opened.completeExceptionally(refusal(reply));
     } else if (!closing) {
       // It was acknowledged in an earlier life, so there is no caller to refuse.
+      view = view.toBuilder().setProblem(refusal(reply).getMessage()).build();
       retry.start(RELISTEN_INTERVAL, () -> askToListen(current));
     }
   }
@@ -149,6 +147,18 @@ public final class ListenEndpoint {
     if (closing) {
       closed.complete(null);
     }
+  }
+
+  private ApiException refusal(DeviceMessage reply) {
+    if (reply.hasSocketError()) {
+      return ApiException.from(reply.getSocketError());
+    }
+    Cpl.Status status = reply.getPassOpenRpl();
+    return status == Cpl.Status.CONN_EXIST
+        ? portInUse(view.getAdapter(), view.getPort())
+        : Reason.ADAPTER_ERROR
+            .because("%s could not listen: %s.".formatted(view.getAdapter(), status))
+            .error();
   }
 
   private void askToListen(Device device) {

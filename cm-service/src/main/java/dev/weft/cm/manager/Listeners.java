@@ -24,6 +24,7 @@ public final class Listeners {
   private static final long DEFAULT_IDLE_MILLIS = 300_000;
   // Below the range from which connects take their own ports.
   private static final int FIRST_FREE_PORT = 20_000;
+  private static final int LAST_FREE_PORT = 32_767;
 
   private record Port(long adapterUid, int number) {}
 
@@ -54,13 +55,31 @@ public final class Listeners {
   CompletableFuture<ListenEndpoint> create(
       Device device, CmClient client, CreateListenerRequest request) {
     client.checkMpa(device.adapter(), request.getMpa());
+    return request.getPort() == 0
+        ? createFrom(FIRST_FREE_PORT, device, client, request)
+        : createAt(request.getPort(), device, client, request);
+  }
+
+  /** Only a real socket can find a port taken that no listener of its adapter has. */
+  private CompletableFuture<ListenEndpoint> createFrom(
+      int lowest, Device device, CmClient client, CreateListenerRequest request) {
+    int port = freePort(device.adapter().getUid(), lowest);
+    return createAt(port, device, client, request)
+        .exceptionallyCompose(
+            refusal ->
+                port < LAST_FREE_PORT && ApiException.from(refusal).reason().equals("PORT_IN_USE")
+                    ? createFrom(port + 1, device, client, request)
+                    : CompletableFuture.failedFuture(refusal));
+  }
+
+  private CompletableFuture<ListenEndpoint> createAt(
+      int port, Device device, CmClient client, CreateListenerRequest request) {
     String name = "listeners/" + Names.chosenOrNewId(request.getId(), "l");
     if (index.get(name) != null) {
       throw ApiException.alreadyExists(
           "LISTENER_EXISTS", name + " already exists. Choose another id, or delete it first.");
     }
     long adapterUid = device.adapter().getUid();
-    int port = request.getPort() == 0 ? freePort(adapterUid) : request.getPort();
     if (ports.contains(new Port(adapterUid, port))) {
       throw ListenEndpoint.portInUse(device.adapter().getName(), port);
     }
@@ -122,8 +141,8 @@ public final class Listeners {
   }
 
   /** The STID table fills long before the ports run out. */
-  private int freePort(long adapterUid) {
-    int port = FIRST_FREE_PORT;
+  private int freePort(long adapterUid, int lowest) {
+    int port = lowest;
     while (ports.contains(new Port(adapterUid, port))) {
       port++;
     }

@@ -108,6 +108,20 @@ public class IwarpEngine extends Engine {
                 : new SocketLink(sockets, stream, ends, null));
   }
 
+  @Override
+  protected final void bindPort(int port) {
+    if (sockets != null) {
+      sockets.listen(port);
+    }
+  }
+
+  @Override
+  protected final void unbindPort(int port) {
+    if (sockets != null) {
+      sockets.stopListening(port);
+    }
+  }
+
   /** Offers the host a stream that a peer has opened. Says whether it could. */
   final boolean offer(Ends ends, Function<TcpStream, Link> newLink) {
     var facts =

@@ -252,7 +252,7 @@ public final class TcpStream extends Endpoint implements Transport {
   /** A real socket could not be opened. */
   void onRefused(ApiException why) {
     fail(why.getMessage(), false);
-    engine.openFailed(this, Cpl.Status.GENERAL);
+    engine.openFailed(this, why);
   }
 
   void timeOut() {

@@ -86,6 +86,12 @@ public abstract class Engine {
     return new Endpoint(this, tid);
   }
 
+  /** Readies a port for a new listener, or refuses with a real socket's error. */
+  protected void bindPort(int port) {}
+
+  /** A port's listener has gone. */
+  protected void unbindPort(int port) {}
+
   /** Serves TX_MAD, which only InfiniBand has. */
   protected void sendMad(Mad mad) {}
 
@@ -142,9 +148,10 @@ public abstract class Engine {
         .forEach(name -> state.addQpsBuilder().setAdapterUid(uid).setConnection(name));
   }
 
-  /** Frees every TID, which resets the streams that are open. */
+  /** Frees every port, and every TID, which resets the streams that are open. */
   public final void releaseAll() {
     tids.values().forEach(this::release);
+    stidByPort.keySet().forEach(this::unbindPort);
   }
 
   public final void tellHost(int tid, DeviceMessage.Builder message) {
@@ -167,16 +174,30 @@ public abstract class Engine {
 
   /** Ends an active open with success. */
   public final void opened(Endpoint endpoint, ActEstablish.Builder facts) {
-    facts.setAtid(Objects.requireNonNull(endpoint.atid)).setLocalPort(endpoint.pickedPort);
+    facts.setAtid(Objects.requireNonNull(endpoint.atid));
+    if (facts.getLocalPort() == 0) { // A real socket has the kernel's choice.
+      facts.setLocalPort(endpoint.pickedPort);
+    }
     stopOpening(endpoint);
     tellHost(endpoint.tid(), DeviceMessage.newBuilder().setActEstablish(facts));
   }
 
   /** Ends an active open with failure, and frees its TID. */
   public final void openFailed(Endpoint endpoint, Cpl.Status status) {
-    tellHost(
-        Objects.requireNonNull(endpoint.atid), DeviceMessage.newBuilder().setActOpenRpl(status));
-    release(endpoint);
+    failOpen(endpoint, DeviceMessage.newBuilder().setActOpenRpl(status));
+  }
+
+  /** Ends an active open that a real socket could not make. */
+  public final void openFailed(Endpoint endpoint, ApiException why) {
+    Cpl.Status status =
+        switch (why.metadata("errno")) {
+          case "ECONNREFUSED", "ECONNRESET" -> Cpl.Status.CONN_RESET;
+          case "EHOSTUNREACH", "ENETUNREACH" -> Cpl.Status.ARP_MISS;
+          case "ETIMEDOUT" -> Cpl.Status.CONN_TIMEDOUT;
+          default -> Cpl.Status.GENERAL;
+        };
+    failOpen(
+        endpoint, DeviceMessage.newBuilder().setActOpenRpl(status).setSocketError(why.toStatus()));
   }
 
   protected final boolean isListening(int port) {
@@ -237,6 +258,9 @@ public abstract class Engine {
     } else if (portByStid.getOrDefault(stid, port) != port) {
       status = Cpl.Status.GENERAL;
     } else {
+      if (!isListening(port)) {
+        bindPort(port);
+      }
       stidByPort.put(port, stid);
       portByStid.put(stid, port);
       bindings.responders().listen(stid, request);
@@ -248,6 +272,7 @@ public abstract class Engine {
     Integer port = portByStid.remove(stid);
     if (port != null) {
       stidByPort.remove(port);
+      unbindPort(port);
       bindings.responders().stopListening(stid);
     }
     Cpl.Status status = port == null ? Cpl.Status.GENERAL : Cpl.Status.NONE;
@@ -285,6 +310,11 @@ public abstract class Engine {
             openFailed(endpoint, Cpl.Status.ARP_MISS);
           }
         });
+  }
+
+  private void failOpen(Endpoint endpoint, DeviceMessage.Builder reply) {
+    tellHost(Objects.requireNonNull(endpoint.atid), reply);
+    release(endpoint);
   }
 
   private void release(Endpoint endpoint) {

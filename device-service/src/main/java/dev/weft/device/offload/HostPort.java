@@ -36,7 +36,13 @@ public final class HostPort {
   public void refuse(HostMessage message, ApiException why) {
     DeviceMessage.Builder reply = DeviceMessage.newBuilder();
     switch (message.getCplCase()) {
-      case PASS_OPEN_REQ -> reply.setPassOpenRpl(Cpl.Status.GENERAL);
+      case PASS_OPEN_REQ -> {
+        boolean taken = why.metadata("errno").equals("EADDRINUSE");
+        reply.setPassOpenRpl(taken ? Cpl.Status.CONN_EXIST : Cpl.Status.GENERAL);
+        if (!why.metadata("errno").isEmpty()) {
+          reply.setSocketError(why.toStatus());
+        }
+      }
       case CLOSE_LISTSRV_REQ -> reply.setCloseListsrvRpl(Cpl.Status.GENERAL);
       case ACT_OPEN_REQ -> reply.setActOpenRpl(Cpl.Status.GENERAL);
       case CLOSE_CON_REQ -> reply.setCloseConRpl(Cpl.Status.GENERAL);

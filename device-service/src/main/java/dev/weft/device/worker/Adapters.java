@@ -9,7 +9,6 @@ import dev.weft.device.carrier.MemoryCarrier;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.meters.ModelMeters;
-import dev.weft.device.net.Cidr;
 import dev.weft.device.net.HostNetwork;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Engine;
@@ -63,13 +62,18 @@ public final class Adapters implements AutoCloseable {
 
   /** Reads this worker's rows. Its adapters come back once the directory confirms them. */
   public Adapters(
-      String worker, ServiceKit kit, DirectoryCache directory, PathFinder paths, RegionFiles files)
+      String worker,
+      ServiceKit kit,
+      DirectoryCache directory,
+      PathFinder paths,
+      RegionFiles files,
+      HostNetwork network)
       throws IOException {
     this.worker = worker;
     this.directory = directory;
     this.paths = paths;
     this.files = files;
-    network = new HostNetwork(List.of(Cidr.LOOPBACK));
+    this.network = network;
     journal = kit.journal();
     saved = SavedAdapter.loadAll(kit.database(), worker);
     Set<Path> wanted = new HashSet<>();
