@@ -21,6 +21,11 @@
       <artifactId>wire</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+      <version>2.2.2</version>
+    </dependency>
+    <dependency>
       <groupId>dev.weft</groupId>
       <artifactId>test-kit</artifactId>
       <scope>test</scope>

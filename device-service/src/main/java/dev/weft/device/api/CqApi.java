@@ -1,5 +1,14 @@
 package dev.weft.device.api;
 
+import dev.weft.api.v1.ArmCqRequest;
+import dev.weft.api.v1.ArmCqResponse;
+import dev.weft.api.v1.CompletionBatch;
+import dev.weft.api.v1.CqNotifications;
+import dev.weft.api.v1.StreamCqRequest;
+import dev.weft.api.v1.WaitCqRequest;
+import dev.weft.kit.rpc.Outflow;
+import java.io.IOException;
+import java.util.function.BiConsumer;
 import com.google.rpc.Code;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.CqServiceGrpc;
@@ -22,10 +31,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** CqService: completion queues and their long poll. */
+/** CqService: completion queues, their long polls and their streams. */
 public final class CqApi {
   private static final int DEFAULT_MAX = 16;
-  private static final Duration MAX_TIMEOUT = Duration.ofMinutes(5);
+  private static final int STREAM_BATCH = 1_024;
+  private static final Duration FOR_EVER = Duration.ofNanos(Long.MAX_VALUE);
 
   private final Adapters adapters;
 
@@ -58,6 +68,11 @@ public final class CqApi {
                     change,
                     verbs -> verbs.deleteCq(verbs.cqs().require(q.getName()), q.getForce())))
         .action(CqServiceGrpc.getPollCqMethod(), this::poll)
+        .action(
+            CqServiceGrpc.getArmCqMethod(), q -> adapters.call(q.getName(), verbs -> arm(verbs, q)))
+        .action(CqServiceGrpc.getWaitCqMethod(), this::await)
+        .feed(CqServiceGrpc.getStreamCompletionsMethod(), this::streamCompletions)
+        .feed(CqServiceGrpc.getStreamNotificationsMethod(), this::streamNotifications)
         .build();
   }
 
@@ -70,44 +85,76 @@ public final class CqApi {
   }
 
   private PollCqResponse poll(PollCqRequest request) {
-    Duration timeout = timeoutOf(request);
-    HostedAdapter adapter = adapters.require(request.getName());
-    var answer = new CompletableFuture<List<Completion>>();
-    // A caller that goes withdraws its poll, which leaves the completions for the next one.
-    Context call = Context.current();
-    Context.CancellationListener withdraw =
-        _ ->
-            answer.completeExceptionally(
-                ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone."));
-    call.addListener(withdraw, Runnable::run);
-    CompletionQueue cq =
-        adapter.call(
-            (verbs, _) -> {
-              CompletionQueue found = verbs.cqs().require(request.getName());
-              found.poll(request.getMax() == 0 ? DEFAULT_MAX : request.getMax(), answer);
-              return found;
-            });
-    List<Completion> taken = List.of();
-    try {
-      if (!Waits.within(answer, timeout)) {
-        answer.complete(taken);
-      }
-      taken = Waits.get(answer);
-      return PollCqResponse.newBuilder().addAllCompletions(taken).build();
-    } finally {
-      call.removeListener(withdraw);
-      if (taken.isEmpty()) {
-        adapter.execute(cq::forgetWithdrawnPolls);
-      }
+    Duration timeout = Waiting.checked("timeout", request.getTimeout());
+    int max = request.getMax() == 0 ? DEFAULT_MAX : request.getMax();
+    List<Completion> taken =
+        find(request.getName()).take((cq, answer) -> cq.poll(max, answer), timeout, List.of());
+    return PollCqResponse.newBuilder().addAllCompletions(taken).build();
+  }
+
+  private CqNotifications await(WaitCqRequest request) {
+    Duration timeout = Waiting.checked("timeout", request.getTimeout());
+    return notifications(find(request.getName()), timeout);
+  }
+
+  private static ArmCqResponse arm(Verbs verbs, ArmCqRequest request) {
+    boolean missed = verbs.cqs().require(request.getName()).arm(request.getSolicitedOnly());
+    return ArmCqResponse.newBuilder().setMissedEvents(missed).build();
+  }
+
+  /** It takes a batch only when the caller has room, so a slow one leaves the rest in the CQ. */
+  private void streamCompletions(StreamCqRequest request, Outflow<CompletionBatch> out)
+      throws IOException {
+    Found found = find(request.getName());
+    List<Completion> batch = List.of();
+    while (true) {
+      out.send(CompletionBatch.newBuilder().addAllCompletions(batch).build());
+      out.awaitRoom();
+      batch = found.take((cq, answer) -> cq.poll(STREAM_BATCH, answer), FOR_EVER, List.of());
     }
   }
 
-  private static Duration timeoutOf(PollCqRequest request) {
-    long seconds = Math.clamp(request.getTimeout().getSeconds(), -1, Integer.MAX_VALUE);
-    Duration timeout = Duration.ofSeconds(seconds, request.getTimeout().getNanos());
-    if (timeout.isNegative() || timeout.compareTo(MAX_TIMEOUT) > 0) {
-      throw Errors.invalid("INVALID_TIMEOUT", "timeout must be from 0s to 300s.");
+  private void streamNotifications(StreamCqRequest request, Outflow<CqNotifications> out)
+      throws IOException {
+    Found found = find(request.getName());
+    out.send(CqNotifications.getDefaultInstance());
+    while (true) {
+      out.awaitRoom();
+      out.send(notifications(found, FOR_EVER));
     }
-    return timeout;
+  }
+
+  private static CqNotifications notifications(Found found, Duration timeout) {
+    int count = found.take(CompletionQueue::awaitNotifications, timeout, 0);
+    return CqNotifications.newBuilder().setNotifications(count).build();
+  }
+
+  private Found find(String name) {
+    return new Found(adapters.require(name), name);
+  }
+
+  /** A CQ as a call's thread sees it. */
+  private record Found(HostedAdapter adapter, CompletionQueue cq) {
+    Found(HostedAdapter adapter, String name) {
+      this(adapter, adapter.<CompletionQueue>call((verbs, _) -> verbs.cqs().require(name)));
+    }
+
+    <T> T take(BiConsumer<CompletionQueue, CompletableFuture<T>> ask, Duration timeout, T nothing) {
+      T taken = nothing;
+      try (var waiting = new Waiting<T>()) {
+        var _ =
+            adapter.call(
+                (_, _) -> {
+                  ask.accept(cq, waiting.answer);
+                  return true;
+                });
+        taken = waiting.getOr(timeout, nothing);
+        return taken;
+      } finally {
+        if (taken.equals(nothing)) {
+          adapter.execute(cq::forgetWithdrawnCalls);
+        }
+      }
+    }
   }
 }

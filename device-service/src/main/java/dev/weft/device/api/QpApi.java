@@ -33,7 +33,7 @@ public final class QpApi {
   /** Checks and queues one work request. */
   @FunctionalInterface
   private interface Poster<W> {
-    void post(Engine engine, QueuePair qp, W request, Limits limits);
+    void post(Engine engine, QueuePair qp, W request);
   }
 
   private final Adapters adapters;
@@ -43,6 +43,7 @@ public final class QpApi {
   }
 
   public ServerServiceDefinition bind(ServiceKit kit) {
+    var bulk = new BulkWork(adapters);
     return kit.rpcs(QpServiceGrpc.getServiceDescriptor())
         .change(
             QpServiceGrpc.getCreateQpMethod(),
@@ -85,6 +86,8 @@ public final class QpApi {
         .action(
             QpServiceGrpc.getPostRecvMethod(),
             q -> postAll(q.getName(), q.getRequestsList(), QpApi::postRecv))
+        .action(QpServiceGrpc.getRepeatMethod(), bulk::repeat)
+        .exchange(QpServiceGrpc.getStreamWorkMethod(), bulk::stream)
         .build();
   }
 
@@ -109,14 +112,14 @@ public final class QpApi {
     return qp.view();
   }
 
-  private static void postSend(Engine engine, QueuePair qp, SendWr wr, Limits limits) {
+  private static void postSend(Engine engine, QueuePair qp, SendWr wr) {
     WorkRequest request = qp.prepare(wr);
     engine.checkSend(qp, request);
     qp.post(qp.sends(), request);
   }
 
-  private static void postRecv(Engine engine, QueuePair qp, RecvWr wr, Limits limits) {
-    WorkRequest request = WorkRequest.of(wr, limits);
+  private static void postRecv(Engine engine, QueuePair qp, RecvWr wr) {
+    WorkRequest request = qp.prepare(wr);
     engine.checkReceive(qp);
     qp.post(qp.receives(), request);
   }
@@ -130,7 +133,7 @@ public final class QpApi {
                   QueuePair qp = verbs.qps().require(name);
                   for (int i = 0; i < requests.size(); i++) {
                     try {
-                      poster.post(engine, qp, requests.get(i), verbs.limits());
+                      poster.post(engine, qp, requests.get(i));
                     } catch (ApiException e) {
                       throw e.prefixed("requests[" + i + "]: ").with("posted", Integer.toString(i));
                     }

@@ -1,7 +1,10 @@
 package dev.weft.device.verbs;
 
+import dev.weft.api.v1.AsyncEvent;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Cq;
+import dev.weft.api.v1.Cq.Arming;
+import dev.weft.api.v1.Qp;
 import dev.weft.kit.error.ApiException;
 import java.util.ArrayDeque;
 import java.util.HashSet;
@@ -9,8 +12,12 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** Completions that wait to be polled, and polls that wait for completions. */
+/**
+ * Completions and notifications, and the calls that wait for them. A caller withdraws by completing
+ * its future itself, from any thread; what it waits for leaves only if this side wins.
+ */
 public final class CompletionQueue {
   private record Poll(int max, CompletableFuture<List<Completion>> answer) {}
 
@@ -23,8 +30,13 @@ public final class CompletionQueue {
   final Set<QueuePair> users = HashSet.newHashSet(1);
   boolean overrun;
   private final Verbs verbs;
-  private final Queue<Completion> entries = new ArrayDeque<>(0);
+  private final Completions entries = new Completions();
   private final Queue<Poll> polls = new ArrayDeque<>(0);
+  private final Queue<CompletableFuture<Integer>> waits = new ArrayDeque<>(0);
+  private Arming arming = Arming.UNARMED;
+  private int notifications;
+  private boolean failingUsers;
+  private @Nullable ApiException closed;
 
   CompletionQueue(Verbs verbs, String id, int capacity, boolean automatic) {
     this.verbs = verbs;
@@ -33,17 +45,29 @@ public final class CompletionQueue {
     this.automatic = automatic;
   }
 
-  /**
-   * Answers with up to {@code max} completions as soon as there is one. The caller withdraws by
-   * completing the future itself, from any thread; completions leave only if this side wins.
-   */
+  /** Answers with up to {@code max} completions as soon as there is one. */
   public void poll(int max, CompletableFuture<List<Completion>> answer) {
     polls.add(new Poll(max, answer));
     serve();
   }
 
-  public void forgetWithdrawnPolls() {
+  /** Asks for a notification of a later completion. Says whether some are waiting already. */
+  public boolean arm(boolean solicitedOnly) {
+    checkIntact();
+    verbs.hooks.armed(this, solicitedOnly);
+    arming = solicitedOnly && arming != Arming.NEXT ? Arming.SOLICITED : Arming.NEXT;
+    return !entries.isEmpty();
+  }
+
+  /** Answers with the number of notifications as soon as there is one. */
+  public void awaitNotifications(CompletableFuture<Integer> answer) {
+    waits.add(answer);
+    serve();
+  }
+
+  public void forgetWithdrawnCalls() {
     polls.removeIf(poll -> poll.answer.isDone());
+    waits.removeIf(CompletableFuture::isDone);
   }
 
   public Cq view() {
@@ -52,6 +76,7 @@ public final class CompletionQueue {
         .setCqe(verbs.hooks.reportedCqe(capacity))
         .setPending(entries.size())
         .setOverrun(overrun)
+        .setArming(arming)
         .build();
   }
 
@@ -59,40 +84,103 @@ public final class CompletionQueue {
     return verbs.cqs().nameOf(id);
   }
 
-  void add(Completion completion) {
-    if (!overrun && entries.size() == capacity) {
-      overrun = true;
-      verbs.ledger.add(Tables.put(verbs.uid, this));
-    }
+  void checkIntact() {
     if (overrun) {
-      return;
+      throw overflowed();
     }
-    entries.add(completion);
-    if (entries.size() == 1 && !polls.isEmpty()) {
-      verbs.loop.execute(this::serve); // After this task, so that one answer takes all it made.
+  }
+
+  void add(WorkRequest done) {
+    if (closed != null) {
+      done.retire();
+    } else if (overrun || entries.size() == capacity) {
+      done.retire();
+      overflow();
+    } else {
+      entries.add(done);
+      if (entries.size() == 1 && !polls.isEmpty()) {
+        verbs.loop.execute(this::serve); // After this task, so that one answer takes all it made.
+      }
+      if (arming == Arming.NEXT || (arming == Arming.SOLICITED && done.isUrgent())) {
+        arming = Arming.UNARMED;
+        verbs.hooks.notifying(this, this::deliverNotification);
+      }
+    }
+  }
+
+  /** Throws away the completions of one QP. */
+  void dropFrom(QueuePair qp) {
+    for (int left = entries.size(); left > 0; left--) {
+      WorkRequest done = entries.remove();
+      if (done.queue().qp.equals(qp)) {
+        done.retire();
+      } else {
+        entries.add(done);
+      }
     }
   }
 
   void close(ApiException why) {
-    polls.forEach(poll -> poll.answer.completeExceptionally(why));
-    polls.clear();
+    closed = why;
+    notifications = 0;
+    while (!entries.isEmpty()) {
+      entries.remove().retire();
+    }
+    serve();
+  }
+
+  private void deliverNotification() {
+    notifications++;
+    verbs.loop.execute(this::serve);
+  }
+
+  private void overflow() {
+    if (!overrun) {
+      overrun = true;
+      verbs.ledger.add(Tables.put(verbs.uid, this));
+      verbs.events().raise(AsyncEvent.Type.CQ_ERR, name(), overflowed().getMessage());
+    }
+    if (!failingUsers) {
+      failingUsers = true;
+      verbs.loop.execute(this::failUsers); // A transport is in the middle of its work.
+    }
+  }
+
+  private void failUsers() {
+    for (QueuePair qp : List.copyOf(users)) {
+      if (closed == null && qp.state != Qp.State.RESET && qp.state != Qp.State.ERR) {
+        String reason = "Its CQ, " + name() + ", overflowed.";
+        qp.raise(AsyncEvent.Type.QP_FATAL, reason);
+        qp.fail(reason);
+      }
+    }
+    failingUsers = false;
+    serve();
   }
 
   private void serve() {
     while (!entries.isEmpty() && !polls.isEmpty()) {
       Poll poll = polls.remove();
-      List<Completion> taken = entries.stream().limit(poll.max).toList();
-      if (poll.answer.complete(taken)) {
-        taken.forEach(_ -> entries.remove());
+      verbs.hooks.polled(this, entries.handOver(poll.max, poll.answer));
+    }
+    while (notifications > 0 && !waits.isEmpty()) {
+      if (waits.remove().complete(notifications)) {
+        notifications = 0;
       }
     }
-    if (overrun && entries.isEmpty()) {
-      close(
-          ApiException.failedPrecondition(
-                  "CQ_OVERRUN",
-                  "%s overflowed its %d entries and lost completions. Make a larger CQ, or poll sooner."
-                      .formatted(name(), capacity))
-              .withErrno("EOVERFLOW"));
+    if (closed != null || overrun) {
+      ApiException why = closed != null ? closed : overflowed();
+      polls.forEach(poll -> poll.answer.completeExceptionally(why));
+      waits.forEach(wait -> wait.completeExceptionally(why));
+      forgetWithdrawnCalls();
     }
+  }
+
+  private ApiException overflowed() {
+    return ApiException.failedPrecondition(
+            "CQ_OVERRUN",
+            "%s overflowed its %d entries and lost completions. Make a larger CQ, or poll sooner."
+                .formatted(name(), capacity))
+        .withErrno("EOVERFLOW");
   }
 }

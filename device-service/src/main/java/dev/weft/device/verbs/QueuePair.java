@@ -1,5 +1,6 @@
 package dev.weft.device.verbs;
 
+import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.AsyncEvent;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Qp;
@@ -36,6 +37,7 @@ public final class QueuePair {
   boolean posted;
 
   String madeFor = "";
+  boolean deleted;
   final Verbs verbs;
   private final WorkQueue sends;
   private final WorkQueue receives;
@@ -207,10 +209,19 @@ public final class QueuePair {
     return WorkRequest.of(wr, verbs.limits());
   }
 
+  public WorkRequest prepare(RecvWr wr) {
+    return WorkRequest.of(wr, verbs.limits());
+  }
+
   /** Queues a request on one of its queues. In ERR, the request is flushed at once. */
   public void post(WorkQueue queue, WorkRequest request) {
     request.copyInline(pd.memory);
-    queue.add(request);
+    queue.admit(request);
+    ring(queue);
+  }
+
+  /** Acts on what has been added to one of its queues. */
+  void ring(WorkQueue queue) {
     if (state == State.ERR) {
       queue.flush(stateReason);
     } else if (transport != null && queue.equals(sends)) {

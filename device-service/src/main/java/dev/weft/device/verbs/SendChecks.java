@@ -6,6 +6,8 @@ import dev.weft.api.v1.SendWr;
 
 /** Refuses the work requests that a QP could carry out in no state. */
 final class SendChecks {
+  private static final int MAX_NAME_LENGTH = 200;
+
   private SendChecks() {}
 
   static void check(SendWr wr, Model model, QueuePair.Shape qp) {
@@ -21,6 +23,7 @@ final class SendChecks {
           "INVALID_OPCODE",
           "A %s QP has no %s. Use an RC QP.".formatted(qp.type(), wr.getOpcode()));
     }
+    Errors.checkAtMost("The length of ah", wr.getAh().length(), MAX_NAME_LENGTH);
     if (wr.getInline() || !wr.getData().isEmpty()) {
       checkInline(wr, operation, qp.maxInlineData());
     }

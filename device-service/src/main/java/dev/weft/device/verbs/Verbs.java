@@ -42,6 +42,7 @@ public final class Verbs {
   final Ledger ledger;
   final RegionFiles files;
   final ModelMeters meters;
+  final WorkBudget budget = new WorkBudget();
   VerbsHooks hooks = new VerbsHooks() {};
   private final AsyncEvents events = new AsyncEvents();
   private final AdapterCounters counters = new AdapterCounters();
@@ -270,6 +271,9 @@ public final class Verbs {
     qp.pd.qps.remove(qp);
     hooks.destroyed(qp);
     for (CompletionQueue cq : List.of(qp.sends().cq(), qp.receives().cq())) {
+      if (hooks.dropsCompletionsWithQp()) {
+        cq.dropFrom(qp);
+      }
       if (cq.users.remove(qp) && cq.automatic && cq.users.isEmpty()) {
         removeCq(cq);
       }
@@ -345,7 +349,7 @@ public final class Verbs {
     var _ = pdOrDefault(request.getPd());
     for (String cq : List.of(request.getSendCq(), request.getRecvCq())) {
       if (!cq.isEmpty()) {
-        var _ = cqs.require(cq);
+        cqs.require(cq).checkIntact();
       }
     }
     Errors.checkAtMost("maxSendWr", request.getMaxSendWr(), limits.getMaxQpWr());
@@ -410,6 +414,7 @@ public final class Verbs {
   }
 
   private void halt(QueuePair qp) {
+    qp.deleted = true;
     qp.halt();
     meters.addQps(-1);
   }

@@ -1,5 +1,6 @@
 package dev.weft.device.verbs;
 
+import dev.weft.kit.error.ApiException;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.SendWr;
 import dev.weft.device.meters.TransportCounter;
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A QP's send or receive queue. Requests begin in order and complete in order. */
 public final class WorkQueue {
-  private final QueuePair qp;
+  final QueuePair qp;
   private final CompletionQueue cq;
   private final int capacity;
   private @Nullable WorkRequest oldest;
@@ -18,6 +19,12 @@ public final class WorkQueue {
 
   /** The reads and atomics that have begun and not completed. */
   private int fetching;
+
+  /** The slots of completed requests, on a model that frees them only at a poll. */
+  private int held;
+
+  /** Those of the held slots that the next completion will free. */
+  private int unreported;
 
   WorkQueue(QueuePair qp, CompletionQueue cq, int capacity) {
     this.qp = qp;
@@ -54,7 +61,12 @@ public final class WorkQueue {
     if (done.opcode() == SendWr.Opcode.RDMA_READ_WITH_INV) {
       var _ = qp.memory().invalidate(done.sges().key(0)); // It fails only if the key is gone.
     }
-    complete(Completion.Status.SUCCESS, byteLength, null);
+    if (done.refills > 0) {
+      done.refill();
+      qp.meters().completed(Completion.Status.SUCCESS);
+    } else {
+      complete(Completion.Status.SUCCESS, byteLength, null);
+    }
   }
 
   /** Completes a request with an error. Those before it are flushed, to keep the order. */
@@ -78,13 +90,48 @@ public final class WorkQueue {
     return request.isFenced() && fetching > 0;
   }
 
-  void add(WorkRequest request) {
-    if (size == capacity) {
-      throw qp.verbs.hooks.queueFull(
-          "The queue holds its limit of %d work requests. Wait for one to complete, or make a QP with a larger maxSendWr or maxRecvWr."
-              .formatted(capacity));
+  boolean isFull() {
+    return size + held >= capacity;
+  }
+
+  ApiException refusalAsFull() {
+    return qp.verbs.hooks.queueFull(
+        "The queue holds its limit of %d work requests. Wait for one to complete, or make a QP with a larger maxSendWr or maxRecvWr."
+            .formatted(capacity));
+  }
+
+  /** Queues a new request, and charges it to the worker's budget. */
+  void admit(WorkRequest request) {
+    if (isFull()) {
+      throw refusalAsFull();
     }
+    request.queue = this;
+    qp.verbs.budget.take(request.footprint());
+    request.charge = request.footprint();
+    try {
+      add(request);
+    } catch (ApiException refusal) {
+      request.retire();
+      throw refusal;
+    }
+  }
+
+  /** Queues a request for which there is room. */
+  void add(WorkRequest request) {
     qp.verbs.hooks.posting(qp, this, request);
+    append(request);
+  }
+
+  void release(int slots, int budgetBytes) {
+    held -= slots;
+    if (budgetBytes != 0) {
+      qp.verbs.budget.give(budgetBytes);
+    }
+  }
+
+  /** Queues a request that was posted elsewhere. */
+  void append(WorkRequest request) {
+    request.enqueue(this);
     if (newest == null) {
       oldest = request;
     } else {
@@ -105,6 +152,14 @@ public final class WorkQueue {
 
   /** Forgets every request, with no completions. */
   void discard() {
+    for (WorkRequest lost = oldest; lost != null; lost = lost.next) {
+      lost.retire();
+      if (lost.poster != null) {
+        lost.poster.discarded(lost);
+      }
+    }
+    held -= unreported;
+    unreported = 0;
     oldest = null;
     fresh = null;
     newest = null;
@@ -135,12 +190,30 @@ public final class WorkQueue {
         qp.verbs.counters().sendFailed(status);
       }
     }
-    if (done.isSignalled() || status != Completion.Status.SUCCESS) {
-      Completion.Builder completion = done.completion(status, byteLength, qp.qpn());
-      if (flushReason != null) {
-        completion.setFlushReason(flushReason);
+    done.status = status;
+    done.byteLength = byteLength;
+    done.flushReason = flushReason;
+    if (qp.verbs.hooks.freesSlotsOnPoll()) {
+      held++;
+      unreported++;
+      if (done.isReported()) {
+        done.heldSlots = unreported;
+        unreported = 0;
       }
-      cq.add(completion.build());
+    }
+    if (done.poster != null) {
+      done.poster.completed(done);
+    } else {
+      report(done);
+    }
+  }
+
+  /** Hands a completed request to the CQ, if a user is to see it. */
+  void report(WorkRequest done) {
+    if (done.isReported()) {
+      cq.add(done);
+    } else {
+      done.retire();
     }
   }
 }

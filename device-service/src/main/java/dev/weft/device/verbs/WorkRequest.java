@@ -1,5 +1,6 @@
 package dev.weft.device.verbs;
 
+import java.util.Objects;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.RecvWr;
@@ -11,10 +12,13 @@ import dev.weft.device.memory.SgList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A posted request, and a link in its queue. Once it has completed it may be posted again, so a
+ * A posted request: a link in its queue, and then its own completion. Once it has completed it may be posted again, so a
  * transport keeps none past the end of the task that completes it.
  */
-public final class WorkRequest {
+public final class WorkRequest implements Cloneable {
+  /** About the heap that one takes, less its entries. */
+  private static final int FOOTPRINT = 256;
+
   private final long wrId;
   private final SendWr.Opcode opcode;
   final Operation operation;
@@ -46,6 +50,24 @@ public final class WorkRequest {
   private byte sl;
   private boolean grh;
 
+  // Its outcome.
+  Completion.Status status = Completion.Status.SUCCESS;
+  int byteLength;
+  @Nullable String flushReason;
+
+  /** The slots of its queue that it holds until it is polled. */
+  int heldSlots;
+
+  /** How many more messages a receive takes after the next one. */
+  long refills;
+
+  /** The bytes of the worker's budget that it gives back when it retires. */
+  int charge;
+
+  long postedAtNanos;
+  @Nullable Poster poster;
+  @Nullable WorkQueue queue;
+  @Nullable WorkRequest nextDone;
   @Nullable WorkRequest next;
   boolean begun;
   private long start;
@@ -95,8 +117,11 @@ public final class WorkRequest {
 
   public static WorkRequest of(RecvWr wr, Limits limits) {
     SgList sges = SgList.of(wr.getSgesList());
-    return new WorkRequest(
+    var request = new WorkRequest(
         wr.getWrId(), SendWr.Opcode.OPCODE_UNSPECIFIED, Operation.RECEIVE, sges, limits);
+    Errors.checkAtMost("times", wr.getTimes(), Long.MAX_VALUE);
+    request.refills = Math.max(1, wr.getTimes()) - 1;
+    return request;
   }
 
   public long wrId() {
@@ -256,8 +281,57 @@ public final class WorkRequest {
         + Long.toUnsignedString(wrId);
   }
 
-  boolean isSignalled() {
-    return signalled;
+  /** Says whether a user gets its completion. */
+  boolean isReported() {
+    return signalled || status != Completion.Status.SUCCESS;
+  }
+
+  /** Says whether its completion notifies a CQ that is armed for solicited events. */
+  boolean isUrgent() {
+    return status != Completion.Status.SUCCESS || (solicited && operation == Operation.RECEIVE);
+  }
+
+  WorkQueue queue() {
+    return Objects.requireNonNull(queue);
+  }
+
+  int footprint() {
+    return FOOTPRINT + sges.footprint() + 2 * ah.length();
+  }
+
+  /** Copies a request that is in no queue. */
+  WorkRequest copy(boolean signalledCopy) {
+    try {
+      var copy = (WorkRequest) clone();
+      copy.signalled = signalledCopy;
+      return copy;
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /** Readies it for a queue, which may not be its first. */
+  void enqueue(WorkQueue into) {
+    queue = into;
+    next = null;
+    begun = false;
+    end = Long.MAX_VALUE;
+  }
+
+  /** Readies a receive for another message. */
+  void refill() {
+    refills--;
+    solicited = false;
+    hasImmediate = false;
+    takenByWrite = false;
+    invalidates = false;
+  }
+
+  /** Gives back what it holds, once its completion has been taken or is not wanted. */
+  void retire() {
+    queue().release(heldSlots, charge);
+    heldSlots = 0;
+    charge = 0;
   }
 
   boolean isFenced() {
@@ -281,17 +355,23 @@ public final class WorkRequest {
         : memory.invalidate(invalidateKey);
   }
 
-  Completion.Builder completion(Completion.Status status, int byteLength, int qpn) {
+  Completion completion() {
     Completion.Builder completion =
         Completion.newBuilder()
             .setWrId(wrId)
             .setStatus(status)
             .setOpcode(operation.completesAs)
             .setByteLen(byteLength)
-            .setQpn(qpn);
-    if (operation != Operation.RECEIVE || status != Completion.Status.SUCCESS) {
-      return completion;
+            .setQpn(queue().qp.qpn());
+    if (flushReason != null) {
+      completion.setFlushReason(flushReason);
+    } else if (operation == Operation.RECEIVE && status == Completion.Status.SUCCESS) {
+      describeMessage(completion);
     }
+    return completion.build();
+  }
+
+  private void describeMessage(Completion.Builder completion) {
     if (takenByWrite) {
       completion.setOpcode(Completion.Opcode.RECV_RDMA_WITH_IMM);
     }
@@ -304,6 +384,5 @@ public final class WorkRequest {
     if (datagram) {
       completion.setSrcQp(remoteQpn).setSlid(slid).setSl(sl).setGrh(grh);
     }
-    return completion;
   }
 }

@@ -20,6 +20,12 @@ public final class Outflow<T> {
 
   /** Waits for room and sends, or throws once the caller has gone. */
   public void send(T answer) throws IOException {
+    awaitRoom();
+    call.onNext(answer);
+  }
+
+  /** Waits until {@link #send} would not, or throws once the caller has gone. */
+  public void awaitRoom() throws IOException {
     while (!call.isReady()) {
       if (call.isCancelled()) {
         throw new IOException("the caller has gone");
@@ -31,6 +37,5 @@ public final class Outflow<T> {
         throw new InterruptedIOException();
       }
     }
-    call.onNext(answer);
   }
 }

@@ -1,5 +1,6 @@
 package dev.weft.kit.rpc;
 
+import com.google.protobuf.Empty;
 import com.google.api.HttpBody;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
@@ -37,6 +38,12 @@ public final class Rpcs {
   @FunctionalInterface
   private interface Work {
     void run() throws IOException;
+  }
+
+  /** Sends the answers to one request, and returns after the last. */
+  @FunctionalInterface
+  public interface Feed<Q, R> {
+    void serve(Q request, Outflow<R> answers) throws IOException;
   }
 
   public Rpcs(
@@ -91,20 +98,43 @@ public final class Rpcs {
   /** Binds a call that streams a file out. */
   public <Q extends Message> Rpcs download(
       MethodDescriptor<Q, HttpBody> method, Download.Handler<Q> handler) {
+    return feed(
+        method,
+        (request, answers) -> {
+          var download = new Download(answers);
+          handler.write(request, download);
+          download.finish();
+        });
+  }
+
+  /** Binds a call that streams its answers. */
+  public <Q extends Message, R> Rpcs feed(MethodDescriptor<Q, R> method, Feed<Q, R> handler) {
     var calls = new Calls(method);
     return bind(
         method,
         ServerCalls.asyncServerStreamingCall(
             (request, out) -> {
-              var download = new Download(new Outflow<>(out));
-              Work work =
+              var answers = new Outflow<>(out);
+              aside(() -> calls.serve(request, out, () -> handler.serve(request, answers)));
+            }));
+  }
+
+  /** Binds a user's two-way stream. For speed, its handler checks the requests itself. */
+  public <Q, R> Rpcs exchange(MethodDescriptor<Q, R> method, Feed<Inflow<Q>, R> handler) {
+    var calls = new Calls(method);
+    return bind(
+        method,
+        ServerCalls.asyncBidiStreamingCall(
+            out -> {
+              var answers = new Outflow<>(out);
+              var requests = new Inflow<Q>(out);
+              aside(
                   () -> {
-                    handler.write(request, download);
-                    download.finish();
-                  };
-              // This thread must stay free to say when the caller is ready for more.
-              Thread.startVirtualThread(
-                  Context.current().wrap(() -> calls.serve(request, out, work)));
+                    calls.serve(
+                        Empty.getDefaultInstance(), out, () -> handler.serve(requests, answers));
+                    requests.end();
+                  });
+              return requests;
             }));
   }
 
@@ -155,6 +185,11 @@ public final class Rpcs {
       journal.admit();
       return handler.apply(request, change);
     };
+  }
+
+  /** The call's own thread must stay free to say when the caller is ready for more. */
+  private static void aside(Runnable work) {
+    Thread.startVirtualThread(Context.current().wrap(work));
   }
 
   private <Q, R> Rpcs bind(MethodDescriptor<Q, R> method, ServerCallHandler<Q, R> handler) {
