@@ -2,34 +2,28 @@ package dev.weft.device.api;
 
 import dev.weft.api.v1.ArmCqRequest;
 import dev.weft.api.v1.ArmCqResponse;
+import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.CompletionBatch;
 import dev.weft.api.v1.CqNotifications;
-import dev.weft.api.v1.StreamCqRequest;
-import dev.weft.api.v1.WaitCqRequest;
-import dev.weft.kit.rpc.Outflow;
-import java.io.IOException;
-import java.util.function.BiConsumer;
-import com.google.rpc.Code;
-import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.CqServiceGrpc;
 import dev.weft.api.v1.ListCqsRequest;
 import dev.weft.api.v1.ListCqsResponse;
 import dev.weft.api.v1.PollCqRequest;
 import dev.weft.api.v1.PollCqResponse;
+import dev.weft.api.v1.StreamCqRequest;
+import dev.weft.api.v1.WaitCqRequest;
 import dev.weft.device.verbs.CompletionQueue;
-import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.VerbsHooks.Verb;
 import dev.weft.device.worker.Adapters;
 import dev.weft.device.worker.HostedAdapter;
 import dev.weft.kit.ServiceKit;
-import dev.weft.kit.error.ApiException;
-import dev.weft.kit.error.Waits;
-import io.grpc.Context;
+import dev.weft.kit.rpc.Outflow;
 import io.grpc.ServerServiceDefinition;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 
 /** CqService: completion queues, their long polls and their streams. */
 public final class CqApi {
@@ -50,7 +44,7 @@ public final class CqApi {
             (q, change) ->
                 adapters.change(
                     q.getParent(),
-                    Verb.CREATE_CQ,
+                    q,
                     change,
                     (verbs, _) -> verbs.createCq(q.getId(), q.getCqe()).view()))
         .query(
@@ -64,7 +58,7 @@ public final class CqApi {
             (q, change) ->
                 adapters.delete(
                     q.getName(),
-                    Verb.DESTROY_CQ,
+                    q,
                     change,
                     verbs -> verbs.deleteCq(verbs.cqs().require(q.getName()), q.getForce())))
         .action(CqServiceGrpc.getPollCqMethod(), this::poll)

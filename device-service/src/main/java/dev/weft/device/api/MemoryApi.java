@@ -15,7 +15,6 @@ import dev.weft.device.memory.Region;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.ProtectionDomain;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.VerbsHooks.Verb;
 import dev.weft.device.worker.Adapters;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
@@ -37,10 +36,7 @@ public final class MemoryApi {
             MemoryServiceGrpc.getCreatePdMethod(),
             (q, change) ->
                 adapters.change(
-                    q.getParent(),
-                    Verb.CREATE_PD,
-                    change,
-                    (verbs, _) -> verbs.createPd(q.getId()).view()))
+                    q.getParent(), q, change, (verbs, _) -> verbs.createPd(q.getId()).view()))
         .query(
             MemoryServiceGrpc.getGetPdMethod(),
             q -> adapters.call(q.getName(), verbs -> verbs.pds().require(q.getName()).view()))
@@ -52,17 +48,14 @@ public final class MemoryApi {
             (q, change) ->
                 adapters.delete(
                     q.getName(),
-                    Verb.DESTROY_PD,
+                    q,
                     change,
                     verbs -> verbs.deletePd(verbs.pds().require(q.getName()), q.getForce())))
         .change(
             MemoryServiceGrpc.getCreateMrMethod(),
             (q, change) ->
                 adapters.change(
-                    q.getParent(),
-                    Verb.REGISTER_MR,
-                    change,
-                    (verbs, _) -> verbs.view(verbs.createMr(q))))
+                    q.getParent(), q, change, (verbs, _) -> verbs.view(verbs.createMr(q))))
         .query(
             MemoryServiceGrpc.getGetMrMethod(),
             q -> adapters.call(q.getName(), verbs -> verbs.view(verbs.mrs().require(q.getName()))))
@@ -74,7 +67,7 @@ public final class MemoryApi {
             (q, change) ->
                 adapters.delete(
                     q.getName(),
-                    Verb.DEREGISTER_MR,
+                    q,
                     change,
                     verbs -> verbs.deleteMr(verbs.mrs().require(q.getName()))))
         .action(MemoryServiceGrpc.getWriteMrMethod(), this::write)

@@ -3,7 +3,6 @@ package dev.weft.device.api;
 import com.google.protobuf.Empty;
 import dev.weft.api.v1.BatchCreateQpsRequest;
 import dev.weft.api.v1.BatchCreateQpsResponse;
-import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.ListQpsRequest;
 import dev.weft.api.v1.ListQpsResponse;
 import dev.weft.api.v1.ModifyQpRequest;
@@ -14,7 +13,6 @@ import dev.weft.api.v1.SendWr;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.VerbsHooks.Verb;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.device.worker.Adapters;
 import dev.weft.kit.ServiceKit;
@@ -48,13 +46,11 @@ public final class QpApi {
         .change(
             QpServiceGrpc.getCreateQpMethod(),
             (q, change) ->
-                adapters.change(
-                    q.getParent(), Verb.CREATE_QP, change, (verbs, _) -> verbs.createQp(q).view()))
+                adapters.change(q.getParent(), q, change, (verbs, _) -> verbs.createQp(q).view()))
         .change(
             QpServiceGrpc.getBatchCreateQpsMethod(),
             (q, change) ->
-                adapters.change(
-                    q.getParent(), Verb.CREATE_QP, change, (verbs, _) -> createAll(verbs, q)))
+                adapters.change(q.getParent(), q, change, (verbs, _) -> createAll(verbs, q)))
         .query(
             QpServiceGrpc.getGetQpMethod(),
             q -> adapters.call(q.getName(), verbs -> verbs.qps().require(q.getName()).view()))
@@ -69,17 +65,14 @@ public final class QpApi {
             (q, change) ->
                 adapters.delete(
                     q.getName(),
-                    Verb.DESTROY_QP,
+                    q,
                     change,
                     verbs -> verbs.deleteQp(verbs.qps().require(q.getName()), q.getForce())))
         .change(
             QpServiceGrpc.getModifyQpMethod(),
             (q, change) ->
                 adapters.change(
-                    q.getName(),
-                    Verb.MODIFY_QP,
-                    change,
-                    (verbs, engine) -> modify(verbs, engine, q)))
+                    q.getName(), q, change, (verbs, engine) -> modify(verbs, engine, q)))
         .action(
             QpServiceGrpc.getPostSendMethod(),
             q -> postAll(q.getName(), q.getRequestsList(), QpApi::postSend))

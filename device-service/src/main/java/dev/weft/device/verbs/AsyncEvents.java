@@ -12,11 +12,17 @@ public final class AsyncEvents {
   private static final int KEPT = 1_000;
 
   private final Queue<AsyncEvent> recent = new ArrayDeque<>(0);
+  private final Verbs verbs;
   private long raised;
+
+  AsyncEvents(Verbs verbs) {
+    this.verbs = verbs;
+  }
 
   /** Raises an event on a QP, a CQ, an SRQ or the adapter, given by its name. */
   public void raise(AsyncEvent.Type type, String resource, String message) {
-    add(AsyncEvent.newBuilder().setType(type).setResource(resource).setMessage(message));
+    verbs.hooks.raising(
+        AsyncEvent.newBuilder().setType(type).setResource(resource).setMessage(message), this::add);
   }
 
   /** The newest events, oldest first. */

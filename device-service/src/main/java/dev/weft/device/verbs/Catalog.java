@@ -44,7 +44,7 @@ public final class Catalog<T> {
     return List.copyOf(byId.values());
   }
 
-  String nameOf(String id) {
+  public String nameOf(String id) {
     return collection + "/" + id;
   }
 
@@ -64,7 +64,7 @@ public final class Catalog<T> {
   }
 
   /** Refuses a chosen id that is illegal or taken. An empty one asks for a number. */
-  void checkFree(String id) {
+  public void checkFree(String id) {
     if (!id.isEmpty() && byId.containsKey(Names.checkId(id))) {
       throw taken(id);
     }

@@ -7,6 +7,7 @@ import dev.weft.api.v1.Cq.Arming;
 import dev.weft.api.v1.Qp;
 import dev.weft.kit.error.ApiException;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
@@ -84,6 +85,18 @@ public final class CompletionQueue {
     return verbs.cqs().nameOf(id);
   }
 
+  public int capacity() {
+    return capacity;
+  }
+
+  public boolean isAutomatic() {
+    return automatic;
+  }
+
+  public Set<QueuePair> users() {
+    return Collections.unmodifiableSet(users);
+  }
+
   void checkIntact() {
     if (overrun) {
       throw overflowed();
@@ -98,6 +111,7 @@ public final class CompletionQueue {
       overflow();
     } else {
       entries.add(done);
+      verbs.hooks.completed(this);
       if (entries.size() == 1 && !polls.isEmpty()) {
         verbs.loop.execute(this::serve); // After this task, so that one answer takes all it made.
       }

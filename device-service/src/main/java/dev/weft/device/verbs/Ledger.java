@@ -68,7 +68,7 @@ public final class Ledger {
     return commit;
   }
 
-  void add(Row row) {
+  public void add(Row row) {
     rows.add(row);
     commitSoon();
   }

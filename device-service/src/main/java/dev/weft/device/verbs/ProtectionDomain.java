@@ -4,6 +4,7 @@ import dev.weft.api.v1.Pd;
 import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.Region;
 import dev.weft.device.slots.Slots;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -19,6 +20,18 @@ public final class ProtectionDomain {
     this.id = id;
     this.name = name;
     memory = new DomainMemory(keys, id, ledger::touch);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Set<QueuePair> qps() {
+    return Collections.unmodifiableSet(qps);
+  }
+
+  public Set<Region> regions() {
+    return Collections.unmodifiableSet(regions);
   }
 
   public Pd view() {

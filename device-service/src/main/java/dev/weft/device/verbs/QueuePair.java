@@ -1,11 +1,11 @@
 package dev.weft.device.verbs;
 
-import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.AsyncEvent;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
+import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.SendWr;
 import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.MemoryFault;
@@ -84,6 +84,10 @@ public final class QueuePair {
     return (rights & right) != 0;
   }
 
+  public ProtectionDomain pd() {
+    return pd;
+  }
+
   public DomainMemory memory() {
     return pd.memory;
   }
@@ -124,6 +128,15 @@ public final class QueuePair {
    */
   public @Nullable WorkRequest nextReceive() {
     return receives.oldest();
+  }
+
+  /** How many messages it has receives for, or -1 if they come from an SRQ. */
+  public int receiveCredits() {
+    WorkRequest next = receives.oldest();
+    return next == null
+        ? 0
+        : Math.clamp(
+            Math.min(next.refills, Integer.MAX_VALUE) + receives.size(), 0, Integer.MAX_VALUE);
   }
 
   public void raise(AsyncEvent.Type type, String message) {

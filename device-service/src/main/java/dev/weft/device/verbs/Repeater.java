@@ -1,12 +1,11 @@
 package dev.weft.device.verbs;
 
+import com.google.protobuf.Duration;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.RepeatRequest;
 import dev.weft.api.v1.RepeatResponse;
 import dev.weft.kit.error.ApiException;
-import dev.weft.kit.resource.Times;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.HdrHistogram.Histogram;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Repeater implements Poster {
   private static final int DEFAULT_DEPTH = 128;
   private static final int SIGNIFICANT_DIGITS = 2;
-  private static final double NANOS_PER_SECOND = 1e9;
+  private static final long NANOS_PER_SECOND = 1_000_000_000;
 
   private final QueuePair qp;
   private final WorkRequest pattern;
@@ -86,7 +85,7 @@ public final class Repeater implements Poster {
   public RepeatResponse report() {
     long completed = latencies.getTotalCount();
     long elapsed = lastSuccessNanos - startNanos;
-    double rate = elapsed == 0 ? 0 : completed * NANOS_PER_SECOND / elapsed;
+    double rate = elapsed == 0 ? 0 : (double) completed * NANOS_PER_SECOND / elapsed;
     return RepeatResponse.newBuilder()
         .setCompleted(completed)
         .setElapsed(nanos(elapsed))
@@ -188,11 +187,14 @@ public final class Repeater implements Poster {
     return Errors.wrongState(qp.name() + " is not in RTS, which :repeat needs. Connect it first.");
   }
 
-  private com.google.protobuf.Duration percentile(double percent) {
+  private Duration percentile(double percent) {
     return nanos(latencies.getValueAtPercentile(percent));
   }
 
-  private static com.google.protobuf.Duration nanos(long nanos) {
-    return Times.span(Duration.ofNanos(nanos));
+  private static Duration nanos(long nanos) {
+    return Duration.newBuilder()
+        .setSeconds(nanos / NANOS_PER_SECOND)
+        .setNanos((int) (nanos % NANOS_PER_SECOND))
+        .build();
   }
 }

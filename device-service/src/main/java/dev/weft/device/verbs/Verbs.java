@@ -44,7 +44,7 @@ public final class Verbs {
   final ModelMeters meters;
   final WorkBudget budget = new WorkBudget();
   VerbsHooks hooks = new VerbsHooks() {};
-  private final AsyncEvents events = new AsyncEvents();
+  private final AsyncEvents events = new AsyncEvents(this);
   private final AdapterCounters counters = new AdapterCounters();
   private final AdapterEntry adapter;
   private final Limits limits;
@@ -166,6 +166,9 @@ public final class Verbs {
     ProtectionDomain pd = pdOrDefault(request.getPd());
     int rights = Rights.ofRegion(request.getAccessList());
     long length = request.getLength();
+    if (length == 0) {
+      throw Errors.invalid("INVALID_FIELD", "length must be at least 1.");
+    }
     Errors.checkAtMost("length", length, limits.getMaxMrSize());
     mrs.checkRoom(1);
     // With a random tag, a key meant for another adapter is unlikely to fit.
@@ -285,6 +288,7 @@ public final class Verbs {
 
   /** Stops all work and unmaps all memory. Rows and files stay. */
   public void close(ApiException why) {
+    hooks.closed(why);
     qps.all().forEach(this::halt);
     cqs.all().forEach(cq -> cq.close(why));
     mrs.all().forEach(this::unmap);

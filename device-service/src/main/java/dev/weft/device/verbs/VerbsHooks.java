@@ -1,26 +1,19 @@
 package dev.weft.device.verbs;
 
+import com.google.protobuf.Message;
+import dev.weft.api.v1.AsyncEvent;
+import dev.weft.api.v1.Completion;
 import dev.weft.kit.error.ApiException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Where a model's verbs differ from the standard's. Every method runs on the adapter's loop. */
 public interface VerbsHooks {
-  /** A user's call that a driver would pass to its adapter. */
-  enum Verb {
-    CREATE_PD,
-    DESTROY_PD,
-    REGISTER_MR,
-    DEREGISTER_MR,
-    CREATE_CQ,
-    DESTROY_CQ,
-    CREATE_QP,
-    MODIFY_QP,
-    DESTROY_QP
-  }
-
-  /** Carries out a call. A model may refuse it, or run it later on the loop. */
-  default <T> CompletableFuture<T> carry(Verb verb, Supplier<T> call) {
+  /**
+   * Carries out a create, a modify or a delete. A model may refuse it, or run it later on the loop.
+   */
+  default <T> CompletableFuture<T> carry(Message request, Supplier<T> call) {
     return CompletableFuture.completedFuture(call.get());
   }
 
@@ -64,6 +57,22 @@ public interface VerbsHooks {
   default int reportedCqe(int capacity) {
     return capacity;
   }
+
+  /** The status that a user sees for a failure. */
+  default Completion.Status shown(Completion.Status failure) {
+    return failure;
+  }
+
+  /** Is told that a CQ has one more entry. */
+  default void completed(CompletionQueue cq) {}
+
+  /** Is told of an async event. The user gets what it passes to {@code deliver}. */
+  default void raising(AsyncEvent.Builder event, Consumer<AsyncEvent.Builder> deliver) {
+    deliver.accept(event);
+  }
+
+  /** Is told that the adapter takes no more calls. */
+  default void closed(ApiException why) {}
 
   default void armed(CompletionQueue cq, boolean solicitedOnly) {}
 

@@ -1,9 +1,9 @@
 package dev.weft.device.verbs;
 
-import dev.weft.kit.error.ApiException;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.SendWr;
 import dev.weft.device.meters.TransportCounter;
+import dev.weft.kit.error.ApiException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -90,8 +90,17 @@ public final class WorkQueue {
     return request.isFenced() && fetching > 0;
   }
 
+  /** The slots that are in use. */
+  public int occupied() {
+    return size + held;
+  }
+
+  int size() {
+    return size;
+  }
+
   boolean isFull() {
-    return size + held >= capacity;
+    return occupied() >= capacity;
   }
 
   ApiException refusalAsFull() {
@@ -190,7 +199,7 @@ public final class WorkQueue {
         qp.verbs.counters().sendFailed(status);
       }
     }
-    done.status = status;
+    done.status = status == Completion.Status.SUCCESS ? status : qp.verbs.hooks.shown(status);
     done.byteLength = byteLength;
     done.flushReason = flushReason;
     if (qp.verbs.hooks.freesSlotsOnPoll()) {

@@ -1,6 +1,5 @@
 package dev.weft.device.verbs;
 
-import java.util.Objects;
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.RecvWr;
@@ -9,11 +8,12 @@ import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
 import dev.weft.device.memory.SgList;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A posted request: a link in its queue, and then its own completion. Once it has completed it may be posted again, so a
- * transport keeps none past the end of the task that completes it.
+ * A posted request: a link in its queue, and then its own completion. Once it has completed it may
+ * be posted again, so a transport keeps none past the end of the task that completes it.
  */
 public final class WorkRequest implements Cloneable {
   /** About the heap that one takes, less its entries. */
@@ -117,8 +117,9 @@ public final class WorkRequest implements Cloneable {
 
   public static WorkRequest of(RecvWr wr, Limits limits) {
     SgList sges = SgList.of(wr.getSgesList());
-    var request = new WorkRequest(
-        wr.getWrId(), SendWr.Opcode.OPCODE_UNSPECIFIED, Operation.RECEIVE, sges, limits);
+    var request =
+        new WorkRequest(
+            wr.getWrId(), SendWr.Opcode.OPCODE_UNSPECIFIED, Operation.RECEIVE, sges, limits);
     Errors.checkAtMost("times", wr.getTimes(), Long.MAX_VALUE);
     request.refills = Math.max(1, wr.getTimes()) - 1;
     return request;

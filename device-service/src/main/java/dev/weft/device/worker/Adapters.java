@@ -16,7 +16,6 @@ import dev.weft.device.path.PathFinder;
 import dev.weft.device.path.Routes;
 import dev.weft.device.verbs.SavedAdapter;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.VerbsHooks.Verb;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
@@ -143,10 +142,10 @@ public final class Adapters implements AutoCloseable {
 
   /** Like {@link #call}, and commits what the task changed along with its answer. */
   public <R extends Message> R change(
-      String name, Verb verb, Change<R> change, BiFunction<Verbs, Engine, R> task) {
+      String name, Message request, Change<R> change, BiFunction<Verbs, Engine, R> task) {
     return require(name)
         .carry(
-            verb,
+            request,
             (verbs, engine) -> {
               R answer = task.apply(verbs, engine);
               var _ = verbs.ledger().commit(rows -> change.commit(answer, rows));
@@ -155,10 +154,10 @@ public final class Adapters implements AutoCloseable {
   }
 
   /** Like {@link #change}, for a change that has no answer. */
-  public Empty delete(String name, Verb verb, Change<Empty> change, Consumer<Verbs> task) {
+  public Empty delete(String name, Message request, Change<Empty> change, Consumer<Verbs> task) {
     return change(
         name,
-        verb,
+        request,
         change,
         (verbs, _) -> {
           task.accept(verbs);

@@ -1,9 +1,9 @@
 package dev.weft.device.worker;
 
+import com.google.protobuf.Message;
 import dev.weft.api.v1.Fault;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.VerbsHooks;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import java.util.List;
@@ -35,9 +35,9 @@ public final class HostedAdapter {
     return shard.loop().call(() -> run(task));
   }
 
-  /** Like {@link #call}, for a verb that the adapter's model may delay or refuse. */
-  public <T> T carry(VerbsHooks.Verb verb, BiFunction<Verbs, Engine, T> task) {
-    CompletableFuture<T> outcome = call((_, _) -> verbs.hooks().carry(verb, () -> run(task)));
+  /** Like {@link #call}, for a user's change, which the adapter's model may delay or refuse. */
+  public <T> T carry(Message request, BiFunction<Verbs, Engine, T> task) {
+    CompletableFuture<T> outcome = call((_, _) -> verbs.hooks().carry(request, () -> run(task)));
     return Waits.get(outcome);
   }
 

@@ -1,7 +1,7 @@
 package dev.weft.kit.rpc;
 
-import com.google.protobuf.Empty;
 import com.google.api.HttpBody;
+import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.weft.kit.error.ApiException;
