@@ -13,6 +13,7 @@ import dev.weft.fabric.api.EndpointApi;
 import dev.weft.fabric.api.ExportApi;
 import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.api.FaultApi;
+import dev.weft.fabric.api.MapApi;
 import dev.weft.fabric.api.PartitionApi;
 import dev.weft.fabric.api.RoutingApi;
 import dev.weft.fabric.api.TrafficApi;
@@ -94,6 +95,7 @@ public final class FabricService implements Service {
             new CablingApi(fabrics, epochs, adapters).bind(kit),
             new RoutingApi(fabrics, epochs).bind(kit),
             new ExportApi(fabrics).bind(kit),
+            new MapApi(fabrics, counters).bind(kit),
             new EndpointApi(fabrics, epochs, endpoints).bind(kit),
             ufm.bind(kit),
             new AdapterApi(adapters, placement, workers, models, directory, faults).bind(kit),

@@ -13,7 +13,6 @@ import java.io.ByteArrayInputStream;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.Base64;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -229,14 +228,19 @@ class RestTest {
   }
 
   @Test
-  void thePageIsSelfContainedAndItsLinksWork() throws Exception {
+  void servesTheDashboardsFilesAndNothingElseFromTheClassPath() throws Exception {
     Rig.Answer page = rig.get("/");
-    assertThat(page.headers()).contains("text/html");
-    assertThat(page.body()).doesNotContain("<script", "src=", "href=\"http");
-    var links = Pattern.compile("<a href=\"([^\"]+)").matcher(page.body()).results().toList();
-    assertThat(links).isNotEmpty();
-    for (var link : links) {
-      assertThat(rig.get(link.group(1)).status()).as(link.group(1)).isEqualTo(200);
+    assertThat(page.headers()).contains("text/html", "default-src 'self'");
+    assertThat(rig.get("/webjars/lit-html/3.2.1/lit-html.js").headers())
+        .contains("text/javascript");
+    for (String path :
+        List.of(
+            "/dashboard/none.js",
+            "/dashboard/",
+            "/webjars/../../../dashboard/index.html",
+            "/dashboard/x/../index.html",
+            "/weft-api.binpb")) {
+      assertThat(rig.get(path).status()).as(path).isIn(400, 404);
     }
   }
 }

@@ -4,6 +4,8 @@ import dev.weft.api.v1.BackgroundCounters;
 import dev.weft.api.v1.NarrowPortCounters;
 import dev.weft.api.v1.Port;
 import dev.weft.api.v1.PortCounters;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 
 /** A fabric's committed counters at one moment. Values are unsigned, and data is in words. */
 public final class Reading {
@@ -34,6 +36,22 @@ public final class Reading {
       sum = Unsigned.plus(sum, value(port, counter));
     }
     return Unsigned.min(sum, top);
+  }
+
+  /** The total of two ports' error counters. */
+  public long errors(int port, int other) {
+    long sum = 0;
+    for (PortCounter counter : PortCounter.ALL) {
+      if (!counter.isTraffic()) {
+        sum = Unsigned.plus(sum, Unsigned.plus(value(port, counter), value(other, counter)));
+      }
+    }
+    return sum;
+  }
+
+  /** The moment at which rising counters are read. */
+  public Instant time() {
+    return Instant.EPOCH.plus(time, ChronoUnit.MICROS);
   }
 
   /** The part of a value that background traffic has added since it was last cleared or preset. */

@@ -1,6 +1,5 @@
 package dev.weft.gateway.rest;
 
-import com.google.common.io.Resources;
 import com.google.rpc.Code;
 import dev.weft.gateway.api.Api;
 import dev.weft.gateway.api.Endpoint;
@@ -13,7 +12,6 @@ import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.net.URL;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,10 +23,7 @@ import java.util.concurrent.TimeUnit;
 @SuppressWarnings("serial") // It is never serialised.
 public final class RestServlet extends HttpServlet {
   private static final String NO_RPC = "none";
-  private static final String PAGE_POLICY =
-      "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
 
-  private final URL dashboard = Resources.getResource(RestServlet.class, "/dashboard/index.html");
   private final Map<Outcome, Timer> timers = new ConcurrentHashMap<>();
   private final Routes routes;
   private final Transcoder transcoder;
@@ -94,15 +89,14 @@ public final class RestServlet extends HttpServlet {
     }
 
     void serve() throws IOException {
-      boolean open = path.equals("/") || path.equals("/healthz");
+      boolean open = Pages.has(path) || path.equals("/healthz");
       access.check(request, open);
       if (!open) {
         call();
       } else if (!method.equals("GET")) {
         refuseMethod(List.of("GET"));
-      } else if (path.equals("/")) {
-        response.setHeader("Content-Security-Policy", PAGE_POLICY);
-        Answers.send(response, "text/html; charset=utf-8", Resources.toByteArray(dashboard));
+      } else if (Pages.has(path)) {
+        Pages.serve(path, response);
       } else {
         checkReady.run();
         Answers.json(response, Map.of("status", "SERVING"));
