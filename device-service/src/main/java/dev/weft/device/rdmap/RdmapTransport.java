@@ -1,5 +1,8 @@
 package dev.weft.device.rdmap;
 
+import dev.weft.api.v1.Model;
+import dev.weft.api.v1.SendWr;
+import dev.weft.device.rdmap.Fault.Site;
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Mpa;
 import dev.weft.device.verbs.QueuePair;
@@ -33,20 +36,26 @@ public final class RdmapTransport {
   }
 
   private final QueuePair qp;
-  private final TerminateListener listener;
+  private final FaultReports reports;
+private final TerminateListener listener;
+private final boolean knowsExtensions;
+private final boolean knowsInvalidate;
+private final Mpa.Rtr rtr;
   private final Fpdu framing;
   private final Fpdu inboundFraming;
   private final FpduReader reader;
   private final DdpSegment inbound = new DdpSegment();
   private final DdpSegment outbound = new DdpSegment();
   private final Requester requester;
-  private final Responder responder;
+  private final Placer placer;
+private final Responder responder;
   private final Completer completer;
 
   /** MPA's responder must hear an FPDU before it sends one. */
   private boolean mayTransmit;
 
   private boolean rtrDue;
+private boolean awaitsSendRtr;
   private boolean responseWentLast;
   private boolean stopped;
   private byte @Nullable [] terminateDue;
@@ -56,17 +65,23 @@ public final class RdmapTransport {
   private long taken;
 
   /** Starts a QP that has its IRD and ORD, on the terms that MPA's start-up agreed. */
-  public RdmapTransport(QueuePair qp, RdmaInit terms, TerminateListener listener) {
+  public RdmapTransport(QueuePair qp, RdmaInit terms, Model model, FaultReports reports, TerminateListener listener) {
     this.qp = qp;
-    this.listener = listener;
+    this.reports = reports;
+this.listener = listener;
+knowsExtensions = model.getOpcodesList().contains(SendWr.Opcode.ATOMIC_FETCH_AND_ADD);
+knowsInvalidate = model.getOpcodesList().contains(SendWr.Opcode.SEND_WITH_INV);
+rtr = terms.getRtr();
     framing = new Fpdu(terms.getCrc(), terms.getSendMarkers());
     inboundFraming = new Fpdu(terms.getCrc(), terms.getReceiveMarkers());
     reader = new FpduReader(inboundFraming, this::onSegment);
     completer = new Completer(qp);
-    requester = new Requester(qp, completer);
+    requester = new Requester(qp, completer, framing);
+placer = new Placer(qp);
     responder = new Responder(qp);
     mayTransmit = terms.getInitiator() || terms.getSendFirst();
-    rtrDue = terms.getInitiator() && terms.getRtr() != Mpa.Rtr.RTR_UNSPECIFIED;
+    rtrDue = terms.getInitiator() && rtr != Mpa.Rtr.RTR_UNSPECIFIED;
+awaitsSendRtr = !terms.getInitiator() && rtr == Mpa.Rtr.SEND;
   }
 
   /** Takes the stream's next bytes from a heap or direct buffer. Reuse the buffer. */
@@ -74,7 +89,7 @@ public final class RdmapTransport {
     in = in.over(bytes);
     TerminateCause flaw = stopped ? null : reader.feed(in, start, length);
     if (flaw != null) {
-      terminate(new Violation(flaw, null, "an FPDU was damaged"));
+      terminate(new Violation(Site.STREAM, flaw, null, "an FPDU was damaged"));
     }
   }
 
@@ -116,14 +131,13 @@ public final class RdmapTransport {
     }
     WorkRequest oldest = qp.sends().oldest();
     return !rtrDue
-        && !responder.hasReads()
-        && !requester.isMidMessage()
-        && (oldest == null || (peerHasClosed && oldest.isRead()));
+        && !responder.hasWork() && !requester.isMidMessage()
+        && (oldest == null || (peerHasClosed && oldest.fetches()));
   }
 
   /** Ends the stream with a Terminate that blames this end. */
   public void terminate(String why) {
-    terminate(Violation.local(why));
+    if (!stopped) { sendTerminate(Terminate.encode(TerminateCause.LOCAL_CATASTROPHIC.code(), null), why, null); }
   }
 
   /** Frees what an idle stream has no need of. */
@@ -131,10 +145,15 @@ public final class RdmapTransport {
     reader.trim();
   }
 
-  /** Lets go of the QP. */
-  public void stop() {
-    stopped = true;
-  }
+  /** Lets go of the QP. If that has failed under a live connection, the peer is told. */
+public void stop() {
+ if (!stopped && !qp.connection().isEmpty()) {
+  terminateDue = Terminate.encode(TerminateCause.LOCAL_CATASTROPHIC.code(), null);
+  stopped = true;
+  listener.onTerminate(true, Terminate.describe(terminateDue));
+ }
+ stopped = true;
+}
 
   private int next(int start, int limit) {
     if (!mayTransmit || !build(out, start + Fpdu.SEGMENT_OFFSET, limit)) {
@@ -150,9 +169,7 @@ public final class RdmapTransport {
 
   private boolean build(StreamBuffer bytes, int start, int limit) {
     try {
-      if (!stopped) {
-        return buildMessage(bytes, start, limit);
-      }
+      if (!stopped && buildMessage(bytes, start, limit)) { return true; }
     } catch (Violation violation) {
       terminate(violation);
     }
@@ -168,19 +185,19 @@ public final class RdmapTransport {
   private boolean buildMessage(StreamBuffer bytes, int start, int limit) throws Violation {
     if (rtrDue) {
       rtrDue = false;
-      outbound.begin(bytes, start, RdmapOpcode.WRITE, true, 0).tagged(1, 0);
+      requester.buildRtr(rtr, outbound, bytes, start);
       return true;
     }
     boolean requestFirst =
-        !responder.hasReads()
+        !responder.hasWork()
             || requester.isMidMessage()
             || (responseWentLast && !responder.isMidMessage());
-    if (requestFirst && requester.build(outbound, bytes, start, limit, framing)) {
+    if (requestFirst && requester.build(outbound, bytes, start, limit)) {
       responseWentLast = false;
       return true;
     }
     responseWentLast = true;
-    return responder.build(outbound, bytes, start, limit);
+    return !stopped && responder.build(outbound, bytes, start, limit);
   }
 
   private void onSegment(StreamBuffer bytes, int start, int length) {
@@ -191,38 +208,68 @@ public final class RdmapTransport {
     try {
       TerminateCause flaw = inbound.parse(bytes, start, length);
       if (flaw != null) {
-        throw new Violation(flaw, inbound, "a segment's header is wrong");
+        throw new Violation(Site.STREAM, flaw, inbound, "a segment's header is wrong");
       }
-      switch (inbound.opcode()) {
-        case SEND -> responder.placeSend(inbound);
-        case WRITE -> responder.placeWrite(inbound);
-        case READ_REQUEST -> responder.acceptRead(inbound);
-        case READ_RESPONSE -> completer.place(inbound);
-        case TERMINATE -> {
-          String cause = Terminate.describe(Terminate.payloadOf(inbound));
-          end(false, cause, "Its peer sent a Terminate: " + cause + ".");
-        }
-      }
+      carryOut(inbound);
       taken = inboundFraming.position();
     } catch (Violation violation) {
       terminate(violation);
     }
   }
 
-  private void terminate(Violation violation) {
-    if (!stopped) {
-      terminateDue = violation.payload;
-      String cause = Terminate.describe(violation.payload);
-      end(
-          true,
-          cause,
-          "It sent a Terminate because " + violation.getMessage() + ": " + cause + ".");
+  private void carryOut(DdpSegment segment) throws Violation {
+    RdmapOpcode opcode = segment.opcode();
+    if ((opcode.isExtension() && !knowsExtensions) || (opcode.invalidates() && !knowsInvalidate)) {
+      throw new Violation(Site.STREAM, TerminateCause.UNEXPECTED_OPCODE, segment, "this adapter does not know " + opcode);
+    }
+    if (awaitsSendRtr) {
+      awaitsSendRtr = false;
+      if (opcode == RdmapOpcode.SEND && segment.isLast() && segment.payloadLength() == 0) {
+        placer.takeRtr(segment);
+        return;
+      }
+    }
+    switch (opcode) {
+      case WRITE -> placer.placeWrite(segment);
+      case SEND, SEND_INVALIDATE, SEND_SOLICITED, SEND_SOLICITED_INVALIDATE -> placer.placeSend(segment);
+      case IMMEDIATE, IMMEDIATE_SOLICITED -> placer.placeImmediate(segment);
+      case READ_REQUEST -> responder.acceptRead(segment);
+      case ATOMIC_REQUEST -> responder.acceptAtomic(segment);
+      case READ_RESPONSE -> completer.placeRead(segment);
+      case ATOMIC_RESPONSE -> completer.placeAtomic(segment);
+      case TERMINATE -> takeTerminate(Terminate.payloadOf(segment));
     }
   }
 
-  private void end(boolean sentHere, String cause, String reason) {
+  private void takeTerminate(byte[] payload) {
     stopped = true;
+    String cause = Terminate.describe(payload);
+    String reason = "Its peer sent a Terminate: " + cause + ".";
+    reports.raisePeerTerminate(qp, Terminate.codeOf(payload), reason);
     qp.fail(reason);
-    listener.onTerminate(sentHere, cause);
+    listener.onTerminate(false, cause);
+  }
+
+  private void terminate(Violation violation) {
+    if (!stopped) {
+      byte[] payload = Terminate.encode(reports.terminateCode(violation.fault), violation.faulty);
+      sendTerminate(payload, String.valueOf(violation.getMessage()), violation);
+    }
+  }
+
+  /** With no violation, it is what the user asked for, and raises no event. */
+  private void sendTerminate(byte[] payload, String why, @Nullable Violation violation) {
+    stopped = true;
+    terminateDue = payload;
+    String cause = Terminate.describe(payload);
+    String reason = "It sent a Terminate because " + why + ": " + cause + ".";
+    if (violation != null) {
+      reports.raise(qp, violation.fault, reason);
+      if (violation.queue != null && violation.request != null) {
+        violation.queue.fail(violation.request, reports.status(violation.fault));
+      }
+    }
+    qp.fail(reason);
+    listener.onTerminate(true, cause);
   }
 }

@@ -1,11 +1,13 @@
 package dev.weft.device.rdmap;
 
-import dev.weft.api.v1.Completion;
+import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
 import dev.weft.device.meters.TransportCounter;
+import dev.weft.device.rdmap.Fault.Site;
 import dev.weft.device.verbs.QueuePair;
-import dev.weft.device.verbs.WorkRequest;
+import dev.weft.wire.iwarp.AtomicRequest;
+import dev.weft.wire.iwarp.AtomicResponse;
 import dev.weft.wire.iwarp.DdpSegment;
 import dev.weft.wire.iwarp.RdmapOpcode;
 import dev.weft.wire.iwarp.ReadRequest;
@@ -14,176 +16,145 @@ import dev.weft.wire.iwarp.TerminateCause;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** Places a peer's sends and writes, and serves its reads. */
+/** Answers a peer's reads and atomics, in order. An atomic takes effect as it arrives. */
 final class Responder {
+  /** One of the IRD's slots: what is left of a read, or an atomic's result. */
+  private static final class Slot {
+    boolean atomic;
+    int id;
+    long original;
+    int sinkStag;
+    long sinkOffset;
+    long left;
+    int sourceStag;
+    long sourceOffset;
+  }
+
   private final QueuePair qp;
-  private final Queue<ReadRequest> reads = new ArrayDeque<>(0);
-  private int served;
-  private int sendMsn = 1;
-  private int readMsn = 1;
-  private int received;
+  private final Queue<Slot> due = new ArrayDeque<>(0);
+  private final Queue<Slot> free = new ArrayDeque<>(0);
+  private boolean midMessage;
+  private int requestMsn = 1;
+  private int responseMsn = 1;
 
   Responder(QueuePair qp) {
     this.qp = qp;
   }
 
   boolean isMidMessage() {
-    return served != 0;
+    return midMessage;
   }
 
-  boolean hasReads() {
-    return !reads.isEmpty();
-  }
-
-  void placeSend(DdpSegment send) throws Violation {
-    checkMsn(send, sendMsn);
-    WorkRequest receive = qp.receives().oldest();
-    if (receive == null) {
-      qp.count(TransportCounter.OUT_OF_BUFFER);
-      throw new Violation(TerminateCause.NO_BUFFER, send, "a send came with no receive posted");
-    }
-    if (send.messageOffset() != received) {
-      throw new Violation(TerminateCause.BAD_MESSAGE_OFFSET, send, "a send has a gap");
-    }
-    int length = send.payloadLength();
-    if (length > receive.length() - received) {
-      qp.receives().fail(receive, Completion.Status.LOC_LEN_ERR);
-      throw new Violation(
-          TerminateCause.TOO_LONG, send, "a send is longer than its " + receive.describe());
-    }
-    MemoryFault fault = received == 0 ? receive.check(qp.memory()) : null;
-    if (fault == null) {
-      fault =
-          qp.memory()
-              .scatter(receive.sges(), received, send.memory(), send.payloadOffset(), length);
-    }
-    if (fault != null) {
-      throw Violation.inLocalMemory(qp.receives(), receive, fault);
-    }
-    received += length;
-    if (send.isLast()) {
-      qp.receives().succeed(received);
-      received = 0;
-      sendMsn++;
-    }
-  }
-
-  void placeWrite(DdpSegment write) throws Violation {
-    int length = write.payloadLength();
-    if (length > 0) {
-      checkAllowed(Rights.REMOTE_WRITE, write);
-    }
-    MemoryFault fault =
-        qp.memory()
-            .remoteWrite(
-                write.stag(), write.taggedOffset(), write.memory(), write.payloadOffset(), length);
-    if (fault != null) {
-      countRefusal(fault);
-      throw new Violation(writeCause(fault), write, "for the peer's write, " + fault.words());
-    }
-    if (write.isLast()) {
-      qp.count(TransportCounter.RX_WRITE_REQUESTS);
-    }
+  boolean hasWork() {
+    return !due.isEmpty();
   }
 
   void acceptRead(DdpSegment segment) throws Violation {
-    checkMsn(segment, readMsn);
-    if (segment.payloadLength() != ReadRequest.LENGTH
-        || segment.messageOffset() != 0
-        || !segment.isLast()) {
-      throw new Violation(TerminateCause.MALFORMED, segment, "a read request is not whole");
-    }
-    if (reads.size() >= qp.attributes().getMaxDestRdAtomic()) {
-      throw new Violation(TerminateCause.NO_BUFFER, segment, "more reads came than its IRD allows");
-    }
+    admit(segment, ReadRequest.LENGTH);
     ReadRequest read = ReadRequest.decode(segment);
-    if (read.size() != 0) {
-      checkAllowed(Rights.REMOTE_READ, segment);
-    }
     long size = Integer.toUnsignedLong(read.size());
-    MemoryFault fault =
-        qp.memory().check(read.sourceStag(), read.sourceOffset(), size, Rights.REMOTE_READ);
-    if (fault != null) {
-      throw refusedRead(fault, segment);
+    if (size != 0) {
+      PeerAccess.checkAllowed(qp, Rights.REMOTE_READ, Site.READ, segment);
+      MemoryFault fault =
+          qp.memory().check(read.sourceStag(), read.sourceOffset(), size, Rights.REMOTE_READ);
+      PeerAccess.check(qp, fault, Site.READ, segment);
     }
-    reads.add(read);
+    Slot slot = enqueue(false);
+    slot.sinkStag = read.sinkStag();
+    slot.sinkOffset = read.sinkOffset();
+    slot.left = size;
+    slot.sourceStag = read.sourceStag();
+    slot.sourceOffset = read.sourceOffset();
     qp.count(TransportCounter.RX_READ_REQUESTS);
-    readMsn++;
   }
 
-  /** Builds the next segment of a read response, if there is one. */
-  boolean build(DdpSegment segment, StreamBuffer bytes, int start, int limit) throws Violation {
-    ReadRequest read = reads.peek();
-    if (read == null) {
+  void acceptAtomic(DdpSegment segment) throws Violation {
+    admit(segment, AtomicRequest.LENGTH);
+    AtomicRequest atomic = AtomicRequest.decode(segment);
+    boolean adds = atomic.operation() == AtomicRequest.FETCH_ADD;
+    if (!adds && atomic.operation() != AtomicRequest.COMPARE_SWAP) {
+      throw new Violation(
+          Site.READ, TerminateCause.UNEXPECTED_OPCODE, segment, "an atomic operation is unknown");
+    }
+    PeerAccess.checkAllowed(qp, Rights.REMOTE_ATOMIC, Site.READ, segment);
+    if (atomic.offset() % Long.BYTES != 0) {
+      throw new Violation(
+          Site.READ,
+          TerminateCause.STREAM_CATASTROPHIC,
+          segment,
+          "an atomic's target is not aligned to 8 bytes");
+    }
+    DomainMemory memory = qp.memory();
+    MemoryFault fault =
+        adds
+            ? memory.fetchAdd(atomic.stag(), atomic.offset(), atomic.data(), atomic.mask())
+            : memory.compareSwap(
+                atomic.stag(),
+                atomic.offset(),
+                atomic.compareData(),
+                atomic.compareMask(),
+                atomic.data(),
+                atomic.mask());
+    PeerAccess.check(qp, fault, Site.READ, segment);
+    Slot slot = enqueue(true);
+    slot.id = atomic.id();
+    slot.original = memory.original();
+  }
+
+  /** Builds the next segment of a response, if there is one. */
+  boolean build(DdpSegment segment, StreamBuffer out, int start, int limit) throws Violation {
+    Slot slot = due.peek();
+    if (slot == null) {
       return false;
     }
-    long done = Integer.toUnsignedLong(served);
-    long left = Integer.toUnsignedLong(read.size()) - done;
-    int length = (int) Math.min(left, limit - RdmapOpcode.READ_RESPONSE.headerLength());
-    boolean last = length == left;
-    segment
-        .begin(bytes, start, RdmapOpcode.READ_RESPONSE, last, length)
-        .tagged(read.sinkStag(), read.sinkOffset() + done);
-    MemoryFault fault =
-        qp.memory()
-            .remoteRead(
-                read.sourceStag(),
-                read.sourceOffset() + done,
-                bytes.memory(),
-                segment.payloadOffset(),
-                length);
-    if (fault != null) {
-      throw refusedRead(
-          fault, read.after(done).encode(segment, bytes, start, readMsn - reads.size()));
+    if (slot.atomic) {
+      new AtomicResponse(slot.id, slot.original).encode(segment, out, start, responseMsn++);
+    } else {
+      buildRead(slot, segment, out, start, limit);
     }
-    served = last ? 0 : served + length;
-    if (last) {
-      reads.remove();
+    midMessage = !segment.isLast();
+    if (!midMessage) {
+      free.add(due.remove());
     }
     return true;
   }
 
-  private void checkAllowed(int right, DdpSegment segment) throws Violation {
-    if (!qp.allows(right)) {
+  private void buildRead(Slot read, DdpSegment segment, StreamBuffer out, int start, int limit)
+      throws Violation {
+    int length = (int) Math.min(read.left, limit - RdmapOpcode.READ_RESPONSE.headerLength());
+    segment
+        .begin(out, start, RdmapOpcode.READ_RESPONSE, length == read.left, length)
+        .tagged(read.sinkStag, read.sinkOffset);
+    MemoryFault fault =
+        qp.memory()
+            .remoteRead(
+                read.sourceStag, read.sourceOffset, out.memory(), segment.payloadOffset(), length);
+    if (fault != null) {
+      // The Terminate quotes a request for what is left.
+      new ReadRequest(
+              read.sinkStag, read.sinkOffset, (int) read.left, read.sourceStag, read.sourceOffset)
+          .encode(segment, out, start, requestMsn - due.size());
+      PeerAccess.check(qp, fault, Site.READ, segment);
+    }
+    read.sinkOffset += length;
+    read.sourceOffset += length;
+    read.left -= length;
+  }
+
+  private void admit(DdpSegment request, int length) throws Violation {
+    Violation.checkMsn(Site.READ, request, requestMsn);
+    Violation.checkWhole(Site.READ, request, length);
+    if (due.size() >= qp.attributes().getMaxDestRdAtomic()) {
       throw new Violation(
-          TerminateCause.NO_RIGHT, segment, "its access flags do not allow the peer's request");
+          Site.READ, TerminateCause.NO_BUFFER, request, "more reads came than its IRD allows");
     }
   }
 
-  private static void checkMsn(DdpSegment segment, int expected) throws Violation {
-    if (segment.msn() != expected) {
-      throw new Violation(TerminateCause.BAD_MSN, segment, "a message came out of turn");
-    }
-  }
-
-  private static TerminateCause writeCause(MemoryFault fault) {
-    return switch (fault) {
-      case UNKNOWN_KEY -> TerminateCause.TAGGED_INVALID_STAG;
-      case OTHER_PD -> TerminateCause.TAGGED_FOREIGN_STAG;
-      case NO_RIGHT -> TerminateCause.NO_RIGHT; // DDP has no code of its own for this.
-      case WRAPS -> TerminateCause.TAGGED_OFFSET_WRAPS;
-      case OUT_OF_BOUNDS -> TerminateCause.TAGGED_OUT_OF_BOUNDS;
-      case NO_BACKING -> TerminateCause.LOCAL_CATASTROPHIC;
-    };
-  }
-
-  private void countRefusal(MemoryFault fault) {
-    if (fault != MemoryFault.NO_BACKING) {
-      qp.count(TransportCounter.RESP_REMOTE_ACCESS_ERRORS);
-    }
-  }
-
-  private Violation refusedRead(MemoryFault fault, DdpSegment request) {
-    countRefusal(fault);
-    TerminateCause cause =
-        switch (fault) {
-          case UNKNOWN_KEY -> TerminateCause.INVALID_STAG;
-          case OTHER_PD -> TerminateCause.FOREIGN_STAG;
-          case NO_RIGHT -> TerminateCause.NO_RIGHT;
-          case WRAPS -> TerminateCause.OFFSET_WRAPS;
-          case OUT_OF_BOUNDS -> TerminateCause.OUT_OF_BOUNDS;
-          case NO_BACKING -> TerminateCause.LOCAL_CATASTROPHIC;
-        };
-    return new Violation(cause, request, "for the peer's read, " + fault.words());
+  private Slot enqueue(boolean atomic) {
+    Slot slot = free.isEmpty() ? new Slot() : free.remove();
+    slot.atomic = atomic;
+    due.add(slot);
+    requestMsn++;
+    return slot;
   }
 }

@@ -1,41 +1,62 @@
 package dev.weft.device.rdmap;
 
-import dev.weft.api.v1.Completion;
 import dev.weft.device.memory.MemoryFault;
+import dev.weft.device.rdmap.Fault.Site;
 import dev.weft.device.verbs.WorkQueue;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
-import dev.weft.wire.iwarp.Terminate;
 import dev.weft.wire.iwarp.TerminateCause;
 import org.jspecify.annotations.Nullable;
 
-/** A fault that ends the stream with a Terminate. Its message says what went wrong, in words. */
+/** Carries a {@link Fault} out to the transport. Its message says what went wrong, in words. */
+@SuppressWarnings("serial") // It never leaves the package.
 final class Violation extends Exception {
-  private static final long serialVersionUID = 1;
+  final Fault fault;
 
-  final byte[] payload;
+  /** The peer's segment to quote. */
+  final @Nullable DdpSegment faulty;
 
-  /** Blames a segment of the peer's, or with null, this end. */
-  Violation(TerminateCause cause, @Nullable DdpSegment faulty, String words) {
+  /** The local request to complete in error, and its queue. */
+  @Nullable WorkRequest request;
+
+  @Nullable WorkQueue queue;
+
+  Violation(Fault fault, @Nullable DdpSegment faulty, String words) {
     super(words, null, false, false);
-
-    payload = Terminate.encode(cause, faulty);
+    this.fault = fault;
+    this.faulty = faulty;
   }
 
-  /** Completes a local request with the status for a fault in its memory. */
-  static Violation inLocalMemory(WorkQueue queue, WorkRequest request, MemoryFault fault) {
-    queue.fail(
-        request,
-        switch (fault) {
-          case UNKNOWN_KEY, NO_RIGHT, NO_BACKING -> Completion.Status.LOC_ACCESS_ERR;
-          case OTHER_PD -> Completion.Status.LOC_PROT_ERR;
-          case OUT_OF_BOUNDS -> Completion.Status.LOC_LEN_ERR;
-          case WRAPS -> Completion.Status.GENERAL_ERR;
-        });
-    return local("in its " + request.describe() + ", " + fault.words());
+  Violation(Site site, TerminateCause cause, @Nullable DdpSegment faulty, String words) {
+    this(new Fault(site, cause, null), faulty, words);
   }
 
-  static Violation local(String words) {
-    return new Violation(TerminateCause.LOCAL_CATASTROPHIC, null, words);
+  static Violation inLocalMemory(WorkQueue queue, WorkRequest request, MemoryFault memory) {
+    var fault = new Fault(Site.LOCAL_WORK, TerminateCause.LOCAL_CATASTROPHIC, memory);
+    return new Violation(fault, null, "in its " + request.describe() + ", " + memory.words())
+        .hitting(queue, request);
+  }
+
+  static void checkMsn(Site site, DdpSegment segment, int expected) throws Violation {
+    if (segment.msn() != expected) {
+      throw new Violation(site, TerminateCause.BAD_MSN, segment, "a message came out of turn");
+    }
+  }
+
+  /** Refuses a message of a fixed size that is not one segment of that size. */
+  static void checkWhole(Site site, DdpSegment segment, int length) throws Violation {
+    if (segment.payloadLength() != length || segment.messageOffset() != 0 || !segment.isLast()) {
+      throw new Violation(
+          site,
+          TerminateCause.STREAM_CATASTROPHIC,
+          segment,
+          "the peer's " + segment.opcode() + " is not one segment of " + length + " bytes");
+    }
+  }
+
+  Violation hitting(WorkQueue queue, WorkRequest request) {
+    this.queue = queue;
+    this.request = request;
+    return this;
   }
 }

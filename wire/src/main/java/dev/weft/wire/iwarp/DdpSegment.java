@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * control   tagged:1 last:1 reserved:4 ddpVersion:2 rdmapVersion:2 reserved:2 opcode:4
  * tagged    stag:32 offset:64
- * untagged  reserved:32 queue:32 msn:32 offset:32
+ * untagged  stagToInvalidate:32 queue:32 msn:32 offset:32
  * </pre>
  */
 public final class DdpSegment {
@@ -21,7 +21,7 @@ public final class DdpSegment {
   private static final int LAST = 0x4000;
   private static final int DDP_VERSION = 0x0100;
   private static final int RDMAP_VERSION = 0x0040;
-  private static final int LAST_QUEUE = 2;
+  private static final int LAST_QUEUE = 3;
 
   private StreamBuffer bytes = StreamBuffer.EMPTY; // Borrowed until the next parse or begin.
   private int start;
@@ -81,7 +81,10 @@ public final class DdpSegment {
     return this;
   }
 
-  public RdmapOpcode opcode() {
+  /** Names the STag of a Send with Invalidate, after {@link #untagged}. */
+public void invalidating(int stag) { bytes.fields.putInt(start + 2, stag); }
+
+public RdmapOpcode opcode() {
     return opcode;
   }
 

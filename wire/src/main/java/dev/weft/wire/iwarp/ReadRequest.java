@@ -18,12 +18,6 @@ public record ReadRequest(
         bytes.getLong(at + 20));
   }
 
-  /** Returns the request for what is left once some bytes have been sent. */
-  public ReadRequest after(long sent) {
-    return new ReadRequest(
-        sinkStag, sinkOffset + sent, size - (int) sent, sourceStag, sourceOffset + sent);
-  }
-
   /** Builds the segment that carries this request. */
   public DdpSegment encode(DdpSegment segment, StreamBuffer out, int start, int msn) {
     segment.begin(out, start, RdmapOpcode.READ_REQUEST, true, LENGTH).untagged(msn, 0);

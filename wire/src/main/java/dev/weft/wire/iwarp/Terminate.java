@@ -14,18 +14,27 @@ public final class Terminate {
   private static final int READ_REQUEST = 0x2000;
   private static final int REMOTE_PROTECTION = 0x01;
 
-  private Terminate() {}
+  private static final int SIW_FLAGS = 0x0700;
+private static final int TYPE = 0x0F00;
+private static final int MPA_LAYER = 2;
 
-  /** Quotes the faulty segment, if there is one and the cause is of a kind that does. */
-  public static byte[] encode(TerminateCause cause, @Nullable DdpSegment faulty) {
-    if (faulty == null || !faulty.hasWholeHeader() || cause == TerminateCause.LOCAL_CATASTROPHIC) {
-      return control(cause, 0, CONTROL_LENGTH);
+private Terminate() {}
+
+  /**
+   * Quotes the faulty segment, if there is one and the error is of a kind that does.
+   *
+   * @param code layer:4 type:4 code:8
+   */
+  public static byte[] encode(int code, @Nullable DdpSegment faulty) {
+    boolean local = (code & TYPE) == 0 || code >> 12 == MPA_LAYER;
+    if (faulty == null || !faulty.hasWholeHeader() || local) {
+      return control(code, 0, CONTROL_LENGTH);
     }
     boolean read =
-        cause.code >> 8 == REMOTE_PROTECTION && faulty.opcode() == RdmapOpcode.READ_REQUEST;
+        code >> 8 == REMOTE_PROTECTION && faulty.opcode() == RdmapOpcode.READ_REQUEST && faulty.payloadLength() >= ReadRequest.LENGTH;
     int quoted = faulty.headerLength() + (read ? ReadRequest.LENGTH : 0);
     byte[] payload =
-        control(cause, LENGTH_AND_HEADER | (read ? READ_REQUEST : 0), CONTROL_LENGTH + 2 + quoted);
+        control(code, LENGTH_AND_HEADER | (read ? READ_REQUEST : 0), CONTROL_LENGTH + 2 + quoted);
     Bytes.put16(payload, CONTROL_LENGTH, faulty.length());
     int header = faulty.payloadOffset() - faulty.headerLength();
     faulty.fields().get(header, payload, CONTROL_LENGTH + 2, quoted);
@@ -43,7 +52,7 @@ public final class Terminate {
     byte[] fpdu = new byte[64];
     var out = new StreamBuffer(fpdu);
     var segment = new DdpSegment();
-    build(segment, out, Fpdu.SEGMENT_OFFSET, encode(cause, null));
+    build(segment, out, Fpdu.SEGMENT_OFFSET, encode(cause.code(), null));
     return Arrays.copyOf(fpdu, new Fpdu(crc, markers).seal(out, 0, segment.length()));
   }
 
@@ -58,19 +67,36 @@ public final class Terminate {
     if (payload.length < CONTROL_LENGTH) {
       return "no cause given";
     }
-    int code = Bytes.get16(payload, 0);
-    String words =
-        Arrays.stream(TerminateCause.values())
-            .filter(cause -> cause.code == code)
-            .map(cause -> cause.words)
-            .findFirst()
-            .orElse("unknown error");
-    return "%s (0x%02x, 0x%02x)".formatted(words, code >> 8, code & 0xFF);
+    int code = codeOf(payload);
+    TerminateCause cause = causeOf(code >> 12 == MPA_LAYER ? code & ~TYPE : code);
+    return "%s (0x%02x, 0x%02x)"
+        .formatted(cause == null ? "unknown error" : cause.words, code >> 8, code & 0xFF);
   }
 
-  private static byte[] control(TerminateCause cause, int flags, int length) {
+  /**
+   * Returns a payload's layer:4 type:4 code:8. On x86, Linux's siw swaps the layer and the type and
+   * puts its flags in the low bits. That shows in the flags, or in a code that exists only swapped.
+   */
+  public static int codeOf(byte[] payload) {
+    if (payload.length < CONTROL_LENGTH) {
+      return TerminateCause.MALFORMED.code();
+    }
+    int code = Bytes.get16(payload, 0);
+    int swapped = (code & TYPE) << 4 | (code >> 4 & TYPE) | (code & 0xFF);
+    int flags = Bytes.get16(payload, 2);
+    boolean fromSiw =
+        (flags & (LENGTH_AND_HEADER | READ_REQUEST)) == 0
+            && ((flags & SIW_FLAGS) != 0 || (causeOf(code) == null && causeOf(swapped) != null));
+    return fromSiw ? swapped : code;
+  }
+
+  private static @Nullable TerminateCause causeOf(int code) {
+    return Arrays.stream(TerminateCause.values()).filter(cause -> cause.code() == code).findFirst().orElse(null);
+  }
+
+  private static byte[] control(int code, int flags, int length) {
     byte[] payload = new byte[length];
-    Bytes.put32(payload, 0, (cause.code << 16) | flags);
+    Bytes.put32(payload, 0, (code << 16) | flags);
     return payload;
   }
 }

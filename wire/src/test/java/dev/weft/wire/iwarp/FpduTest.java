@@ -107,7 +107,7 @@ class FpduTest {
   }
 
   private String terminate(TerminateCause cause) {
-    return HexFormat.of().formatHex(Terminate.encode(cause, segment));
+    return HexFormat.of().formatHex(Terminate.encode(cause.code(), segment));
   }
 
   /** Builds an FPDU from a segment's fields. */
