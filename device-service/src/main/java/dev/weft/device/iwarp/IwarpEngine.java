@@ -4,6 +4,7 @@ import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.internal.v1.QpEvent;
 import dev.weft.api.internal.v1.RdmaInit;
+import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.loop.EventLoop;
@@ -12,6 +13,7 @@ import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Endpoint;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.path.Route;
+import dev.weft.device.rdmap.FaultReports;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.QpAttributeChecks;
 import dev.weft.device.verbs.QueuePair;
@@ -53,6 +55,11 @@ public class IwarpEngine extends Engine {
   /** The adapter's own IP address. */
   public final int address() {
     return parts.entry().getIpAddress();
+  }
+
+  /** Says how a new stream reports its faults. */
+  protected FaultReports faultReports() {
+    return new FaultReports();
   }
 
   /** Makes what stands between a new stream and its link. */
@@ -145,6 +152,10 @@ public class IwarpEngine extends Engine {
 
   final @Nullable LinkTap tap() {
     return tap;
+  }
+
+  final Model model() {
+    return parts.verbs().model();
   }
 
   EventLoop loop() {

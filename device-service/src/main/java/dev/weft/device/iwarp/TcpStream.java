@@ -285,7 +285,8 @@ public final class TcpStream extends Endpoint implements Transport {
     QueuePair bound = engine.ready(connection(), terms);
     qp = bound;
     bound.attach(this);
-    rdmap = new RdmapTransport(bound, terms, this::onTerminate);
+    rdmap =
+        new RdmapTransport(bound, terms, engine.model(), engine.faultReports(), this::onTerminate);
     queueStartup(terms.getLastStreamData());
     engine.reply(terms.getCookie(), bound, false);
     byte[] held = startup.takeHeld();

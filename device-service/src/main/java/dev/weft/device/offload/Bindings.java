@@ -26,7 +26,9 @@ public final class Bindings {
       QpAttributes.newBuilder()
           .setAccess(
               QpAttributes.AccessFlags.newBuilder()
-                  .addAllFlags(Rights.flags(Rights.REMOTE_WRITE | Rights.REMOTE_READ)))
+                  .addAllFlags(
+                      Rights.flags(
+                          Rights.REMOTE_WRITE | Rights.REMOTE_READ | Rights.REMOTE_ATOMIC)))
           .build();
 
   private final Engine engine;

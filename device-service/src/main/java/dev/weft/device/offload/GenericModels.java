@@ -29,8 +29,22 @@ public final class GenericModels {
         .setDescription("An iWARP RNIC that follows RFC 5040, 5041 and 5044.")
         .setTransport(Model.Transport.IWARP)
         .setMpa(mpa())
+        .addAllOpcodes(
+            List.of(
+                Opcode.SEND_WITH_INV, Opcode.LOCAL_INV, Opcode.REG_MR, Opcode.RDMA_READ_WITH_INV))
         .addAllFaults(List.of("pack", "split", "shuffle", "badCrc", "wrongStag", "wrongMsn"))
         .setLinkLayer(Fabric.LinkLayer.ETHERNET);
+  }
+
+  /** Adds RFC 7306's atomics and immediate data, which came after the hardware that is modelled. */
+  public static Model.Builder extendedIwarp() {
+    return iwarp()
+        .setDescription("An iWARP RNIC that follows RFC 5040, 5041, 5044, 6581 and 7306.")
+        .addAllOpcodes(
+            List.of(
+                Opcode.RDMA_WRITE_WITH_IMM, Opcode.ATOMIC_CMP_AND_SWP, Opcode.ATOMIC_FETCH_AND_ADD))
+        .setImmDataBytes(Long.BYTES)
+        .setMaskedAtomics(true);
   }
 
   private static Model.Builder common() {

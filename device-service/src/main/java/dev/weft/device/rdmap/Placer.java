@@ -71,7 +71,11 @@ final class Placer {
       MemoryFault fault =
           qp.memory()
               .remoteWrite(
-                  write.stag(), write.taggedOffset(), write.memory(), write.payloadOffset(), length);
+                  write.stag(),
+                  write.taggedOffset(),
+                  write.memory(),
+                  write.payloadOffset(),
+                  length);
       PeerAccess.check(qp, fault, Site.WRITE, write);
     }
     written = (midWrite ? written : 0) + length;

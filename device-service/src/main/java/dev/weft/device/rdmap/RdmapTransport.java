@@ -1,10 +1,10 @@
 package dev.weft.device.rdmap;
 
+import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.SendWr;
 import dev.weft.device.rdmap.Fault.Site;
-import dev.weft.api.internal.v1.RdmaInit;
-import dev.weft.api.v1.Mpa;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.wire.iwarp.DdpSegment;
@@ -37,10 +37,10 @@ public final class RdmapTransport {
 
   private final QueuePair qp;
   private final FaultReports reports;
-private final TerminateListener listener;
-private final boolean knowsExtensions;
-private final boolean knowsInvalidate;
-private final Mpa.Rtr rtr;
+  private final TerminateListener listener;
+  private final boolean knowsExtensions;
+  private final boolean knowsInvalidate;
+  private final Mpa.Rtr rtr;
   private final Fpdu framing;
   private final Fpdu inboundFraming;
   private final FpduReader reader;
@@ -48,14 +48,14 @@ private final Mpa.Rtr rtr;
   private final DdpSegment outbound = new DdpSegment();
   private final Requester requester;
   private final Placer placer;
-private final Responder responder;
+  private final Responder responder;
   private final Completer completer;
 
   /** MPA's responder must hear an FPDU before it sends one. */
   private boolean mayTransmit;
 
   private boolean rtrDue;
-private boolean awaitsSendRtr;
+  private boolean awaitsSendRtr;
   private boolean responseWentLast;
   private boolean stopped;
   private byte @Nullable [] terminateDue;
@@ -65,23 +65,24 @@ private boolean awaitsSendRtr;
   private long taken;
 
   /** Starts a QP that has its IRD and ORD, on the terms that MPA's start-up agreed. */
-  public RdmapTransport(QueuePair qp, RdmaInit terms, Model model, FaultReports reports, TerminateListener listener) {
+  public RdmapTransport(
+      QueuePair qp, RdmaInit terms, Model model, FaultReports reports, TerminateListener listener) {
     this.qp = qp;
     this.reports = reports;
-this.listener = listener;
-knowsExtensions = model.getOpcodesList().contains(SendWr.Opcode.ATOMIC_FETCH_AND_ADD);
-knowsInvalidate = model.getOpcodesList().contains(SendWr.Opcode.SEND_WITH_INV);
-rtr = terms.getRtr();
+    this.listener = listener;
+    knowsExtensions = model.getOpcodesList().contains(SendWr.Opcode.ATOMIC_FETCH_AND_ADD);
+    knowsInvalidate = model.getOpcodesList().contains(SendWr.Opcode.SEND_WITH_INV);
+    rtr = terms.getRtr();
     framing = new Fpdu(terms.getCrc(), terms.getSendMarkers());
     inboundFraming = new Fpdu(terms.getCrc(), terms.getReceiveMarkers());
     reader = new FpduReader(inboundFraming, this::onSegment);
     completer = new Completer(qp);
     requester = new Requester(qp, completer, framing);
-placer = new Placer(qp);
+    placer = new Placer(qp);
     responder = new Responder(qp);
     mayTransmit = terms.getInitiator() || terms.getSendFirst();
     rtrDue = terms.getInitiator() && rtr != Mpa.Rtr.RTR_UNSPECIFIED;
-awaitsSendRtr = !terms.getInitiator() && rtr == Mpa.Rtr.SEND;
+    awaitsSendRtr = !terms.getInitiator() && rtr == Mpa.Rtr.SEND;
   }
 
   /** Takes the stream's next bytes from a heap or direct buffer. Reuse the buffer. */
@@ -131,13 +132,16 @@ awaitsSendRtr = !terms.getInitiator() && rtr == Mpa.Rtr.SEND;
     }
     WorkRequest oldest = qp.sends().oldest();
     return !rtrDue
-        && !responder.hasWork() && !requester.isMidMessage()
+        && !responder.hasWork()
+        && !requester.isMidMessage()
         && (oldest == null || (peerHasClosed && oldest.fetches()));
   }
 
   /** Ends the stream with a Terminate that blames this end. */
   public void terminate(String why) {
-    if (!stopped) { sendTerminate(Terminate.encode(TerminateCause.LOCAL_CATASTROPHIC.code(), null), why, null); }
+    if (!stopped) {
+      sendTerminate(Terminate.encode(TerminateCause.LOCAL_CATASTROPHIC.code(), null), why, null);
+    }
   }
 
   /** Frees what an idle stream has no need of. */
@@ -146,14 +150,14 @@ awaitsSendRtr = !terms.getInitiator() && rtr == Mpa.Rtr.SEND;
   }
 
   /** Lets go of the QP. If that has failed under a live connection, the peer is told. */
-public void stop() {
- if (!stopped && !qp.connection().isEmpty()) {
-  terminateDue = Terminate.encode(TerminateCause.LOCAL_CATASTROPHIC.code(), null);
-  stopped = true;
-  listener.onTerminate(true, Terminate.describe(terminateDue));
- }
- stopped = true;
-}
+  public void stop() {
+    if (!stopped && !qp.connection().isEmpty()) {
+      terminateDue = Terminate.encode(TerminateCause.LOCAL_CATASTROPHIC.code(), null);
+      stopped = true;
+      listener.onTerminate(true, Terminate.describe(terminateDue));
+    }
+    stopped = true;
+  }
 
   private int next(int start, int limit) {
     if (!mayTransmit || !build(out, start + Fpdu.SEGMENT_OFFSET, limit)) {
@@ -169,7 +173,9 @@ public void stop() {
 
   private boolean build(StreamBuffer bytes, int start, int limit) {
     try {
-      if (!stopped && buildMessage(bytes, start, limit)) { return true; }
+      if (!stopped && buildMessage(bytes, start, limit)) {
+        return true;
+      }
     } catch (Violation violation) {
       terminate(violation);
     }
@@ -220,7 +226,11 @@ public void stop() {
   private void carryOut(DdpSegment segment) throws Violation {
     RdmapOpcode opcode = segment.opcode();
     if ((opcode.isExtension() && !knowsExtensions) || (opcode.invalidates() && !knowsInvalidate)) {
-      throw new Violation(Site.STREAM, TerminateCause.UNEXPECTED_OPCODE, segment, "this adapter does not know " + opcode);
+      throw new Violation(
+          Site.STREAM,
+          TerminateCause.UNEXPECTED_OPCODE,
+          segment,
+          "this adapter does not know " + opcode);
     }
     if (awaitsSendRtr) {
       awaitsSendRtr = false;
@@ -231,7 +241,8 @@ public void stop() {
     }
     switch (opcode) {
       case WRITE -> placer.placeWrite(segment);
-      case SEND, SEND_INVALIDATE, SEND_SOLICITED, SEND_SOLICITED_INVALIDATE -> placer.placeSend(segment);
+      case SEND, SEND_INVALIDATE, SEND_SOLICITED, SEND_SOLICITED_INVALIDATE ->
+          placer.placeSend(segment);
       case IMMEDIATE, IMMEDIATE_SOLICITED -> placer.placeImmediate(segment);
       case READ_REQUEST -> responder.acceptRead(segment);
       case ATOMIC_REQUEST -> responder.acceptAtomic(segment);

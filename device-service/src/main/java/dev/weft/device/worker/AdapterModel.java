@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 @SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
 public enum AdapterModel {
   IB(GenericModels::ib, IbEngine::new),
-  IWARP(GenericModels::iwarp, IwarpEngine::new);
+  IWARP(GenericModels::extendedIwarp, IwarpEngine::new);
 
   private final Model model;
   private final Function<AdapterParts, Engine> engine;

@@ -5,7 +5,9 @@ import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.rdmap.FaultReports;
 import dev.weft.device.rdmap.RdmapTransport;
+import dev.weft.device.worker.AdapterModel;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -46,6 +48,8 @@ final class RdmapPair {
           new RdmapTransport(
               end.qp,
               terms.build(),
+              AdapterModel.IWARP.describe(),
+              new FaultReports(),
               (here, words) -> (here ? terminatesSent : terminatesHeard).add(words)));
     }
   }

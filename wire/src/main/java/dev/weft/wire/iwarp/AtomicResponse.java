@@ -1,6 +1,8 @@
 package dev.weft.wire.iwarp;
 
-/** The payload of RFC 7306's Atomic Response: the request's id:32, and the value that it found:64. */
+/**
+ * The payload of RFC 7306's Atomic Response: the request's id:32, and the value that it found:64.
+ */
 public record AtomicResponse(int id, long original) {
   public static final int LENGTH = 12;
 

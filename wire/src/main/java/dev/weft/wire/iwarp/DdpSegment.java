@@ -82,9 +82,11 @@ public final class DdpSegment {
   }
 
   /** Names the STag of a Send with Invalidate, after {@link #untagged}. */
-public void invalidating(int stag) { bytes.fields.putInt(start + 2, stag); }
+  public void invalidating(int stag) {
+    bytes.fields.putInt(start + 2, stag);
+  }
 
-public RdmapOpcode opcode() {
+  public RdmapOpcode opcode() {
     return opcode;
   }
 

@@ -15,10 +15,10 @@ public final class Terminate {
   private static final int REMOTE_PROTECTION = 0x01;
 
   private static final int SIW_FLAGS = 0x0700;
-private static final int TYPE = 0x0F00;
-private static final int MPA_LAYER = 2;
+  private static final int TYPE = 0x0F00;
+  private static final int MPA_LAYER = 2;
 
-private Terminate() {}
+  private Terminate() {}
 
   /**
    * Quotes the faulty segment, if there is one and the error is of a kind that does.
@@ -31,7 +31,9 @@ private Terminate() {}
       return control(code, 0, CONTROL_LENGTH);
     }
     boolean read =
-        code >> 8 == REMOTE_PROTECTION && faulty.opcode() == RdmapOpcode.READ_REQUEST && faulty.payloadLength() >= ReadRequest.LENGTH;
+        code >> 8 == REMOTE_PROTECTION
+            && faulty.opcode() == RdmapOpcode.READ_REQUEST
+            && faulty.payloadLength() >= ReadRequest.LENGTH;
     int quoted = faulty.headerLength() + (read ? ReadRequest.LENGTH : 0);
     byte[] payload =
         control(code, LENGTH_AND_HEADER | (read ? READ_REQUEST : 0), CONTROL_LENGTH + 2 + quoted);
@@ -91,7 +93,10 @@ private Terminate() {}
   }
 
   private static @Nullable TerminateCause causeOf(int code) {
-    return Arrays.stream(TerminateCause.values()).filter(cause -> cause.code() == code).findFirst().orElse(null);
+    return Arrays.stream(TerminateCause.values())
+        .filter(cause -> cause.code() == code)
+        .findFirst()
+        .orElse(null);
   }
 
   private static byte[] control(int code, int flags, int length) {
