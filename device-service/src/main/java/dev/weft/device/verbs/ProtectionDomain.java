@@ -16,6 +16,9 @@ public final class ProtectionDomain {
   final Set<Region> regions = new HashSet<>();
   final Set<QueuePair> qps = new HashSet<>();
 
+  /** The ids of its address handles. */
+  final Set<String> ahs = new HashSet<>();
+
   ProtectionDomain(String id, String name, Slots<Region> keys, Ledger ledger) {
     this.id = id;
     this.name = name;
