@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>test-kit</artifactId>
-  <description>What the tests of several modules share: a real PostgreSQL.</description>
+  <description>What the tests of several modules share: a real PostgreSQL, and a fuzzer.</description>
 
   <dependencies>
     <dependency>
@@ -23,6 +23,11 @@
     <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <version>0.30.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -27,23 +27,27 @@ final class RdmapPair {
   final List<String> terminatesSent = new ArrayList<>();
   final List<String> terminatesHeard = new ArrayList<>();
 
-  private final List<RdmapTransport> transports = new ArrayList<>();
+  final List<RdmapTransport> transports = new ArrayList<>();
   private final ByteString[] inFlight = {ByteString.EMPTY, ByteString.EMPTY};
   private final Random random;
   private final int tcpPayload;
 
   /** The first end is MPA's initiator. */
   RdmapPair(End a, End b, boolean rtr, int tcpPayload, Random random) {
+this(a, b, rtr ? Mpa.Rtr.WRITE : Mpa.Rtr.RTR_UNSPECIFIED, 0, tcpPayload, random);
+}
+
+/** Bit 0 of {@code markers} puts them in what the first end sends, and bit 1 in the second's. */
+RdmapPair(End a, End b, Mpa.Rtr rtr, int markers, int tcpPayload, Random random) {
     this.random = random;
     this.tcpPayload = tcpPayload;
     for (End end : List.of(a, b)) {
-      end.qp.set(QpAttributes.newBuilder().setMaxRdAtomic(2).setMaxDestRdAtomic(2).build());
-      end.qp.enter(Qp.State.RTS);
+      RawPeer.ready(end);
       var terms =
           RdmaInit.newBuilder()
               .setInitiator(transports.isEmpty())
               .setCrc(true)
-              .setRtr(rtr ? Mpa.Rtr.WRITE : Mpa.Rtr.RTR_UNSPECIFIED);
+              .setRtr(rtr).setSendMarkers((markers >> transports.size() & 1) != 0).setReceiveMarkers((markers >> (1 - transports.size()) & 1) != 0);
       transports.add(
           new RdmapTransport(
               end.qp,

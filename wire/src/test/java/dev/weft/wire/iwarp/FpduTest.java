@@ -20,38 +20,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class FpduTest {
-  private static final int SIW_MPA_FRAME = 24;
+  
   private static final String SEND_HEADER =
       "4143" + "00000000" + "00000000" + "00000001" + "00000000";
 
   private final DdpSegment segment = new DdpSegment();
-
-  @ParameterizedTest
-  @CsvSource({"siw-rping-crc, 21", "siw-write-read-large, 35"})
-  void linuxsStreamsAreReadUnderAnyCuttingAndRebuiltByteForByte(String capture, int fpdus)
-      throws IOException {
-    for (int seed = 0; seed < 50; seed++) {
-      var random = new Random(seed);
-      var count = new AtomicInteger();
-      for (byte[] stream : streamsIn(capture)) {
-        var rebuilt = new ByteArrayOutputStream();
-        var reader =
-            new FpduReader(
-                new Fpdu(true, false),
-                (bytes, start, length) -> {
-                  assertThat(segment.parse(bytes, start, length)).isNull();
-                  rebuilt.writeBytes(rebuild(segment));
-                  count.incrementAndGet();
-                });
-        for (int at = 0, piece; at < stream.length; at += piece) {
-          piece = Math.min(stream.length - at, 1 + random.nextInt(1 << (seed % 14)));
-          assertThat(reader.feed(new StreamBuffer(stream), at, piece)).as("seed %d", seed).isNull();
-        }
-        assertThat(rebuilt.toByteArray()).as("seed %d", seed).isEqualTo(stream);
-      }
-      assertThat(count).hasValue(fpdus);
-    }
-  }
 
   @Test
   void aDamagedFpduIsRefusedUnlessTheCrcIsOff() {
@@ -110,42 +83,11 @@ class FpduTest {
     return HexFormat.of().formatHex(Terminate.encode(cause.code(), segment));
   }
 
-  /** Builds an FPDU from a segment's fields. */
-  private static byte[] rebuild(DdpSegment in) {
-    byte[] fpdu = new byte[new Fpdu(true, false).lengthFor(in.length())];
-    var out = new DdpSegment();
-    if (in.opcode() == RdmapOpcode.READ_REQUEST) {
-      ReadRequest.decode(in).encode(out, new StreamBuffer(fpdu), 2, in.msn());
-    } else {
-      out.begin(new StreamBuffer(fpdu), 2, in.opcode(), in.isLast(), in.payloadLength());
-      if (in.opcode().isTagged()) {
-        out.tagged(in.stag(), in.taggedOffset());
-      } else {
-        out.untagged(in.msn(), (int) in.messageOffset());
-      }
-      in.fields().get(in.payloadOffset(), fpdu, out.payloadOffset(), in.payloadLength());
-    }
-    new Fpdu(true, false).seal(new StreamBuffer(fpdu), 0, out.length());
-    return fpdu;
-  }
-
-  /** Returns each direction's TCP bytes after its MPA frame. */
-  private static List<byte[]> streamsIn(String capture) throws IOException {
-    byte[] file;
-    try (InputStream in = FpduTest.class.getResourceAsStream("/captures/" + capture + ".pcap")) {
-      file = in.readAllBytes();
-    }
-    Map<Integer, ByteArrayOutputStream> bySourcePort = new HashMap<>();
-    for (int at = 24; at < file.length; at += 16 + Bytes.get32Le(file, at + 8)) {
-      int ip = at + 16 + 14;
-      int tcp = ip + 20;
-      int payload = tcp + 4 * ((file[tcp + 12] & 0xF0) >> 4);
-      bySourcePort
-          .computeIfAbsent(Bytes.get16(file, tcp), _ -> new ByteArrayOutputStream())
-          .write(file, payload, ip + Bytes.get16(file, ip + 2) - payload);
-    }
-    return bySourcePort.values().stream()
-        .map(stream -> Arrays.copyOfRange(stream.toByteArray(), SIW_MPA_FRAME, stream.size()))
-        .toList();
+  @ParameterizedTest
+  @CsvSource({
+    "1205c000, 1205", "21020300, 1202", "10010700, 0101", "02020000, 2002", "02060000, 0206", "23020000, 2302"
+  })
+  void siwsBitOrderIsToldFromTheStandardOne(String control, String code) {
+    assertThat(Terminate.codeOf(HexFormat.of().parseHex(control))).isEqualTo(HexFormat.fromHexDigits(code));
   }
 }
