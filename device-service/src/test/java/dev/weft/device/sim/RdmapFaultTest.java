@@ -115,7 +115,8 @@ class RdmapFaultTest extends WithTwoEnds {
     "414b NONE Q3 00000001 NONE NONE, 0206"
   })
   void aResponseThatDoesNotMatchItsReadPlacesNothing(String template, String code) {
-    RawPeer peer = peer(AdapterModel.IWARP.describe(), RdmaInit.newBuilder().setInitiator(true).build());
+    RawPeer peer =
+        peer(AdapterModel.IWARP.describe(), RdmaInit.newBuilder().setInitiator(true).build());
     b.post(read(1, foreign, 0, sge(open, 0, 8)));
     assertThat(peer.hear()).hasSize(1);
 
@@ -152,10 +153,16 @@ class RdmapFaultTest extends WithTwoEnds {
 
   @Test
   void anAtomicGoesOutInRfc7306sLayout() {
-    RawPeer peer = peer(AdapterModel.IWARP.describe(), RdmaInit.newBuilder().setInitiator(true).build());
-    b.post(read(1, foreign, 0, sge(open, 0, 8)).setOpcode(SendWr.Opcode.ATOMIC_FETCH_AND_ADD).setCompareAdd(5));
+    RawPeer peer =
+        peer(AdapterModel.IWARP.describe(), RdmaInit.newBuilder().setInitiator(true).build());
+    b.post(
+        read(1, foreign, 0, sge(open, 0, 8))
+            .setOpcode(SendWr.Opcode.ATOMIC_FETCH_AND_ADD)
+            .setCompareAdd(5));
     assertThat(peer.hear())
-        .containsExactly(fill("414a NONE Q1 NONE 00000001 FOREIGN FOREIGN@ NONE 00000005 NONE NONE NONE NONE ffffffffffffffff"));
+        .containsExactly(
+            fill(
+                "414a NONE Q1 NONE 00000001 FOREIGN FOREIGN@ NONE 00000005 NONE NONE NONE NONE ffffffffffffffff"));
 
     peer.send(fill("414b NONE Q3 00000001 0000000000000102"));
 

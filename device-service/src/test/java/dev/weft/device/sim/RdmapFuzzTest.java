@@ -52,7 +52,12 @@ public class RdmapFuzzTest {
                 "41470000000000000002" + first + "1205c000")
             .map(hex -> HexFormat.of().parseHex("01%02x%s".formatted(hex.length() / 2, hex)))
             .toList();
-    Fuzzer.run(RdmapFuzzTest.class, seeds, "dev.weft.wire.iwarp", "dev.weft.device.rdmap", "dev.weft.device.memory");
+    Fuzzer.run(
+        RdmapFuzzTest.class,
+        seeds,
+        "dev.weft.wire.iwarp",
+        "dev.weft.device.rdmap",
+        "dev.weft.device.memory");
   }
 
   public static void fuzzerInitialize() throws IOException {
@@ -86,7 +91,8 @@ public class RdmapFuzzTest {
         }
       }
     }
-    require(peer.transport.isStopped() == (end.qp.state() == Qp.State.ERR), "the QP's state is wrong");
+    require(
+        peer.transport.isStopped() == (end.qp.state() == Qp.State.ERR), "the QP's state is wrong");
     end.qp.fail("The input is over.");
     require(end.poll().size() == 4, "a request did not complete exactly once");
     byte[] local = end.read(regions.get(1));
@@ -111,7 +117,8 @@ public class RdmapFuzzTest {
     end.post(recv(2, sge(local, WINDOW_END - 64, 64)));
     end.post(
         read(3, local, 0, sge(local, WINDOW_START, 8)),
-        read(4, local, 0, sge(local, WINDOW_END - 8, 8)).setOpcode(SendWr.Opcode.ATOMIC_FETCH_AND_ADD));
+        read(4, local, 0, sge(local, WINDOW_END - 8, 8))
+            .setOpcode(SendWr.Opcode.ATOMIC_FETCH_AND_ADD));
     peer.hear();
     return peer;
   }
@@ -119,7 +126,8 @@ public class RdmapFuzzTest {
   /** Turns STags 0 to 2 into the regions' own, and the offsets beside them into addresses. */
   private static byte[] aim(byte[] segment) {
     if (segment.length >= 14) {
-      int at = segment[0] < 0 ? 2 : (segment[1] & 0x0F) == 1 ? 34 : (segment[1] & 0x0F) == 10 ? 26 : 2;
+      int at =
+          segment[0] < 0 ? 2 : (segment[1] & 0x0F) == 1 ? 34 : (segment[1] & 0x0F) == 10 ? 26 : 2;
       ByteBuffer fields = ByteBuffer.wrap(segment);
       if (segment.length >= at + 12 && Integer.compareUnsigned(fields.getInt(at), 3) < 0) {
         Mr region = regions.get(fields.getInt(at));

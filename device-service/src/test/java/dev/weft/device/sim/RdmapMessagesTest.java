@@ -36,7 +36,14 @@ class RdmapMessagesTest extends WithTwoEnds {
   void anyRtrAndAnyMarkersCarryAnyWork(Mpa.Rtr rtr) {
     forEachSeed(
         random -> {
-          var pair = new RdmapPair(a, b, rtr, random.nextInt(4), 140 + random.nextInt(1 << (6 + random.nextInt(11))), random);
+          var pair =
+              new RdmapPair(
+                  a,
+                  b,
+                  rtr,
+                  random.nextInt(4),
+                  140 + random.nextInt(1 << (6 + random.nextInt(11))),
+                  random);
           var forth = new Workload(a, b, random);
           var back = new Workload(b, a, random);
           while (forth.postReceive() || back.postReceive()) {}
@@ -51,7 +58,11 @@ class RdmapMessagesTest extends WithTwoEnds {
     byte[] bytes = Work.randomBytes(1, 5_000);
     Mr remote = b.mr(5_000);
     b.post(recv(9));
-    a.post(write(1, remote, 0, sge(a.mr(bytes), 0, 5_000)).setOpcode(Opcode.RDMA_WRITE_WITH_IMM).setImmData(-2).setSolicited(true));
+    a.post(
+        write(1, remote, 0, sge(a.mr(bytes), 0, 5_000))
+            .setOpcode(Opcode.RDMA_WRITE_WITH_IMM)
+            .setImmData(-2)
+            .setSolicited(true));
     pair.run();
 
     a.expect("1:SUCCESS");
@@ -100,7 +111,9 @@ class RdmapMessagesTest extends WithTwoEnds {
     byte[] bytes = Work.randomBytes(1, 9_000);
     Mr local = a.mr(9_000);
     Mr copy = b.mr(9_000);
-    a.post(read(1, b.mr(bytes), 0, sge(local, 0, 9_000)), write(2, copy, 0, sge(local, 0, 9_000)).setFence(true));
+    a.post(
+        read(1, b.mr(bytes), 0, sge(local, 0, 9_000)),
+        write(2, copy, 0, sge(local, 0, 9_000)).setFence(true));
     pair.run();
     assertThat(b.read(copy)).isEqualTo(bytes);
   }
@@ -114,7 +127,12 @@ class RdmapMessagesTest extends WithTwoEnds {
         atomic(0, target, found).setCompareAdd(0x01FF),
         atomic(1, target, found).setCompareAdd(0x0101).setCompareAddMask(0x80),
         atomic(2, target, found).setOpcode(Opcode.ATOMIC_CMP_AND_SWP).setCompareAdd(1).setSwap(-1),
-        atomic(3, target, found).setOpcode(Opcode.ATOMIC_CMP_AND_SWP).setCompareAdd(0x02EE).setCompareAddMask(0xFF00).setSwap(-1).setSwapMask(0x0F),
+        atomic(3, target, found)
+            .setOpcode(Opcode.ATOMIC_CMP_AND_SWP)
+            .setCompareAdd(0x02EE)
+            .setCompareAddMask(0xFF00)
+            .setSwap(-1)
+            .setSwapMask(0x0F),
         read(4, target, 0, sge(found, 32, 8)));
     pair.run();
 
@@ -149,7 +167,9 @@ class RdmapMessagesTest extends WithTwoEnds {
       field.setAccessible(true);
       if (field.getName().endsWith("Msn")) {
         field.setInt(part, msn);
-      } else if (part instanceof RdmapTransport && field.get(part) != null && field.getType().getPackageName().endsWith(".rdmap")) {
+      } else if (part instanceof RdmapTransport
+          && field.get(part) != null
+          && field.getType().getPackageName().endsWith(".rdmap")) {
         setMessageNumbers(field.get(part), msn);
       }
     }

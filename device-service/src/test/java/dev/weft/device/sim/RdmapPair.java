@@ -3,8 +3,6 @@ package dev.weft.device.sim;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Mpa;
-import dev.weft.api.v1.Qp;
-import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.rdmap.FaultReports;
 import dev.weft.device.rdmap.RdmapTransport;
 import dev.weft.device.worker.AdapterModel;
@@ -34,11 +32,11 @@ final class RdmapPair {
 
   /** The first end is MPA's initiator. */
   RdmapPair(End a, End b, boolean rtr, int tcpPayload, Random random) {
-this(a, b, rtr ? Mpa.Rtr.WRITE : Mpa.Rtr.RTR_UNSPECIFIED, 0, tcpPayload, random);
-}
+    this(a, b, rtr ? Mpa.Rtr.WRITE : Mpa.Rtr.RTR_UNSPECIFIED, 0, tcpPayload, random);
+  }
 
-/** Bit 0 of {@code markers} puts them in what the first end sends, and bit 1 in the second's. */
-RdmapPair(End a, End b, Mpa.Rtr rtr, int markers, int tcpPayload, Random random) {
+  /** Bit 0 of {@code markers} puts them in what the first end sends, and bit 1 in the second's. */
+  RdmapPair(End a, End b, Mpa.Rtr rtr, int markers, int tcpPayload, Random random) {
     this.random = random;
     this.tcpPayload = tcpPayload;
     for (End end : List.of(a, b)) {
@@ -47,7 +45,9 @@ RdmapPair(End a, End b, Mpa.Rtr rtr, int markers, int tcpPayload, Random random)
           RdmaInit.newBuilder()
               .setInitiator(transports.isEmpty())
               .setCrc(true)
-              .setRtr(rtr).setSendMarkers((markers >> transports.size() & 1) != 0).setReceiveMarkers((markers >> (1 - transports.size()) & 1) != 0);
+              .setRtr(rtr)
+              .setSendMarkers((markers >> transports.size() & 1) != 0)
+              .setReceiveMarkers((markers >> (1 - transports.size()) & 1) != 0);
       transports.add(
           new RdmapTransport(
               end.qp,

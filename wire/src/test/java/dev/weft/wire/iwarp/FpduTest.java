@@ -2,25 +2,16 @@ package dev.weft.wire.iwarp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.wire.bytes.Bytes;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class FpduTest {
-  
+
   private static final String SEND_HEADER =
       "4143" + "00000000" + "00000000" + "00000001" + "00000000";
 
@@ -85,9 +76,15 @@ class FpduTest {
 
   @ParameterizedTest
   @CsvSource({
-    "1205c000, 1205", "21020300, 1202", "10010700, 0101", "02020000, 2002", "02060000, 0206", "23020000, 2302"
+    "1205c000, 1205",
+    "21020300, 1202",
+    "10010700, 0101",
+    "02020000, 2002",
+    "02060000, 0206",
+    "23020000, 2302"
   })
   void siwsBitOrderIsToldFromTheStandardOne(String control, String code) {
-    assertThat(Terminate.codeOf(HexFormat.of().parseHex(control))).isEqualTo(HexFormat.fromHexDigits(code));
+    assertThat(Terminate.codeOf(HexFormat.of().parseHex(control)))
+        .isEqualTo(HexFormat.fromHexDigits(code));
   }
 }

@@ -49,7 +49,8 @@ class MarkerTest {
       int end = 0;
       for (int i = 0; i < 10; i++) {
         int tcpPayload = 140 + random.nextInt(1 << random.nextInt(17));
-        byte[] segment = new byte[writer.maxSegment(tcpPayload) - random.nextInt(2) * random.nextInt(128)];
+        byte[] segment =
+            new byte[writer.maxSegment(tcpPayload) - random.nextInt(2) * random.nextInt(128)];
         random.nextBytes(segment);
         sent.add(ByteBuffer.wrap(segment));
         bytes.put(end + Fpdu.SEGMENT_OFFSET, segment);
@@ -61,7 +62,8 @@ class MarkerTest {
       var reader =
           new FpduReader(
               new Fpdu(true, true),
-              (in, start, length) -> read.add(ByteBuffer.allocate(length).put(0, in.fields, start, length)));
+              (in, start, length) ->
+                  read.add(ByteBuffer.allocate(length).put(0, in.fields, start, length)));
       for (int at = 0, piece; at < end; at += piece) {
         piece = Math.min(end - at, 1 + random.nextInt(1 << (seed % 18)));
         assertThat(reader.feed(stream, at, piece)).as("seed %d", seed).isNull();

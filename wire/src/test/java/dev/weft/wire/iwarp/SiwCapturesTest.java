@@ -31,7 +31,7 @@ class SiwCapturesTest {
     "siw-rping-crc,          true,  2, 21,",
     "siw-rping-mpa1,         false, 2, 1,",
     "siw-rping-p2p,          false, 2, 8,",
-    "siw-terminate-bounds,   false, 2, 49, DDP tagged buffer error: base or bounds violation",
+    "siw-terminate-bounds,   false, 4, 49, DDP tagged buffer error: base or bounds violation",
     "siw-terminate-too-long, false, 2, 2,  DDP untagged buffer error: no buffer available",
     "siw-write-read-large,   true,  2, 35,"
   })
@@ -47,7 +47,9 @@ class SiwCapturesTest {
         assertThat(readAndRebuild(stream, crc, seed)).as("seed %d", seed).isEqualTo(stream);
       }
       assertThat(fpdus).isEqualTo(expectedFpdus);
-      assertThat(terminates).hasSize(terminate == null ? 0 : 1).allMatch(words -> words.startsWith(terminate));
+      assertThat(terminates)
+          .hasSize(terminate == null ? 0 : 1)
+          .allMatch(words -> words.startsWith(terminate));
     }
   }
 
@@ -95,7 +97,8 @@ class SiwCapturesTest {
   /** Returns the TCP bytes of each direction that has any. */
   private static List<byte[]> streamsIn(String capture) throws IOException {
     byte[] file;
-    try (InputStream in = SiwCapturesTest.class.getResourceAsStream("/captures/" + capture + ".pcap")) {
+    try (InputStream in =
+        SiwCapturesTest.class.getResourceAsStream("/captures/" + capture + ".pcap")) {
       file = in.readAllBytes();
     }
     Map<Integer, ByteArrayOutputStream> byPorts = new HashMap<>();
@@ -107,6 +110,9 @@ class SiwCapturesTest {
           .computeIfAbsent(Bytes.get32(file, tcp), _ -> new ByteArrayOutputStream())
           .write(file, payload, ip + Bytes.get16(file, ip + 2) - payload);
     }
-    return byPorts.values().stream().filter(stream -> stream.size() > 0).map(ByteArrayOutputStream::toByteArray).toList();
+    return byPorts.values().stream()
+        .filter(stream -> stream.size() > 0)
+        .map(ByteArrayOutputStream::toByteArray)
+        .toList();
   }
 }
