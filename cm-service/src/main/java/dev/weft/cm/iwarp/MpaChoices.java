@@ -35,6 +35,9 @@ final class MpaChoices {
         && !chosen.getPeerToPeer()) {
       throw invalid("peerToPeer must be on for revision 2 on %s.", model.getName());
     }
+    if (chosen.getMarkers() && profile.getLacksInboundMarkers()) {
+      throw invalid("markers must be off: %s cannot receive them.", model.getName());
+    }
     checkDepth("ird", chosen.getIrd(), limits.getMaxQpRdAtom());
     checkDepth("ord", chosen.getOrd(), limits.getMaxQpInitRdAtom());
   }

@@ -4,6 +4,7 @@ import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.internal.v1.QpEvent;
 import dev.weft.api.internal.v1.RdmaInit;
+import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
@@ -33,6 +34,7 @@ public class IwarpEngine extends Engine {
   private final @Nullable SocketLinks sockets;
 
   private @Nullable LinkTap tap;
+  private List<Fault> faults = List.of();
 
   public IwarpEngine(AdapterParts parts) {
     super(parts);
@@ -45,6 +47,17 @@ public class IwarpEngine extends Engine {
     if (sockets == null) {
       fabricLinks.receive(bytes, start, length);
     }
+  }
+
+  /** A fault that stays in force stays the same object, by which streams keep its count. */
+  @Override
+  public void onFaults(List<Fault> inForce) {
+    List<Fault> before = faults;
+    faults =
+        List.copyOf(
+            inForce.stream()
+                .map(f -> before.contains(f) ? before.get(before.indexOf(f)) : f)
+                .toList());
   }
 
   /** Shows a tap what its links carry from now on. Null ends that. */
@@ -156,6 +169,10 @@ public class IwarpEngine extends Engine {
 
   final Model model() {
     return parts.verbs().model();
+  }
+
+  final List<Fault> faults() {
+    return faults;
   }
 
   EventLoop loop() {

@@ -29,6 +29,9 @@ public abstract class Link {
   /** The stream may have something to send, or may have begun to wait for its peer. */
   abstract void wake();
 
+  /** Takes the ACK of a segment that was diverted, if it goes by ACKs. */
+  void acknowledge(long position) {}
+
   /** Ends it for good, with a reset if the peer is to be told. */
   abstract void close(boolean reset);
 

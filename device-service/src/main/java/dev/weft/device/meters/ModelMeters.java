@@ -13,6 +13,8 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class ModelMeters {
   private final AtomicLong qps = new AtomicLong();
   private final AtomicLong registeredBytes = new AtomicLong();
+  private final MeterRegistry registry;
+  private final String model;
   private final Counter packets;
   private final Counter bytes;
   private final Map<Completion.Status, Counter> completions =
@@ -20,6 +22,8 @@ public final class ModelMeters {
   private final Map<Drop, Counter> drops = new EnumMap<>(Drop.class);
 
   public ModelMeters(MeterRegistry registry, String model) {
+    this.registry = registry;
+    this.model = model;
     Gauge.builder("weft.device.qps", qps, AtomicLong::get)
         .description("Queue pairs")
         .tag("model", model)
@@ -46,6 +50,11 @@ public final class ModelMeters {
               .tag("cause", cause.name())
               .register(registry));
     }
+  }
+
+  /** Returns a counter that only this model has. Its adapters share it. */
+  public Counter own(String name, String description) {
+    return counter(name, description, model).register(registry);
   }
 
   public void addQps(int count) {

@@ -141,7 +141,8 @@ public final class FaultApi {
         change,
         id,
         request,
-        new TargetAdapter(adapter.uid(), adapter.name(), adapter.site().node(), model));
+        new TargetAdapter(
+            adapter.uid(), adapter.name(), adapter.site().node(), adapter.site().onHost(), model));
     change.check(
         () -> {
           if (!adapters.exists(adapter.uid())) {

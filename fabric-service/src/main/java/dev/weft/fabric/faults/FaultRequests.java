@@ -78,6 +78,10 @@ final class FaultRequests {
     require(
         (request.getNode() + request.getFabricPort() + request.getEndpoint()).isEmpty(),
         kindName + " is a fault of an adapter. Give no node, fabricPort or endpoint.");
+    require(
+        kind != KindCase.SHUFFLE || !adapter.onHost(),
+        adapter.name()
+            + " sends on real sockets, where only the kernel orders segments. Set shuffle on an adapter with no hostAddress.");
     settings.setAdapter(adapter.name());
     readSettings(cabled, Topology.NONE);
     long start = start(now);
