@@ -61,7 +61,20 @@ final class FabricLinks {
       return;
     }
     parts.meters().dropped(Drop.NO_STREAM);
+    LinkTap tap = engine.tap();
+    if (tap != null) {
+      tap.onStray(
+          ends,
+          false,
+          flags,
+          Segment.sequence(bytes, start),
+          Segment.ack(bytes, start),
+          length - Segment.HEADER_LENGTH);
+    }
     if ((flags & Link.RST) == 0) {
+      if (tap != null) {
+        tap.onStray(ends, true, Link.RST, 0, 0, 0);
+      }
       Outlet.sendOne(back, out -> Segment.add(out, engine.address(), ends, Link.RST, 0, 0, 0));
     }
   }

@@ -3,7 +3,6 @@ package dev.weft.device.iwarp;
 import java.nio.ByteBuffer;
 
 /** Sees all that an adapter's links send and receive, as TCP segments. */
-@FunctionalInterface
 public interface LinkTap {
   /**
    * Takes one segment. The bytes are only lent.
@@ -21,4 +20,7 @@ public interface LinkTap {
       ByteBuffer bytes,
       int start,
       int length);
+
+  /** Takes the header of a segment that belongs to no link. */
+  void onStray(Ends ends, boolean outbound, int flags, int sequence, int ack, int length);
 }

@@ -34,10 +34,15 @@ final class StartupBytes {
     return passedUp;
   }
 
+  /** The bytes that have gone to the host. */
+  byte[] frame() {
+    return all.substring(0, passedUp).toByteArray();
+  }
+
   /** Gives up the bytes that follow the frame. */
   byte[] takeHeld() {
     byte[] held = all.substring(passedUp).toByteArray();
-    all = ByteString.EMPTY;
+    all = ByteString.copyFrom(frame());
     return held;
   }
 }

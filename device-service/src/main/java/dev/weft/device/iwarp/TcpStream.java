@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The RDMA side of one end of a stream. Its {@link Link} carries the host's MPA frames, and from
  * RDMA_INIT on a QP's FPDUs.
  */
-public final class TcpStream extends Endpoint implements Transport {
+public final class TcpStream extends Endpoint implements Transport, StreamProgress {
   /** The most that a link without a window hands over before the QP has the stream. */
   private static final int MAX_HELD_BYTES = 4096;
 
@@ -46,7 +46,7 @@ public final class TcpStream extends Endpoint implements Transport {
   private int dmaAckDue;
 
   /** The bytes of the host's that have been sent or are due. */
-  private long startupLength;
+  private ByteString startupAll = ByteString.EMPTY;
 
   private long received;
 
@@ -154,6 +154,28 @@ public final class TcpStream extends Endpoint implements Transport {
     link.wake(); // A FIN may have been waiting for its work.
   }
 
+  @Override
+  public boolean isPassive() {
+    return passive;
+  }
+
+  @Override
+  public byte[] startupFrame(boolean outbound) {
+    return outbound
+        ? startupAll.substring(0, startupAll.size() - startupDue.size()).toByteArray()
+        : startup.frame();
+  }
+
+  @Override
+  public boolean hasSegments() {
+    return link instanceof FabricLink;
+  }
+
+  @Override
+  public boolean isClosed() {
+    return phase == Phase.CLOSED;
+  }
+
   /** Sends a Terminate at its user's request. */
   void terminate() {
     Objects.requireNonNull(rdmap).terminate("it was moved to SQE with :modify");
@@ -175,7 +197,7 @@ public final class TcpStream extends Endpoint implements Transport {
   /** The peer has this many of the stream's bytes. */
   void onAcknowledged(long position) {
     if (rdmap != null) {
-      rdmap.acknowledge(position - startupLength);
+      rdmap.acknowledge(position - startupAll.size());
     }
   }
 
@@ -212,7 +234,8 @@ public final class TcpStream extends Endpoint implements Transport {
   }
 
   /** Only bytes that have been acted on are acknowledged, so the window bounds what is held. */
-  long taken() {
+  @Override
+  public long taken() {
     return startup.passedUp() + (rdmap == null ? 0 : rdmap.taken());
   }
 
@@ -275,7 +298,7 @@ public final class TcpStream extends Endpoint implements Transport {
 
   private void queueStartup(ByteString bytes) {
     startupDue = startupDue.concat(bytes);
-    startupLength += bytes.size();
+    startupAll = startupAll.concat(bytes);
   }
 
   private void handOver(RdmaInit terms) {

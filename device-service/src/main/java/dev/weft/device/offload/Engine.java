@@ -15,6 +15,7 @@ import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.path.Route;
+import dev.weft.device.path.Routes;
 import dev.weft.device.slots.Slots;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
@@ -94,6 +95,14 @@ public abstract class Engine {
 
   /** Serves TX_MAD, which only InfiniBand has. */
   protected void sendMad(Mad mad) {}
+
+  public final AdapterEntry entry() {
+    return parts.entry();
+  }
+
+  public final Routes routes() {
+    return parts.routes();
+  }
 
   public final Bindings bindings() {
     return bindings;

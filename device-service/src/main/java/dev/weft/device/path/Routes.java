@@ -2,14 +2,22 @@ package dev.weft.device.path;
 
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.GetPathRequest;
+import dev.weft.device.carrier.Burst;
 import dev.weft.device.meters.ModelMeters;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** One adapter's routes, so that each path is asked for once. */
 public final class Routes {
+  /** Sees each packet that the adapter sends or receives. The bytes are only lent. */
+  @FunctionalInterface
+  public interface PacketTap {
+    void onPacket(boolean outbound, byte[] bytes, int start, int length);
+  }
+
   final PathFinder finder;
   final Transmitter transmitter;
   final ModelMeters meters;
@@ -24,6 +32,8 @@ public final class Routes {
   private final long fabricUid;
   private final boolean onHost;
   private final Map<GetPathRequest, Route> routes = new HashMap<>();
+
+  private @Nullable PacketTap tap;
 
   public Routes(
       AdapterEntry adapter, PathFinder finder, Transmitter transmitter, ModelMeters meters) {
@@ -60,6 +70,28 @@ public final class Routes {
   /** Lets go of a route that leads nowhere, so that mistyped addresses do not pile up. */
   public void forget(Route route) {
     routes.remove(route.request, route);
+  }
+
+  /** Shows a tap the adapter's packets from now on. Null ends that. */
+  public void setTap(@Nullable PacketTap tap) {
+    this.tap = tap;
+  }
+
+  /** Returns a receiver that shows each packet to the tap first. */
+  public Burst.PacketReceiver tapped(Burst.PacketReceiver receiver) {
+    return (port, bytes, start, length) -> {
+      if (tap != null) {
+        tap.onPacket(false, bytes, start, length);
+      }
+      receiver.receive(port, bytes, start, length);
+    };
+  }
+
+  void tapSent(Burst burst) {
+    PacketTap current = tap;
+    if (current != null) {
+      burst.deliver(0, (_, bytes, start, length) -> current.onPacket(true, bytes, start, length));
+    }
   }
 
   void find(GetPathRequest request, Consumer<PathFinder.Found> then) {

@@ -143,6 +143,7 @@ public final class Transmitter {
     }
     Burst burst = free.remove();
     route.owner.meters.sent(burst.packets(), burst.octets());
+    route.owner.tapSent(burst);
     if (route.gauntlet != null && route.gauntlet.take(burst)) {
       loop.execute(() -> reuse(burst));
       return;

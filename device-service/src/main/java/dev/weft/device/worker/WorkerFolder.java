@@ -46,6 +46,7 @@ public final class WorkerFolder implements AutoCloseable {
     for (int number = 1; ; number++) {
       Path folder = root.resolve(Integer.toString(number));
       Files.createDirectories(folder.resolve("regions"), ownerOnly);
+      Files.createDirectories(folder.resolve("captures"), ownerOnly);
       if (HELD.add(folder)) {
         FileChannel channel = FileChannel.open(folder.resolve("lock"), CREATE, WRITE);
         if (channel.tryLock() != null) {
@@ -60,6 +61,10 @@ public final class WorkerFolder implements AutoCloseable {
   /** {@code workers/{id}}. */
   public String workerName() {
     return workerName;
+  }
+
+  public Path captures() {
+    return folder.resolve("captures");
   }
 
   public Path regions() {

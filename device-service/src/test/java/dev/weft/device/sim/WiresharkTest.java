@@ -11,12 +11,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.QpAttributes;
+import dev.weft.device.iwarp.Link;
+import dev.weft.testkit.Tshark;
 import dev.weft.wire.mpa.MpaFrame;
+import dev.weft.wire.pcapng.Erf;
+import dev.weft.wire.pcapng.Pcapng;
+import dev.weft.wire.pcapng.TcpHeaders;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.BeforeEach;
@@ -26,8 +30,6 @@ import org.junit.jupiter.api.Test;
 /** Has tshark decode what the transports send. */
 @Tag("interop")
 class WiresharkTest extends WithTwoEnds {
-  private static final int ETHERNET = 1;
-  private static final int ERF = 197;
 
   @BeforeEach
   void postOneOfEach() {
@@ -46,18 +48,24 @@ class WiresharkTest extends WithTwoEnds {
     pair.run();
     List<byte[]> records = new ArrayList<>();
     for (byte[] packet : pair.sent) {
-      var record = ByteBuffer.allocate(16 + packet.length).putLong(0).put((byte) 21).put((byte) 4);
-      records.add(
-          record.putShort((short) (16 + packet.length)).putInt(packet.length).put(packet).array());
+      byte[] record =
+          ByteBuffer.allocate(Erf.HEADER_LENGTH + packet.length)
+              .put(Erf.HEADER_LENGTH, packet)
+              .array();
+      Erf.putHeader(record, Erf.INFINIBAND, 0, packet.length);
+      records.add(record);
     }
 
-    String fields =
-        tshark(
-            ERF,
-            records,
-            "-T fields -E separator=, -e infiniband.bth.opcode -e infiniband.bth.psn -e infiniband.bth.padcnt -e infiniband.reth.dmalen -e _ws.malformed");
+    List<String> fields =
+        capture(Pcapng.ERF, records)
+            .fields(
+                "infiniband.bth.opcode",
+                "infiniband.bth.psn",
+                "infiniband.bth.padcnt",
+                "infiniband.reth.dmalen",
+                "_ws.malformed");
 
-    assertThat(fields.lines())
+    assertThat(fields)
         .containsExactly(
             "4,16777200,3,,",
             "6,16777201,0,3001,",
@@ -82,20 +90,15 @@ class WiresharkTest extends WithTwoEnds {
     for (RdmapPair.Sent sent : all) {
       int from = sent.byInitiator() ? 0 : 1;
       int length = sent.fpdu().size();
-      var frame = ByteBuffer.allocate(54 + length).position(12).putShort((short) 0x0800);
-      frame
-          .putInt(0x4500_0000 | (40 + length))
-          .putInt(0)
-          .putInt(0x4006_0000)
-          .putInt(1 + from)
-          .putInt(2 - from);
-      frame.putShort((short) (7_471 + from)).putShort((short) (7_472 - from));
-      frame.putInt(sequence[from]).putInt(sequence[1 - from]).putInt(0x5010_FFFF).putInt(0);
-      frames.add(frame.put(sent.fpdu().toByteArray()).array());
+      byte[] frame = new byte[TcpHeaders.LENGTH + length];
+      sent.fpdu().copyTo(frame, TcpHeaders.LENGTH);
+      new TcpHeaders(1 + from, 7_471 + from, 2 - from, 7_472 - from)
+          .put(frame, Link.ACK, sequence[from], sequence[1 - from], length);
+      frames.add(frame);
       sequence[from] += length;
     }
 
-    String decoded = tshark(ETHERNET, frames, "-V");
+    String decoded = capture(Pcapng.ETHERNET, frames).details();
 
     assertThat(decoded.lines().filter(line -> line.contains("Good CRC32")))
         .hasSameSizeAs(pair.sent);
@@ -116,26 +119,13 @@ class WiresharkTest extends WithTwoEnds {
     return new RdmapPair.Sent(kind == MpaFrame.Kind.REQUEST, ByteString.copyFrom(frame));
   }
 
-  private String tshark(int linkType, List<byte[]> packets, String options) throws Exception {
-    var file =
-        ByteBuffer.allocate(1 << 16)
-            .putInt(0xA1B2_C3D4)
-            .putInt(0x0002_0004)
-            .putLong(0)
-            .putInt(1 << 16)
-            .putInt(linkType);
+  private Tshark capture(int linkType, List<byte[]> packets) throws IOException {
+    ByteBuffer file =
+        Pcapng.buffer(1 << 16).put(Pcapng.header(linkType, Pcapng.MAX_SNAP_LENGTH, "sim"));
     packets.forEach(
-        packet -> file.putLong(0).putInt(packet.length).putInt(packet.length).put(packet));
-    Path capture =
-        Files.write(folder.resolve("capture.pcap"), Arrays.copyOf(file.array(), file.position()));
-    List<String> command =
-        new ArrayList<>(
-            List.of("tshark", "-n", "--disable-protocol", "rpcordma", "-r", capture.toString()));
-    command.addAll(List.of(options.split(" ")));
-    Process tshark =
-        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
-    String output = tshark.inputReader().readAllAsString();
-    assertThat(tshark.waitFor()).isZero();
-    return output;
+        packet -> Pcapng.putPacket(file, 0, true, packet, packet.length, packet.length, ""));
+    byte[] bytes = new byte[file.position()];
+    file.get(0, bytes);
+    return new Tshark(Files.write(folder.resolve("sim.pcapng"), bytes));
   }
 }

@@ -7,6 +7,7 @@ import com.google.api.HttpBody;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
+import com.google.protobuf.StringValue;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.gateway.routing.Router;
@@ -75,6 +76,10 @@ final class Transcoder {
     var first = (HttpBody) requireNonNullElse(call.next(), HttpBody.getDefaultInstance());
     Answers.setType(out, first.getContentType());
     out.setHeader("Vary", "Accept-Encoding");
+    if (first.getExtensionsCount() > 0) {
+      String fileName = first.getExtensions(0).unpack(StringValue.class).getValue();
+      out.setHeader("Content-Disposition", "attachment; filename=\"" + fileName + '"');
+    }
     try {
       if (ACCEPTS_GZIP.matcher(requireNonNullElse(http.getHeader("Accept-Encoding"), "")).find()) {
         out.setHeader("Content-Encoding", "gzip");

@@ -76,6 +76,14 @@ public record Rest(String baseUrl, Map<String, String> headers) {
     return all;
   }
 
+  /** Gets a file. */
+  public HttpResponse<byte[]> download(String path) {
+    var response =
+        send("GET", path, BodyPublishers.noBody(), HttpResponse.BodyHandlers.ofByteArray());
+    assertThat(response.statusCode()).isEqualTo(200);
+    return response;
+  }
+
   public Answer tryGet(String path) {
     return send("GET", path, BodyPublishers.noBody());
   }
@@ -94,14 +102,19 @@ public record Rest(String baseUrl, Map<String, String> headers) {
   }
 
   Answer send(String method, String path, BodyPublisher body) {
+    var response = send(method, path, body, HttpResponse.BodyHandlers.ofString());
+    return new Answer(response.statusCode(), response.body());
+  }
+
+  private <T> HttpResponse<T> send(
+      String method, String path, BodyPublisher body, HttpResponse.BodyHandler<T> reader) {
     var request =
         HttpRequest.newBuilder(URI.create(baseUrl + (path.startsWith("/") ? "" : "/v1/") + path))
             .timeout(Duration.ofSeconds(90))
             .method(method, body);
     headers.forEach(request::header);
     try {
-      var response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
-      return new Answer(response.statusCode(), response.body());
+      return HTTP.send(request.build(), reader);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {

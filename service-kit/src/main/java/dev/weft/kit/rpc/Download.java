@@ -1,7 +1,9 @@
 package dev.weft.kit.rpc;
 
 import com.google.api.HttpBody;
+import com.google.protobuf.Any;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.StringValue;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,6 +18,7 @@ public final class Download {
   private final Outflow<HttpBody> call;
   private final OutputStream buffered = new BufferedOutputStream(new Chunks(), CHUNK_BYTES);
   private String contentType = "";
+  private String fileName = "";
 
   /** Writes one answer. */
   @FunctionalInterface
@@ -33,6 +36,12 @@ public final class Download {
     return buffered;
   }
 
+  /** Like {@link #open}, for an answer that is to be saved. The name needs no quoting. */
+  public OutputStream openFile(String contentType, String fileName) {
+    this.fileName = fileName;
+    return open(contentType);
+  }
+
   void finish() throws IOException {
     buffered.flush();
     if (!contentType.isEmpty()) {
@@ -41,7 +50,12 @@ public final class Download {
   }
 
   private void send(ByteString data) throws IOException {
-    call.send(HttpBody.newBuilder().setContentType(contentType).setData(data).build());
+    HttpBody.Builder chunk = HttpBody.newBuilder().setContentType(contentType).setData(data);
+    if (!fileName.isEmpty()) {
+      chunk.addExtensions(Any.pack(StringValue.of(fileName)));
+    }
+    call.send(chunk.build());
+    fileName = "";
     contentType = "";
   }
 

@@ -1,5 +1,6 @@
 package dev.weft.wire.iwarp;
 
+import dev.weft.wire.bytes.Bytes;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,13 @@ public final class Fpdu {
     out.fields.putInt(start + covered, crcOf(out, start, covered));
     position += covered + CRC_LENGTH;
     return covered + CRC_LENGTH;
+  }
+
+  /** Returns the length of the FPDU whose first 8 bytes lie at an index and a stream position. */
+  public static int lengthAt(byte[] bytes, int start, long position, boolean markers) {
+    var framing = new Fpdu(false, markers);
+    framing.position = position;
+    return framing.lengthFor(Bytes.get16(bytes, start + framing.lengthOffset()));
   }
 
   /** Makes the CRC wrong in the FPDU that ends at an index. */

@@ -1,0 +1,23 @@
+package dev.weft.device.capture;
+
+import dev.weft.device.iwarp.IwarpEngine;
+import dev.weft.device.offload.Engine;
+import dev.weft.wire.pcapng.Erf;
+
+/** Gives one kind of adapter's packets the headers under which Wireshark decodes them. */
+interface Tap {
+  static Tap of(Engine engine, PacketSink sink) {
+    return engine instanceof IwarpEngine rnic
+        ? new IwarpTap(rnic, sink)
+        : new ErfTap(engine.routes(), Erf.INFINIBAND, sink);
+  }
+
+  int linkType();
+
+  void attach();
+
+  /** Gives the sink what it still holds back. */
+  default void flush() {}
+
+  void detach();
+}
