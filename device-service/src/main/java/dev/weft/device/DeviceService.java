@@ -3,10 +3,12 @@ package dev.weft.device;
 import dev.weft.api.internal.v1.OffloadServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.api.internal.v1.WorkerHello;
+import dev.weft.device.api.AsyncEventApi;
 import dev.weft.device.api.CqApi;
 import dev.weft.device.api.MemoryApi;
 import dev.weft.device.api.QpApi;
 import dev.weft.device.api.ResponderApi;
+import dev.weft.device.api.SrqApi;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.net.Cidr;
@@ -79,6 +81,8 @@ public final class DeviceService implements Service {
             new MemoryApi(adapters).bind(kit),
             new CqApi(adapters).bind(kit),
             new QpApi(adapters).bind(kit),
+            SrqApi.bind(kit, adapters),
+            AsyncEventApi.bind(kit, adapters),
             ResponderApi.bind(kit, adapters),
             kit.rpcs(OffloadServiceGrpc.getServiceDescriptor()).stream(
                     OffloadServiceGrpc.getAttachMethod(), host::attach)

@@ -23,6 +23,7 @@ import dev.weft.api.v1.Pd;
 import dev.weft.api.v1.Qp;
 import dev.weft.device.worker.AdapterModel;
 import dev.weft.kit.Service;
+import dev.weft.kit.ServiceKit;
 import dev.weft.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -177,7 +178,8 @@ class RestartTest extends WithWorker {
     AdapterEntry a = rig.fabric.add(AdapterModel.IB);
     Mr mr = rig.mr(a, randomBytes(1, 10));
     String first = rig.fabric.hellos.getLast().getName();
-    try (Service _ = rig.startWorker("second:1")) {
+    try (var kit = new ServiceKit("device", rig.database);
+        Service _ = rig.startWorker(kit, "second:1")) {
       Rig.waitFor(() -> rig.fabric.hellos.getLast().getAddress().equals("second:1"));
       assertThat(rig.fabric.hellos.getLast().getName()).isNotEqualTo(first);
       assertThat(rig.folder.resolve("2/id")).exists();
@@ -189,7 +191,7 @@ class RestartTest extends WithWorker {
 
   private static int rowsOf(AdapterEntry adapter) {
     String sql =
-        Stream.of("adapters", "pds", "cqs", "mrs", "qps", "qp_attributes")
+        Stream.of("adapters", "pds", "cqs", "mrs", "srqs", "qps", "qp_attributes")
             .map(
                 table ->
                     "select 1 from device." + table + " where adapter_uid = " + adapter.getUid())

@@ -59,7 +59,7 @@ final class Rig implements AutoCloseable {
   private static final AtomicInteger NAMES = new AtomicInteger();
 
   final String database = TestDatabase.create();
-  final ServiceKit kit = new ServiceKit("device", database);
+  ServiceKit kit;
   final StandInFabric fabric = new StandInFabric();
   final Path folder;
   ManagedChannel channel;
@@ -67,9 +67,11 @@ final class Rig implements AutoCloseable {
   CqServiceGrpc.CqServiceBlockingStub cqs;
   QpServiceGrpc.QpServiceBlockingStub qps;
 
+  private final ServiceKit fabricKit = new ServiceKit("device", database);
   private final Channels channels = new Channels(Token.NONE);
   private final String fabricTarget = newTarget();
-  private final Server fabricServer = Channels.serveInProcess(fabricTarget, fabric.services(kit));
+  private final Server fabricServer =
+      Channels.serveInProcess(fabricTarget, fabric.services(fabricKit));
   private Service worker;
   private Server server;
 
@@ -80,7 +82,8 @@ final class Rig implements AutoCloseable {
 
   void start() {
     String target = newTarget();
-    worker = startWorker(target);
+    kit = new ServiceKit("device", database);
+    worker = startWorker(kit, target);
     server = Channels.serveInProcess(target, worker.definitions());
     channel = channels.to(target);
     memory = MemoryServiceGrpc.newBlockingStub(channel);
@@ -93,7 +96,7 @@ final class Rig implements AutoCloseable {
                 == null);
   }
 
-  Service startWorker(String target) {
+  Service startWorker(ServiceKit kit, String target) {
     return DeviceService.start(
         kit,
         channels.to(fabricTarget),
@@ -104,6 +107,7 @@ final class Rig implements AutoCloseable {
     server.shutdownNow();
     worker.close();
     kit.journal().append(List.of()).await();
+    kit.close();
   }
 
   @Override
@@ -111,7 +115,7 @@ final class Rig implements AutoCloseable {
     stop();
     fabricServer.shutdownNow();
     channels.close();
-    kit.close();
+    fabricKit.close();
   }
 
   static void waitFor(Callable<Boolean> condition) {

@@ -21,6 +21,7 @@ import dev.weft.kit.store.Commit;
 import io.grpc.ServerServiceDefinition;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -117,6 +118,17 @@ public final class QpApi {
     qp.post(qp.receives(), request);
   }
 
+  /** Posts until one is refused, and says in the refusal how many were not. */
+  static <W> void postEach(List<W> requests, Consumer<W> post) {
+    for (int i = 0; i < requests.size(); i++) {
+      try {
+        post.accept(requests.get(i));
+      } catch (ApiException e) {
+        throw e.prefixed("requests[" + i + "]: ").with("posted", Integer.toString(i));
+      }
+    }
+  }
+
   private <W> Empty postAll(String name, List<W> requests, Poster<W> poster) {
     Optional<Commit> firstUse =
         adapters
@@ -124,13 +136,7 @@ public final class QpApi {
             .call(
                 (verbs, engine) -> {
                   QueuePair qp = verbs.qps().require(name);
-                  for (int i = 0; i < requests.size(); i++) {
-                    try {
-                      poster.post(engine, qp, requests.get(i));
-                    } catch (ApiException e) {
-                      throw e.prefixed("requests[" + i + "]: ").with("posted", Integer.toString(i));
-                    }
-                  }
+                  postEach(requests, request -> poster.post(engine, qp, request));
                   return qp.state() == Qp.State.RESET && !verbs.ledger().isEmpty()
                       ? Optional.of(verbs.ledger().commit())
                       : Optional.empty();

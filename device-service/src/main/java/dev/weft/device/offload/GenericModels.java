@@ -19,6 +19,7 @@ public final class GenericModels {
 
   public static Model.Builder ib() {
     return common()
+        .setLimits(withSrqs())
         .setDescription("An InfiniBand channel adapter that follows the standard.")
         .setTransport(Model.Transport.INFINIBAND)
         .setLinkLayer(Fabric.LinkLayer.INFINIBAND);
@@ -36,9 +37,10 @@ public final class GenericModels {
         .setLinkLayer(Fabric.LinkLayer.ETHERNET);
   }
 
-  /** Adds RFC 7306's atomics and immediate data, which came after the hardware that is modelled. */
+  /** Adds what the modelled hardware lacks: SRQs, and RFC 7306's atomics and immediate data. */
   public static Model.Builder extendedIwarp() {
     return iwarp()
+        .setLimits(withSrqs())
         .setDescription("An iWARP RNIC that follows RFC 5040, 5041, 5044, 6581 and 7306.")
         .addAllOpcodes(
             List.of(
@@ -63,6 +65,10 @@ public final class GenericModels {
             .setPeerToPeer(true)
             .addAllRtr(List.of(Mpa.Rtr.WRITE, Mpa.Rtr.READ, Mpa.Rtr.SEND));
     return MpaProfile.newBuilder().setDefaults(defaults).setMaxRevision(2).setMaxPrivateData(512);
+  }
+
+  private static Limits.Builder withSrqs() {
+    return limits().setMaxSrq(65_536).setMaxSrqWr(MILLION);
   }
 
   private static Limits.Builder limits() {

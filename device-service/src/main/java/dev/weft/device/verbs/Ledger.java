@@ -2,6 +2,7 @@ package dev.weft.device.verbs;
 
 import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
+import dev.weft.kit.event.EventLog;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
@@ -20,6 +21,8 @@ import java.util.function.Function;
 public final class Ledger {
   private final long adapterUid;
   private final Journal journal;
+  private final EventLog log;
+  private final AsyncEvents events;
   private final Executor loop;
   private final Set<QueuePair> changed = new LinkedHashSet<>();
   private final Set<QueuePair> changedAttributes = new LinkedHashSet<>();
@@ -28,9 +31,11 @@ public final class Ledger {
   private final List<Path> doomedFiles = new ArrayList<>();
   private boolean commitQueued;
 
-  Ledger(long adapterUid, Journal journal, Executor loop) {
+  Ledger(long adapterUid, Commons commons, AsyncEvents events, Executor loop) {
     this.adapterUid = adapterUid;
-    this.journal = journal;
+    journal = commons.journal();
+    log = commons.events();
+    this.events = events;
     this.loop = loop;
   }
 
@@ -41,6 +46,7 @@ public final class Ledger {
 
   public boolean isEmpty() {
     return rows.isEmpty()
+        && events.areStored()
         && changed.isEmpty()
         && changedAttributes.isEmpty()
         && changedKeys.isEmpty();
@@ -55,6 +61,7 @@ public final class Ledger {
     changed.forEach(qp -> rows.add(Tables.put(adapterUid, qp)));
     changedAttributes.forEach(qp -> rows.add(Tables.putAttributes(adapterUid, qp)));
     changedKeys.forEach(region -> rows.add(Tables.put(adapterUid, region.registration())));
+    events.store(log, rows);
     Commit commit = append.apply(List.copyOf(rows));
     if (!doomedFiles.isEmpty()) {
       List<Path> files = List.copyOf(doomedFiles);
@@ -103,16 +110,19 @@ public final class Ledger {
     doomedFiles.add(file);
   }
 
-  private void commitSoon() {
+  void commitSoon() {
     if (!commitQueued) {
       commitQueued = true;
-      loop.execute(
-          () -> {
-            commitQueued = false;
-            if (!isEmpty()) {
-              var _ = commit();
-            }
-          });
+      loop.execute(this::commitUnasked);
+    }
+  }
+
+  /** One such commit waits for the last, so that they do not pile up while PostgreSQL is away. */
+  private void commitUnasked() {
+    if (isEmpty()) {
+      commitQueued = false;
+    } else {
+      commit().whenDurable(() -> loop.execute(this::commitUnasked));
     }
   }
 }

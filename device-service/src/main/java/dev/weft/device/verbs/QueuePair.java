@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue pair's state and queues. Which changes are legal is up to its adapter's engine. */
 public final class QueuePair {
-  /** What is fixed about a QP. Its PD and CQs are given by id. */
+  /** What is fixed about a QP. Its PD, CQs and SRQ (empty if none) are given by id. */
   record Shape(
       String id,
       int qpn,
@@ -24,12 +24,14 @@ public final class QueuePair {
       String pd,
       String sendCq,
       String recvCq,
+      String srq,
       int maxSendWr,
       int maxRecvWr,
       int maxInlineData) {}
 
   final Shape shape;
   final ProtectionDomain pd;
+  final @Nullable SharedReceiveQueue srq;
   State state = State.RESET;
   String stateReason = "";
 
@@ -50,6 +52,7 @@ public final class QueuePair {
     this.verbs = verbs;
     this.shape = shape;
     pd = verbs.pds().require(shape.pd);
+    srq = shape.srq.isEmpty() ? null : verbs.srqs().require(shape.srq);
     sends = new WorkQueue(this, verbs.cqs().require(shape.sendCq), shape.maxSendWr);
     receives = new WorkQueue(this, verbs.cqs().require(shape.recvCq), shape.maxRecvWr);
   }
@@ -127,11 +130,18 @@ public final class QueuePair {
    * {@link #receives} from then until it completes there.
    */
   public @Nullable WorkRequest nextReceive() {
+    WorkRequest taken = srq != null && receives.oldest() == null ? srq.take() : null;
+    if (taken != null) {
+      receives.append(taken);
+    }
     return receives.oldest();
   }
 
   /** How many messages it has receives for, or -1 if they come from an SRQ. */
   public int receiveCredits() {
+    if (srq != null) {
+      return -1;
+    }
     WorkRequest next = receives.oldest();
     return next == null
         ? 0
@@ -199,6 +209,9 @@ public final class QueuePair {
   public void fail(String reason) {
     if (state != State.ERR) {
       flushInto(State.ERR, reason);
+      if (srq != null) {
+        raise(AsyncEvent.Type.QP_LAST_WQE_REACHED, "It takes no more receives from its SRQ.");
+      }
     }
   }
 
@@ -223,6 +236,10 @@ public final class QueuePair {
   }
 
   public WorkRequest prepare(RecvWr wr) {
+    if (srq != null) {
+      throw Errors.invalid(
+          "QP_HAS_SRQ", "%s takes its receives from %s. Post there.".formatted(name(), srq.name()));
+    }
     return WorkRequest.of(wr, verbs.limits());
   }
 
@@ -265,6 +282,7 @@ public final class QueuePair {
         .setMaxSendWr(sends.capacity())
         .setMaxRecvWr(receives.capacity())
         .setMaxInlineData(shape.maxInlineData)
+        .setSrq(srq == null ? "" : srq.name())
         .setAttributes(transport == null ? attributes : transport.current(attributes))
         .setConnection(connection)
         .setStateReason(stateReason)

@@ -29,6 +29,7 @@ public final class SavedAdapter {
   private final List<String> pds = new ArrayList<>();
   private final List<SavedCq> cqs = new ArrayList<>();
   private final List<Registration> mrs = new ArrayList<>();
+  private final List<SharedReceiveQueue.Shape> srqs = new ArrayList<>();
   private final List<SavedQp> qps = new ArrayList<>();
   private final Map<String, QpAttributes> attributes = new HashMap<>();
 
@@ -49,7 +50,7 @@ public final class SavedAdapter {
         "select * from adapters where worker = ?",
         row -> all.put(row.getLong("adapter_uid"), new SavedAdapter(row)),
         worker);
-    for (String table : List.of("pds", "cqs", "mrs", "qps", "qp_attributes")) {
+    for (String table : List.of("pds", "cqs", "mrs", "srqs", "qps", "qp_attributes")) {
       database.query(
           "select t.* from " + table + " t join adapters using (adapter_uid) where worker = ?",
           row -> Objects.requireNonNull(all.get(row.getLong("adapter_uid"))).read(table, row),
@@ -74,6 +75,7 @@ public final class SavedAdapter {
     pds.forEach(verbs::addPd);
     cqs.forEach(cq -> verbs.addCq(cq.id, cq.cqe, cq.automatic).overrun = cq.overrun);
     mrs.forEach(mr -> verbs.addRegion(verbs.files.reopen(uid, mr)));
+    srqs.forEach(verbs::addSrq);
     for (SavedQp saved : qps) {
       QueuePair qp = verbs.addQp(saved.shape);
       qp.state = saved.state;
@@ -104,6 +106,10 @@ public final class SavedAdapter {
                   (int) row.getLong("key"),
                   row.getInt("access"),
                   row.getBoolean("free")));
+      case "srqs" ->
+          srqs.add(
+              new SharedReceiveQueue.Shape(
+                  id, row.getString("pd"), row.getInt("max_wr"), row.getInt("srq_limit")));
       case "qps" -> qps.add(qpIn(id, row));
       default -> attributes.put(id, attributesIn(row));
     }
@@ -118,6 +124,7 @@ public final class SavedAdapter {
             row.getString("pd"),
             row.getString("send_cq"),
             row.getString("recv_cq"),
+            row.getString("srq"),
             row.getInt("max_send_wr"),
             row.getInt("max_recv_wr"),
             row.getInt("max_inline_data")),

@@ -38,6 +38,8 @@ final class Tables {
           .column("key", BIGINT)
           .column("access", INT)
           .column("free", BOOLEAN);
+  static final Table SRQS =
+      byId("srqs").column("pd", TEXT).column("max_wr", INT).column("srq_limit", INT);
   static final Table QPS =
       byId("qps")
           .column("qpn", INT)
@@ -45,6 +47,7 @@ final class Tables {
           .column("pd", TEXT)
           .column("send_cq", TEXT)
           .column("recv_cq", TEXT)
+          .column("srq", TEXT)
           .column("max_send_wr", INT)
           .column("max_recv_wr", INT)
           .column("max_inline_data", INT)
@@ -72,6 +75,10 @@ final class Tables {
     return MRS.put(uid, mr.id(), mr.pd(), mr.address(), mr.length(), key, mr.rights(), mr.free());
   }
 
+  static Row put(long uid, SharedReceiveQueue.Shape srq) {
+    return SRQS.put(uid, srq.id(), srq.pd(), srq.maxWr(), srq.limit());
+  }
+
   static Row put(long uid, QueuePair qp) {
     QueuePair.Shape shape = qp.shape;
     return QPS.put(
@@ -82,6 +89,7 @@ final class Tables {
         shape.pd(),
         shape.sendCq(),
         shape.recvCq(),
+        shape.srq(),
         shape.maxSendWr(),
         shape.maxRecvWr(),
         shape.maxInlineData(),
@@ -103,7 +111,7 @@ final class Tables {
   }
 
   static List<Row> deleteAdapter(long uid) {
-    return Stream.of(ADAPTERS, PDS, CQS, MRS, QPS, QP_ATTRIBUTES)
+    return Stream.of(ADAPTERS, PDS, CQS, MRS, SRQS, QPS, QP_ATTRIBUTES)
         .map(table -> table.delete(uid))
         .toList();
   }

@@ -3,10 +3,10 @@ package dev.weft.device.verbs;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.CreateMrRequest;
 import dev.weft.api.v1.CreateQpRequest;
+import dev.weft.api.v1.CreateSrqRequest;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Mr;
-import dev.weft.api.v1.Qp;
 import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.memory.Registration;
@@ -15,10 +15,7 @@ import dev.weft.device.meters.AdapterCounters;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.slots.Slots;
 import dev.weft.kit.error.ApiException;
-import dev.weft.kit.resource.Names;
-import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -29,8 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes and deletes one adapter's objects. Each change is checked whole before it is applied. */
 public final class Verbs {
   private static final String DEFAULT_PD = "default";
-  private static final int DEFAULT_CQE = 4_096;
-  private static final int DEFAULT_QUEUE_DEPTH = 1_024;
+  static final int DEFAULT_CQE = 4_096;
   private static final int PAGE_BYTES = 4_096;
   private static final int QPN_LIMIT = 0xFF_FFFF; // That number is for multicast.
 
@@ -42,9 +38,9 @@ public final class Verbs {
   final Ledger ledger;
   final RegionFiles files;
   final ModelMeters meters;
-  final WorkBudget budget = new WorkBudget();
+  final WorkBudget budget;
   VerbsHooks hooks = new VerbsHooks() {};
-  private final AsyncEvents events = new AsyncEvents(this);
+  private final AsyncEvents events;
   private final AdapterCounters counters = new AdapterCounters();
   private final AdapterEntry adapter;
   private final Limits limits;
@@ -52,25 +48,28 @@ public final class Verbs {
   private final Catalog<CompletionQueue> cqs;
   private final Catalog<Region> mrs;
   private final Catalog<QueuePair> qps;
+  private final Catalog<SharedReceiveQueue> srqs;
   private final Slots<QueuePair> qpns = new Slots<>(0, QPN_LIMIT);
   private final Slots<Region> keys = new Slots<>(1, Registration.SLOTS);
   private Consumer<QueuePair> beforeQpDeleted = _ -> {};
   private long nextId = 1;
   private long nextAddress = 0x7F00_0000_0000L;
 
-  public Verbs(
-      AdapterEntry adapter, Executor loop, Journal journal, RegionFiles files, ModelMeters meters) {
+  public Verbs(AdapterEntry adapter, Executor loop, Commons commons, ModelMeters meters) {
     this.adapter = adapter;
     this.loop = loop;
-    this.files = files;
+    files = commons.files();
+    budget = commons.budget();
     this.meters = meters;
     uid = adapter.getUid();
     limits = adapter.getModel().getLimits();
-    ledger = new Ledger(uid, journal, loop);
+    events = new AsyncEvents(this, adapter.getPortsList());
+    ledger = new Ledger(uid, commons, events, loop);
     pds = new Catalog<>(adapter.getName(), "PD", limits.getMaxPd());
     cqs = new Catalog<>(adapter.getName(), "CQ", limits.getMaxCq());
     mrs = new Catalog<>(adapter.getName(), "MR", limits.getMaxMr());
     qps = new Catalog<>(adapter.getName(), "QP", limits.getMaxQp());
+    srqs = new Catalog<>(adapter.getName(), "SRQ", limits.getMaxSrq());
   }
 
   /** Sets up an adapter that has no rows yet. */
@@ -87,6 +86,10 @@ public final class Verbs {
 
   public VerbsHooks hooks() {
     return hooks;
+  }
+
+  String name() {
+    return adapter.getName();
   }
 
   public Model model() {
@@ -125,6 +128,10 @@ public final class Verbs {
     return qps;
   }
 
+  public Catalog<SharedReceiveQueue> srqs() {
+    return srqs;
+  }
+
   public @Nullable QueuePair qp(int qpn) {
     return qpns.get(qpn);
   }
@@ -148,13 +155,16 @@ public final class Verbs {
           "DEFAULT_PD",
           pd.name + " lasts as long as its adapter. Delete its QPs and regions instead.");
     }
-    if (!force && !(pd.qps.isEmpty() && pd.regions.isEmpty())) {
+    List<SharedReceiveQueue> shared =
+        srqs.all().stream().filter(srq -> srq.shape.pd().equals(pd.id)).toList();
+    if (!force && !(pd.qps.isEmpty() && pd.regions.isEmpty() && shared.isEmpty())) {
       throw Errors.busy(
           "PD_IN_USE",
-          "%s has %d QPs and %d regions. Delete them first, or pass force=true."
-              .formatted(pd.name, pd.qps.size(), pd.regions.size()));
+          "%s has %d QPs, %d SRQs and %d regions. Delete them first, or pass force=true."
+              .formatted(pd.name, pd.qps.size(), shared.size(), pd.regions.size()));
     }
     List.copyOf(pd.qps).forEach(qp -> deleteQp(qp, true));
+    shared.forEach(srq -> deleteSrq(srq, true));
     List.copyOf(pd.regions).forEach(this::deleteMr);
     pds.remove(pd.id);
     hooks.destroyed(pd);
@@ -220,42 +230,44 @@ public final class Verbs {
   }
 
   public void deleteCq(CompletionQueue cq, boolean force) {
-    if (!force && !cq.users.isEmpty()) {
-      throw Errors.busy(
-          "CQ_IN_USE",
-          "%s is used by %d QPs. Delete them first, or pass force=true."
-              .formatted(cq.name(), cq.users.size()));
-    }
-    List.copyOf(cq.users).forEach(qp -> deleteQp(qp, true));
+    deleteUsers("CQ", cq.name(), cq.users, force);
     if (!cq.automatic) {
       removeCq(cq);
     }
   }
 
+  public SharedReceiveQueue createSrq(CreateSrqRequest request) {
+    if (limits.getMaxSrq() == 0) {
+      throw ApiException.invalidArgument("NO_SRQS", model().getName() + " has no SRQs.")
+          .withErrno("EOPNOTSUPP");
+    }
+    srqs.checkFree(request.getId());
+    String pd = pdOrDefault(request.getPd()).id;
+    int maxWr = QpMaker.depthOr(request.getMaxWr(), limits.getMaxSrqWr());
+    SharedReceiveQueue.checkSizes(this, maxWr, request.getLimit());
+    srqs.checkRoom(1);
+    var shape =
+        new SharedReceiveQueue.Shape(chosenOrNext(request.getId()), pd, maxWr, request.getLimit());
+    record(Tables.put(uid, shape));
+    return addSrq(shape);
+  }
+
+  public void deleteSrq(SharedReceiveQueue srq, boolean force) {
+    deleteUsers("SRQ", srq.name(), srq.users, force);
+    srq.discard();
+    srqs.remove(srq.shape.id());
+    ledger.add(Tables.SRQS.delete(uid, srq.shape.id()));
+  }
+
   public QueuePair createQp(CreateQpRequest request) {
-    checkQp(request);
-    checkRoomFor(List.of(request));
-    QueuePair qp = makeQp(request);
+    QueuePair qp = new QpMaker(this).makeOne(request);
     recordCursors();
     return qp;
   }
 
   /** Makes all of them or none. */
   public List<QueuePair> createQps(List<CreateQpRequest> requests) {
-    Set<String> chosen = new HashSet<>();
-    for (int i = 0; i < requests.size(); i++) {
-      CreateQpRequest request = requests.get(i);
-      try {
-        checkQp(request);
-        if (!request.getId().isEmpty() && !chosen.add(request.getId())) {
-          throw qps.taken(request.getId());
-        }
-      } catch (ApiException e) {
-        throw e.prefixed("qps[" + i + "]: ");
-      }
-    }
-    checkRoomFor(requests);
-    List<QueuePair> made = requests.stream().map(this::makeQp).toList();
+    List<QueuePair> made = new QpMaker(this).makeAll(requests);
     recordCursors();
     return made;
   }
@@ -272,6 +284,9 @@ public final class Verbs {
     qps.remove(qp.shape.id());
     qpns.remove(qp.qpn());
     qp.pd.qps.remove(qp);
+    if (qp.srq != null) {
+      qp.srq.users.remove(qp);
+    }
     hooks.destroyed(qp);
     for (CompletionQueue cq : List.of(qp.sends().cq(), qp.receives().cq())) {
       if (hooks.dropsCompletionsWithQp()) {
@@ -290,6 +305,7 @@ public final class Verbs {
   public void close(ApiException why) {
     hooks.closed(why);
     qps.all().forEach(this::halt);
+    srqs.all().forEach(SharedReceiveQueue::discard);
     cqs.all().forEach(cq -> cq.close(why));
     mrs.all().forEach(this::unmap);
     var _ = ledger.commit();
@@ -298,6 +314,7 @@ public final class Verbs {
   /** Deletes the rows and files of an adapter that has been closed. */
   public void purge() {
     Tables.deleteAdapter(uid).forEach(ledger::add);
+    var _ = ledger.commit();
     mrs.all().forEach(region -> RegionFiles.delete(files.fileOf(uid, region.registration())));
   }
 
@@ -336,6 +353,9 @@ public final class Verbs {
     qps.put(shape.id(), qp);
     qpns.put(shape.qpn(), qp);
     qp.pd.qps.add(qp);
+    if (qp.srq != null) {
+      qp.srq.users.add(qp);
+    }
     qp.sends().cq().users.add(qp);
     qp.receives().cq().users.add(qp);
     meters.addQps(1);
@@ -343,71 +363,28 @@ public final class Verbs {
     return qp;
   }
 
-  private void checkQp(CreateQpRequest request) {
-    String parent = request.getParent();
-    if (!parent.isEmpty() && !Names.qualify("adapters", parent).equals(adapter.getName())) {
-      throw Errors.invalid(
-          "INVALID_PARENT", "parent must be " + adapter.getName() + ", or be left out.");
-    }
-    qps.checkFree(request.getId());
-    var _ = pdOrDefault(request.getPd());
-    for (String cq : List.of(request.getSendCq(), request.getRecvCq())) {
-      if (!cq.isEmpty()) {
-        cqs.require(cq).checkIntact();
-      }
-    }
-    Errors.checkAtMost("maxSendWr", request.getMaxSendWr(), limits.getMaxQpWr());
-    Errors.checkAtMost("maxRecvWr", request.getMaxRecvWr(), limits.getMaxQpWr());
-    Errors.checkAtMost("maxInlineData", request.getMaxInlineData(), limits.getMaxInlineData());
-    var _ = hooks.sendQueueSize(depthOr(request.getMaxSendWr()));
-    var _ = hooks.receiveQueueSize(depthOr(request.getMaxRecvWr()));
-    if (!model().getQpTypesList().contains(typeOf(request))) {
-      throw Errors.invalid(
-          "INVALID_QP_TYPE",
-          "%s has no %s QPs. It has %s."
-              .formatted(model().getName(), typeOf(request), model().getQpTypesList()));
-    }
-  }
-
-  private int depthOr(int asked) {
-    return asked == 0 ? Math.min(DEFAULT_QUEUE_DEPTH, limits.getMaxQpWr()) : asked;
-  }
-
-  private static Qp.Type typeOf(CreateQpRequest request) {
-    return request.getTypeValue() == 0 ? Qp.Type.RC : request.getType();
-  }
-
-  private void checkRoomFor(List<CreateQpRequest> requests) {
-    qps.checkRoom(requests.size());
-    cqs.checkRoom((int) requests.stream().filter(qp -> qp.getSendCq().isEmpty()).count());
-  }
-
-  private QueuePair makeQp(CreateQpRequest request) {
-    int maxSendWr = hooks.sendQueueSize(depthOr(request.getMaxSendWr()));
-    int maxRecvWr = hooks.receiveQueueSize(depthOr(request.getMaxRecvWr()));
-    CompletionQueue sendCq;
-    if (request.getSendCq().isEmpty()) {
-      int cqe = Math.min(Math.max(DEFAULT_CQE, maxSendWr + maxRecvWr), limits.getMaxCqe());
-      sendCq = addCq(chosenOrNext(""), cqe, true);
-      ledger.add(Tables.put(uid, sendCq));
-    } else {
-      sendCq = cqs.require(request.getSendCq());
-    }
-    String recvCq = request.getRecvCq().isEmpty() ? sendCq.id : cqs.require(request.getRecvCq()).id;
+  int nextQpn() {
     int qpn;
     do {
       qpn = qpns.nextFree();
     } while (qpn < hooks.firstQpn());
-    String id = request.getId().isEmpty() ? Integer.toString(qpn) : request.getId();
-    String pd = pdOrDefault(request.getPd()).id;
-    int inline =
-        request.getMaxInlineData() == 0 ? limits.getMaxInlineData() : request.getMaxInlineData();
-    QueuePair qp =
-        addQp(
-            new QueuePair.Shape(
-                id, qpn, typeOf(request), pd, sendCq.id, recvCq, maxSendWr, maxRecvWr, inline));
-    ledger.touch(qp);
-    return qp;
+    return qpn;
+  }
+
+  SharedReceiveQueue addSrq(SharedReceiveQueue.Shape shape) {
+    var srq = new SharedReceiveQueue(this, shape);
+    srqs.put(shape.id(), srq);
+    return srq;
+  }
+
+  private void deleteUsers(String kind, String name, Set<QueuePair> users, boolean force) {
+    if (!force && !users.isEmpty()) {
+      throw Errors.busy(
+          kind + "_IN_USE",
+          "%s is used by %d QPs. Delete them first, or pass force=true."
+              .formatted(name, users.size()));
+    }
+    List.copyOf(users).forEach(qp -> deleteQp(qp, true));
   }
 
   private void removeCq(CompletionQueue cq) {
@@ -428,11 +405,11 @@ public final class Verbs {
     meters.addRegisteredBytes(-region.registration().length());
   }
 
-  private ProtectionDomain pdOrDefault(String nameOrId) {
+  ProtectionDomain pdOrDefault(String nameOrId) {
     return pds.require(nameOrId.isEmpty() ? DEFAULT_PD : nameOrId);
   }
 
-  private String chosenOrNext(String id) {
+  String chosenOrNext(String id) {
     return id.isEmpty() ? Long.toString(nextId++) : id;
   }
 

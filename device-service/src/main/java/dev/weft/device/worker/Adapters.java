@@ -14,14 +14,15 @@ import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.path.PathFinder;
 import dev.weft.device.path.Routes;
+import dev.weft.device.verbs.Commons;
 import dev.weft.device.verbs.SavedAdapter;
 import dev.weft.device.verbs.Verbs;
+import dev.weft.device.verbs.WorkBudget;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.rpc.Change;
-import dev.weft.kit.store.Journal;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -44,8 +45,7 @@ public final class Adapters implements AutoCloseable {
 
   private final String worker;
   private final DirectoryCache directory;
-  private final Journal journal;
-  private final RegionFiles files;
+  private final Commons commons;
   private final PathFinder paths;
   private final HostNetwork network;
   private final Carrier carrier = new MemoryCarrier();
@@ -71,9 +71,9 @@ public final class Adapters implements AutoCloseable {
     this.worker = worker;
     this.directory = directory;
     this.paths = paths;
-    this.files = files;
     this.network = network;
-    journal = kit.journal();
+    kit.events().open(worker);
+    commons = new Commons(kit.journal(), kit.events(), files, new WorkBudget());
     saved = SavedAdapter.loadAll(kit.database(), worker);
     Set<Path> wanted = new HashSet<>();
     saved.values().forEach(adapter -> wanted.addAll(adapter.files(files)));
@@ -100,11 +100,11 @@ public final class Adapters implements AutoCloseable {
         SavedAdapter rows = saved.remove(entry.getUid());
         shardOf(entry.getUid()).loop().await(() -> add(entry, rows));
       } else if (hosted.containsKey(entry.getUid())) {
-        Objects.requireNonNull(hosted.get(entry.getUid())).follow(entry.getFaultsList());
+        Objects.requireNonNull(hosted.get(entry.getUid())).follow(entry);
       }
     }
     if (update.getSnapshot()) {
-      saved.values().forEach(gone -> gone.purge(journal, files));
+      saved.values().forEach(gone -> gone.purge(commons.journal(), commons.files()));
       saved.clear();
     }
     if (update.getAdaptersCount() + update.getRemovedAdaptersCount() > 0) {
@@ -207,7 +207,7 @@ public final class Adapters implements AutoCloseable {
     Shard shard = shardOf(entry.getUid());
     AdapterModel model = AdapterModel.of(entry.getModel());
     ModelMeters totals = Objects.requireNonNull(meters.get(model));
-    var verbs = new Verbs(entry, shard.loop(), journal, files, totals);
+    var verbs = new Verbs(entry, shard.loop(), commons, totals);
     if (rows == null) {
       verbs.initialize();
     } else {
@@ -220,7 +220,7 @@ public final class Adapters implements AutoCloseable {
                 entry, directory, shard.loop(), verbs, routes, network, shard.host(), totals));
     engine.onFaults(entry.getFaultsList());
     carrier.attach(entry.getUid(), shard.loop(), engine::receive);
-    hosted.put(entry.getUid(), new HostedAdapter(shard, verbs, engine, entry.getFaultsList()));
+    hosted.put(entry.getUid(), new HostedAdapter(shard, verbs, engine, entry));
   }
 
   private HostedAdapter take(long uid) {

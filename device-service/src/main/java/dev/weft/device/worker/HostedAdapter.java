@@ -1,12 +1,11 @@
 package dev.weft.device.worker;
 
 import com.google.protobuf.Message;
-import dev.weft.api.v1.Fault;
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.Verbs;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +19,11 @@ public final class HostedAdapter {
   /** Why it takes no more calls. Only its loop reads and writes this. */
   private @Nullable ApiException closed;
 
-  /** What its engine was last told. Only the directory's watch uses this. */
-  private List<Fault> faults;
+  /** What its loop was last told. Only the directory's watch uses this. */
+  private AdapterEntry entry;
 
-  HostedAdapter(Shard shard, Verbs verbs, Engine engine, List<Fault> faults) {
-    this.faults = faults;
+  HostedAdapter(Shard shard, Verbs verbs, Engine engine, AdapterEntry entry) {
+    this.entry = entry;
     this.shard = shard;
     this.verbs = verbs;
     this.engine = engine;
@@ -50,12 +49,15 @@ public final class HostedAdapter {
     return ApiException.notFound("ADAPTER_NOT_FOUND", "The adapter has been deleted.");
   }
 
-  /** Returns once its engine has the faults that are now in force. */
-  void follow(List<Fault> inForce) {
-    if (!inForce.equals(faults)) {
-      faults = inForce;
-      shard.loop().await(() -> engine.onFaults(inForce));
+  /** Returns once its loop has acted on the faults and the ports of a newer entry. */
+  void follow(AdapterEntry next) {
+    if (!next.getFaultsList().equals(entry.getFaultsList())) {
+      shard.loop().await(() -> engine.onFaults(next.getFaultsList()));
     }
+    if (!next.getPortsList().equals(entry.getPortsList())) {
+      shard.loop().await(() -> verbs.events().follow(next.getPortsList()));
+    }
+    entry = next;
   }
 
   /** Stops it for a shutdown, leaving its rows and files. */

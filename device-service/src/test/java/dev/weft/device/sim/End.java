@@ -14,8 +14,10 @@ import dev.weft.device.Work;
 import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.meters.ModelMeters;
+import dev.weft.device.verbs.Commons;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Verbs;
+import dev.weft.device.verbs.WorkBudget;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.device.worker.AdapterModel;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -46,7 +48,10 @@ final class End implements AutoCloseable {
     // Its loop runs nothing, so no row is ever handed to a journal.
     verbs =
         new Verbs(
-            entry.build(), _ -> {}, null, files, new ModelMeters(new SimpleMeterRegistry(), "sim"));
+            entry.build(),
+            _ -> {},
+            new Commons(null, null, files, new WorkBudget()),
+            new ModelMeters(new SimpleMeterRegistry(), "sim"));
     verbs.initialize();
     qp = verbs.createQp(CreateQpRequest.getDefaultInstance());
     qp.set(Work.init().build());

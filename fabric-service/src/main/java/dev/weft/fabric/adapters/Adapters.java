@@ -198,12 +198,13 @@ public final class Adapters implements Feature {
     followPorts(change, port -> !before.table(topology, port).equals(after.table(topology, port)));
   }
 
-  /** An external subnet manager may change any port's LID and P_Keys in any epoch. */
+  /** Any epoch may change a port's state and, under an external manager, its LID and P_Keys. */
   @Override
   public void onEpoch(EpochChange change, Epoch next) {
     Topology before = change.previous().topology();
     Topology after = next.topology();
     followFaults(change, FaultSet.of(change.previous()), FaultSet.of(next));
+    followPorts(change, port -> change.previous().state(port) != next.state(port));
     if (next.isExternallyManaged()) {
       followPkeys(change);
       followPorts(change, port -> before.lid(port) != after.lid(port));

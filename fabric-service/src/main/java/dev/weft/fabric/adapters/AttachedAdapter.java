@@ -12,6 +12,7 @@ import dev.weft.api.v1.AdapterOptions;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
+import dev.weft.api.v1.Port;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.Epoch;
@@ -165,6 +166,7 @@ public final class AttachedAdapter {
           .addPortsBuilder()
           .setNumber(topology.number(port))
           .setGuid(topology.portGuid(port))
+          .setActive(epoch.state(port) == Port.State.ACTIVE)
           .setLid(site.fabric.shownLid(topology, port))
           .addAllPkeys(ethernet ? List.of() : PartitionSet.of(epoch).table(topology, port));
     }
