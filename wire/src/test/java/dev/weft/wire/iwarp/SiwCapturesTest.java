@@ -8,7 +8,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,7 +90,13 @@ class SiwCapturesTest {
       }
       segment.fields().get(segment.payloadOffset(), fpdu, out.payloadOffset(), out.payloadLength());
     }
-    return Arrays.copyOf(fpdu, framing.seal(buffer, 0, out.length()));
+    framing.seal(buffer, 0, out.length());
+    // siw does not always clear its padding.
+    int padding = 2 + out.length();
+    segment
+        .fields()
+        .get(segment.payloadOffset() + out.payloadLength(), fpdu, padding, -padding & 3);
+    return fpdu;
   }
 
   /** Returns the TCP bytes of each direction that has any. */
