@@ -2,6 +2,7 @@ package dev.weft.cm;
 
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.api.v1.ConnectionServiceGrpc;
+import dev.weft.api.v1.Listener;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
@@ -30,6 +31,7 @@ public final class CmService implements Service {
   private final Workers workers;
   private final Announcer announcer;
   private final Answers answers;
+  private final Cxgb3Calls cxgb3;
   private final List<ServerServiceDefinition> definitions;
 
   private CmService(ServiceKit kit, Channels channels) {
@@ -43,7 +45,9 @@ public final class CmService implements Service {
     answers = new Answers(manager, journal, meters, announcer);
     ListenerRows.load(kit.database(), manager.listeners()::restore);
     manager.registry().restore(ConnectionRows.load(kit.database()));
-    definitions = List.of(api(kit), kit.telemetry(this::checkReady));
+    var context = new Context(loop, manager, directory, workers);
+    cxgb3 = new Cxgb3Calls(context, kit);
+    definitions = List.of(api(kit, context), cxgb3.bind(kit), kit.telemetry(this::checkReady));
   }
 
   /** Loads the saved state and starts. It does not wait for the other services. */
@@ -70,8 +74,7 @@ public final class CmService implements Service {
         });
   }
 
-  private ServerServiceDefinition api(ServiceKit kit) {
-    var context = new Context(loop, manager, directory, workers);
+  private ServerServiceDefinition api(ServiceKit kit, Context context) {
     var listeners = new ListenerCalls(context, announcer);
     var queries = new ConnectionQueries(context);
     var changes = new ConnectionChanges(context, queries, answers);
@@ -101,10 +104,15 @@ public final class CmService implements Service {
           announcer.listener("LISTENER_DELETED", listener.view(), "went with its adapter."));
     }
     update.getWorkersList().forEach(workers::follow);
+    dropped.addAll(cxgb3.follow(update));
     journal.append(dropped);
   }
 
   private void endTurn() {
+    for (Listener full : manager.registry().overflows().takeNews()) {
+      String verb = "refused a request, because the adapter's TID table is full.";
+      journal.append(List.of(announcer.listener("LISTENER_TID_TABLE_FULL", full, verb)));
+    }
     answers.settle();
     workers.flush();
     meters.sample(manager);

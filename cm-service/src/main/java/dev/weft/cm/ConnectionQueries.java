@@ -54,12 +54,7 @@ final class ConnectionQueries {
   }
 
   TidTables tidTables(GetTidTablesRequest request) {
-    String name = request.getName();
-    if (!name.endsWith(TID_TABLES)) {
-      throw ApiException.invalidArgument(
-          "INVALID_NAME", "\"" + name + "\" is not a name of the form adapters/{id}/tidTables.");
-    }
-    AdapterEntry adapter = context.reach(name.substring(0, name.length() - TID_TABLES.length()));
+    AdapterEntry adapter = context.reachParent(request.getName(), TID_TABLES);
     return context.loop().call(() -> view(context.manager().requireDevice(adapter)));
   }
 

@@ -4,6 +4,7 @@ import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.cm.connection.Index;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import java.time.Duration;
 import java.util.NavigableMap;
@@ -19,6 +20,16 @@ record Context(Loop loop, ConnectionManager manager, DirectoryCache directory, W
     AdapterEntry adapter = directory.requireAdapter(nameOrId);
     workers.awaitStream(adapter);
     return adapter;
+  }
+
+  /** Finds the adapter in a name such as {@code adapters/a/tidTables}. */
+  AdapterEntry reachParent(String name, String suffix) {
+    if (!name.endsWith(suffix)) {
+      throw ApiException.invalidArgument(
+          "INVALID_NAME",
+          "\"" + name + "\" is not a name of the form adapters/{id}" + suffix + ".");
+    }
+    return reach(name.substring(0, name.length() - suffix.length()));
   }
 
   /** Resolves a list's filter, and returns what gives the list's entries on the loop. */

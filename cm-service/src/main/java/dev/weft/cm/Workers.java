@@ -8,6 +8,7 @@ import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.OffloadServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.cm.manager.ConnectionManager;
+import dev.weft.cm.tid.Outbox;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
@@ -130,7 +131,7 @@ final class Workers {
     private final Worker worker;
     private final String address;
     private final Sender<HostBatch> sender;
-    private final HostBatch.Builder outbox = HostBatch.newBuilder();
+    private final Outbox outbox = new Outbox();
 
     Stream(Worker worker, String address, Sender<HostBatch> sender) {
       this.worker = worker;
@@ -167,16 +168,16 @@ final class Workers {
     }
 
     private void send(HostMessage message) {
-      if (outbox.addMessages(message).getMessagesCount() == MAX_BATCH) {
+      outbox.add(message);
+      if (outbox.size() == MAX_BATCH) {
         flush();
       }
     }
 
     private void flush() {
-      if (outbox.getMessagesCount() > 0) {
-        meters.sent(outbox.getMessagesCount());
-        sender.send(outbox.build());
-        outbox.clear();
+      if (outbox.size() > 0) {
+        meters.sent(outbox.size());
+        sender.send(outbox.take());
       }
     }
   }

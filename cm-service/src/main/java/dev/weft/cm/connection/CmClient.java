@@ -3,6 +3,7 @@ package dev.weft.cm.connection;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
+import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Mpa;
 import dev.weft.cm.tid.Client;
@@ -37,6 +38,17 @@ public abstract class CmClient extends Client {
         CplCase.PASS_ACCEPT_REQ,
         ListenEndpoint.class,
         (listener, message) -> incoming(listener.device(), listener, message));
+    on(
+        CplCase.PASS_ACCEPT_FULL,
+        ListenEndpoint.class,
+        (listener, message) -> {
+          if (refuseForWantOfTid(listener.device(), message.getPassAcceptFull())) {
+            listener.countRefusal();
+            registry
+                .overflows()
+                .note(listener.device(), listener.view(), registry.timers().wallTime());
+          }
+        });
     traced(CplCase.ACT_OPEN_RPL, Endpoint.class, Endpoint::onOpenFailed);
     traced(CplCase.ACT_ESTABLISH, Endpoint.class, Endpoint::onOpened);
     traced(
@@ -85,6 +97,15 @@ public abstract class CmClient extends Client {
 
   /** Takes or refuses the TID of a PASS_ACCEPT_REQ. */
   protected abstract void incoming(Device device, ListenEndpoint listener, DeviceMessage message);
+
+  /** Answers a request that got no TID, unless the adapter has. Says whether it was a new one. */
+  protected boolean refuseForWantOfTid(Device device, PassAcceptReq request) {
+    return true;
+  }
+
+  protected Messenger newMessenger(Device device, ConnectionRecord record) {
+    return new Messenger(device, record, registry.timers());
+  }
 
   /** Makes the record of a new end. */
   public final ConnectionRecord newRecord(

@@ -66,7 +66,7 @@ public abstract class Endpoint {
     this.client = client;
     registry = client.registry;
     owner = new Owner(client, this);
-    messenger = new Messenger(device, record, registry.timers());
+    messenger = client.newMessenger(device, record);
     binding = new QpBinding(messenger, owner);
     timer = registry.timers().newTimer();
     handshakeTimer = registry.timers().newTimer();
@@ -113,10 +113,11 @@ public abstract class Endpoint {
     if (device.atids().inUse() + device.tids().inUse() >= device.tids().size()) {
       throw Failures.tableFull(device, "TID", device.tids());
     }
-    atid = device.atids().allocate(owner);
-    if (atid == NONE) {
+    if (device.atids().inUse() == device.atids().size()) {
       throw Failures.tableFull(device, "ATID", device.atids());
     }
+    messenger.admit();
+    atid = device.atids().allocate(owner);
     record.fields().setAtid(atid);
     registry.add(record);
     handshakeTimer.start(timeout, () -> abort(Failures.notAccepted(peer(), timeout)));
@@ -162,6 +163,10 @@ public abstract class Endpoint {
         error -> abort(new Ending(Reason.ADAPTER_ERROR, error, true)));
   }
 
+  public final Messenger messenger() {
+    return messenger;
+  }
+
   /** An active end has its QP, so nothing in its request can be at fault any more. */
   public final boolean isUnderWay() {
     return openSent;
@@ -201,6 +206,7 @@ public abstract class Endpoint {
   public final void adopt() {
     takeTid(record.fields().getTid());
     binding.hold();
+    messenger.adopted(tid);
     resume();
   }
 
@@ -268,7 +274,7 @@ public abstract class Endpoint {
 
   /** Notes why the connection is ending, unless an earlier cause is known. */
   protected final void blame(Ending ending) {
-    record.blame(client.report(record, ending));
+    record.blame(registry.overflows().explain(device, record, client.report(record, ending)));
     endHandshake();
     leaveBacklog();
     if (record.state() == State.ESTABLISHED) {
@@ -281,6 +287,9 @@ public abstract class Endpoint {
     blame(DISCONNECTED);
     released = true;
     onReleased();
+    if (messenger.withdraw()) {
+      openSent = false;
+    }
     if (atid != NONE && !openSent) {
       freeAtid(); // Otherwise the open's answer frees it, lest it reach the ATID's next owner.
     }
@@ -361,6 +370,10 @@ public abstract class Endpoint {
   }
 
   final void onOpenFailed(DeviceMessage reply) {
+    if (reply.hasHeldTid()) {
+      var release = HostMessage.newBuilder().setTidRelease(Device.SIGNAL);
+      messenger.send(reply.getHeldTid(), release, "");
+    }
     if (openSent) {
       freeAtid();
       abort(
@@ -408,6 +421,7 @@ public abstract class Endpoint {
     leaveBacklog();
     timer.stop();
     binding.drop();
+    messenger.close();
     record.endpoint = null;
   }
 

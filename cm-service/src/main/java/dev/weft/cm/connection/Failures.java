@@ -20,6 +20,11 @@ public final class Failures {
     return Reason.TIMED_OUT.because(peer + " did not answer. Check the route with :trace.");
   }
 
+  public static Ending unreachable(String peer) {
+    return Reason.UNREACHABLE.because(
+        "No route leads to " + peer + ". Check the address, and the fabric with :trace.");
+  }
+
   /** Takes the rule that was broken, as a clause. */
   public static Ending pkeyViolation(String violation) {
     return Reason.PKEY_VIOLATION.because(
@@ -37,12 +42,10 @@ public final class Failures {
   static Ending ofOpen(Cpl.Status status, Device device, String peer) {
     return switch (status) {
       case CONN_RESET -> noListener(peer).with("errno", "ECONNRESET");
-      case ARP_MISS ->
-          Reason.UNREACHABLE.because(
-              "No route leads to " + peer + ". Check the address, and the fabric with :trace.");
+      case ARP_MISS -> unreachable(peer);
       case CONN_TIMEDOUT -> noAnswer(peer);
       case TCAM_FULL ->
-          new Ending(Reason.NO_RESOURCES, tableFull(device, "TID", device.tids()), true);
+          new Ending(Reason.NO_RESOURCES, tableFull(device, "TID", device.tids()), false);
       case CONN_EXIST ->
           Reason.NO_RESOURCES
               .because("The adapter has no free port. Close a connection first.")
@@ -57,7 +60,7 @@ public final class Failures {
     return new Ending(reason, error, error.reason().equals("ADDRESS_NOT_ALLOWED"));
   }
 
-  static ApiException tableFull(Device device, String name, IdTable table) {
+  public static ApiException tableFull(Device device, String name, IdTable table) {
     return ApiException.resourceExhausted(
             name + "_TABLE_FULL",
             "All %d entries of the %s table of %s are taken. Close one first, or use another adapter."

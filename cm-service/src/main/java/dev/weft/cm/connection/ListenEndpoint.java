@@ -131,6 +131,10 @@ public final class ListenEndpoint {
     }
   }
 
+  void countRefusal() {
+    view = view.toBuilder().setTidTableFullCount(view.getTidTableFullCount() + 1).build();
+  }
+
   void onCloseReply() {
     // Otherwise it answers for a forgotten listener that had this STID.
     if (closing) {

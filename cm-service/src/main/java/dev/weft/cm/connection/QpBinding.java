@@ -24,8 +24,8 @@ final class QpBinding {
   QpBinding(Messenger messenger, Owner owner) {
     this.messenger = messenger;
     this.owner = owner;
-    device = messenger.device();
-    record = messenger.record();
+    device = messenger.device;
+    record = messenger.record;
   }
 
   /** The adapter has bound a QP, or has been asked to. */

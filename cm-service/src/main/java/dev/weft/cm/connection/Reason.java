@@ -13,6 +13,7 @@ public enum Reason {
   NO_LISTENER("ECONNREFUSED"),
   REJECTED("ECONNREFUSED"),
   NO_RESOURCES("ENOMEM", Code.RESOURCE_EXHAUSTED),
+  PEER_TID_TABLE_FULL("ECONNREFUSED", Code.RESOURCE_EXHAUSTED),
   UNREACHABLE("EHOSTUNREACH"),
   PKEY_VIOLATION("EACCES"),
   PROTOCOL_ERROR("EPROTO"),
@@ -43,7 +44,7 @@ public enum Reason {
 
   /** One end refused the other. */
   boolean isRefusal() {
-    return this == NO_LISTENER || this == REJECTED;
+    return this == NO_LISTENER || this == REJECTED || this == PEER_TID_TABLE_FULL;
   }
 
   /** An established end that closes for this reason is told of no error. */

@@ -20,6 +20,7 @@ public final class Registry {
   record Flow(long fabricUid, String active, String passive, int handshakeId) {}
 
   private final Timers timers;
+  private final Overflows overflows = new Overflows();
   private final Index<ConnectionRecord> records = new Index<>();
   private final Map<Flow, ConnectionRecord> connecting = new HashMap<>();
   private final SequencedSet<ConnectionRecord> closed = new LinkedHashSet<>();
@@ -35,6 +36,10 @@ public final class Registry {
 
   public Index<ConnectionRecord> records() {
     return records;
+  }
+
+  public Overflows overflows() {
+    return overflows;
   }
 
   public int closedCount() {

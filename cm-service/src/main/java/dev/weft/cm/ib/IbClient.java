@@ -6,6 +6,7 @@ import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.Mad;
+import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Mpa;
@@ -121,6 +122,22 @@ public final class IbClient extends CmClient {
       newEndpoint(device, record)
           .onReq(listener, message.getTid(), from.getLid(), mad.transactionId(), req);
     }
+  }
+
+  @Override
+  protected boolean refuseForWantOfTid(Device device, PassAcceptReq request) {
+    Mad from = request.getReq();
+    CmMad mad = decode(from);
+    if (mad == null || !(mad.message() instanceof Req req)) {
+      return false;
+    }
+    Agent agent = agent(device);
+    if (agent.knows(from, req)) {
+      agent.onMad(from, mad);
+      return false;
+    }
+    agent.reject(from, mad, Rej.NO_RESOURCES);
+    return true;
   }
 
   private Agent agent(Device device) {

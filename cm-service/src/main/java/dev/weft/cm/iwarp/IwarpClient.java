@@ -14,10 +14,13 @@ import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Registry;
 import dev.weft.cm.tid.Device;
 import dev.weft.wire.mpa.MpaFrame;
+import java.time.Duration;
 import java.util.random.RandomGenerator;
 
 /** Connects iWARP adapters. A model whose driver differs has a subclass. */
 public class IwarpClient extends CmClient {
+  private static final Duration PEER_TIMEOUT = Duration.ofSeconds(60);
+
   public IwarpClient(Registry registry, RandomGenerator random) {
     super(registry, random);
     Class<IwarpEndpoint> type = IwarpEndpoint.class;
@@ -55,6 +58,21 @@ public class IwarpClient extends CmClient {
   @Override
   public Endpoint newEndpoint(Device device, ConnectionRecord record) {
     return new IwarpEndpoint(this, device, record);
+  }
+
+  /** How long an end waits for the peer's MPA request or FIN. */
+  protected Duration peerTimeout(Device device) {
+    return PEER_TIMEOUT;
+  }
+
+  /** Says whether that also bounds the wait for the MPA reply, whatever the connect allows. */
+  protected boolean timesTheReply() {
+    return false;
+  }
+
+  /** The state of one of its endpoints, by the T3 driver's name. */
+  protected static String stateOf(Endpoint endpoint) {
+    return ((IwarpEndpoint) endpoint).stateName();
   }
 
   @Override

@@ -29,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One end of an iWARP connection, with the states of the T3's driver. */
 final class IwarpEndpoint extends Endpoint {
-  private static final Duration PEER_TIMEOUT = Duration.ofSeconds(60);
   private static final Duration FALLBACK_PERIOD = Duration.ofSeconds(10);
 
   private enum Phase {
@@ -55,6 +54,7 @@ final class IwarpEndpoint extends Endpoint {
 
   // The stream's first events can overtake the answer to RDMA_INIT, which waits for a commit.
   private final List<Runnable> afterInit = new ArrayList<>();
+  private final IwarpClient client;
   private Phase phase = Phase.CONNECTING;
   private ByteString received = ByteString.EMPTY;
   private @Nullable MpaFrame request;
@@ -69,6 +69,7 @@ final class IwarpEndpoint extends Endpoint {
 
   IwarpEndpoint(IwarpClient client, Device device, ConnectionRecord record) {
     super(client, device, record);
+    this.client = client;
   }
 
   @Override
@@ -93,6 +94,8 @@ final class IwarpEndpoint extends Endpoint {
     if (negotiation.canFallBack()) {
       fallback = () -> reconnect(peerAddress, data);
       timer.start(FALLBACK_PERIOD, () -> fallback = null);
+    } else if (client.timesTheReply()) {
+      expectPeerTo("send an MPA reply");
     }
   }
 
@@ -139,6 +142,14 @@ final class IwarpEndpoint extends Endpoint {
   @Override
   protected void onReleased() {
     phase = Phase.DEAD;
+  }
+
+  String stateName() {
+    return switch (phase) {
+      case RDMA_INIT_SENT -> isActive() ? "MPA_REQ_SENT" : "MPA_REP_SENT";
+      case CLOSING -> finSent || finReceived ? "MORIBUND" : "CLOSING";
+      default -> phase.name();
+    };
   }
 
   void onSyn(ListenEndpoint listener, int tid) {
@@ -325,7 +336,7 @@ final class IwarpEndpoint extends Endpoint {
 
   private void expectPeerTo(String action) {
     timer.start(
-        PEER_TIMEOUT,
+        client.peerTimeout(device),
         () -> abort(Reason.TIMED_OUT.because(peer() + " did not " + action + " in time.")));
   }
 

@@ -20,6 +20,7 @@ import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.connection.Registry;
 import dev.weft.cm.connection.Timers;
+import dev.weft.cm.cxgb3.IwchClient;
 import dev.weft.cm.ib.IbClient;
 import dev.weft.cm.iwarp.IwarpClient;
 import dev.weft.cm.tid.Demultiplexer;
@@ -53,6 +54,7 @@ public final class ConnectionManager {
   private final RandomGenerator random;
   private final Registry registry;
   private final Listeners listeners;
+  private final IwchClient cxgb3;
   private final Demultiplexer demultiplexer = new Demultiplexer();
 
   /**
@@ -70,6 +72,8 @@ public final class ConnectionManager {
     listeners = new Listeners(timers);
     clients.put(Model.Transport.IWARP.name(), new IwarpClient(registry, random));
     clients.put(Model.Transport.INFINIBAND.name(), new IbClient(registry, random));
+    cxgb3 = new IwchClient(registry, random);
+    clients.put(IwchClient.MODEL, cxgb3);
     clients.values().forEach(demultiplexer::register);
   }
 
@@ -79,6 +83,14 @@ public final class ConnectionManager {
 
   public Listeners listeners() {
     return listeners;
+  }
+
+  public Demultiplexer demultiplexer() {
+    return demultiplexer;
+  }
+
+  public IwchClient cxgb3() {
+    return cxgb3;
   }
 
   /** Follows the directory, and returns the listeners that went with their adapters. */

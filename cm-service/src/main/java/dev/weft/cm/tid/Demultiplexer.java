@@ -1,7 +1,9 @@
 package dev.weft.cm.tid;
 
+import dev.weft.api.internal.v1.Cpl;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.HostMessage;
+import dev.weft.api.internal.v1.QpRpl;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,9 +18,19 @@ public final class Demultiplexer {
     HANDLED,
     /** Its entry has no owner, or the owner has no handler for its opcode. */
     CLIENTLESS,
-    /** Its opcode is unknown, or it brings a TID that is past the table. */
-    BAD_COMMAND
+    /** It is a reply for no client. */
+    CONSUMED,
+    /** Its opcode is unknown. */
+    BAD_COMMAND,
+    /** It brings a TID that is past the table. */
+    FATAL
   }
+
+  /** A result with its flags, and the client whose handler ran. */
+  public record Verdict(Result result, int flags, @Nullable Client client) {}
+
+  private static final Verdict CLIENTLESS =
+      new Verdict(Result.CLIENTLESS, Client.BUF_DONE | Client.BAD_MSG, null);
 
   private final List<Client> clients = new ArrayList<>();
   private final Map<Long, Device> devices = new LinkedHashMap<>();
@@ -53,70 +65,99 @@ public final class Demultiplexer {
 
   public Result dispatch(DeviceMessage message) {
     Device device = devices.get(message.getAdapterUid());
-    if (device == null) {
-      return Result.CLIENTLESS;
-    }
+    return device == null ? Result.CLIENTLESS : dispatch(device, message, true).result;
+  }
+
+  /** Dispatches a message that the adapter never sent, so any new TID in it is not given back. */
+  public static Verdict inject(Device device, DeviceMessage message) {
+    return dispatch(device, message, false);
+  }
+
+  /** Finds the entry that a message names. */
+  public static @Nullable Owner ownerOf(Device device, DeviceMessage message) {
     int tid = message.getTid();
-    if ((message.hasActEstablish() || message.hasPassAcceptReq()) && !device.tids().covers(tid)) {
-      return Result.BAD_COMMAND;
-    }
-    if (message.hasActEstablish() && device.orphans.remove(tid)) {
-      return Result.CLIENTLESS;
-    }
     return switch (message.getCplCase()) {
-      case PASS_OPEN_RPL, CLOSE_LISTSRV_RPL -> deliver(device, device.stids().owner(tid), message);
-      case PASS_ACCEPT_REQ ->
-          deliver(device, device.stids().owner(message.getPassAcceptReq().getStid()), message);
-      case ACT_OPEN_RPL -> deliver(device, device.atids().owner(tid), message);
-      case ACT_ESTABLISH ->
-          deliver(device, device.atids().owner(message.getActEstablish().getAtid()), message);
-      case PASS_ESTABLISH,
-          RX_DATA,
-          TX_DMA_ACK,
-          PEER_CLOSE,
-          CLOSE_CON_RPL,
-          ABORT_REQ_RSS,
-          ABORT_RPL_RSS,
-          RDMA_TERMINATE ->
-          deliver(device, device.tids().owner(tid), message);
-      case RX_MAD -> {
-        Owner owner = device.tids().owner(tid);
-        yield deliver(device, owner == null ? device.qp1Owner : owner, message);
-      }
-      case QP_EVENT ->
-          deliver(device, device.qpOwners.get(message.getQpEvent().getConnection()), message);
-      case QP_RPL -> {
-        var onReply = device.awaited.remove(message.getQpRpl().getCookie());
-        if (onReply == null) {
-          yield Result.CLIENTLESS;
-        }
-        device.orphans.clear(); // This answers a later message, so the adapter has released them.
-        onReply.accept(message.getQpRpl());
-        yield Result.HANDLED;
-      }
-      default -> Result.BAD_COMMAND;
+      case PASS_OPEN_RPL, CLOSE_LISTSRV_RPL, PASS_ACCEPT_FULL -> device.stids().owner(tid);
+      case PASS_ACCEPT_REQ -> device.stids().owner(message.getPassAcceptReq().getStid());
+      case ACT_OPEN_RPL -> device.atids().owner(tid);
+      case ACT_ESTABLISH -> device.atids().owner(message.getActEstablish().getAtid());
+      case RX_MAD -> device.tids().owner(tid) == null ? device.qp1Owner : device.tids().owner(tid);
+      case QP_EVENT -> device.qpOwners.get(message.getQpEvent().getConnection());
+      case QP_RPL, ARP_RPL, L2T_WRITE_RPL, SMT_WRITE_RPL, CPL_NOT_SET -> null;
+      default -> device.tids().owner(tid);
     };
   }
 
-  private static Result deliver(Device device, @Nullable Owner owner, DeviceMessage message) {
-    var handler = owner == null ? null : owner.client().handler(message.getCplCase());
-    if (owner == null || handler == null) {
-      answerForNobody(device, message);
-      return Result.CLIENTLESS;
-    }
-    handler.accept(owner.context(), message);
-    return Result.HANDLED;
+  public static boolean isPastTheTable(Device device, DeviceMessage message) {
+    return (message.hasActEstablish() || message.hasPassAcceptReq())
+        && !device.tids().covers(message.getTid());
   }
 
-  /** Without these answers the adapter would hold a TID for ever. */
-  private static void answerForNobody(Device device, DeviceMessage message) {
-    int tid = message.getTid();
-    if (message.hasAbortReqRss()) {
-      device.send(tid, HostMessage.newBuilder().setAbortRpl(Device.SIGNAL));
-    } else if (message.hasActEstablish()) {
-      device.releaseTid(tid);
+  /** Says whether an ABORT_REQ_RSS only reports retransmissions. */
+  public static boolean isNegativeAdvice(DeviceMessage message) {
+    return message.getAbortReqRss() == Cpl.Status.RTX_NEG_ADVICE
+        || message.getAbortReqRss() == Cpl.Status.PERSIST_NEG_ADVICE;
+  }
+
+  private static Verdict dispatch(Device device, DeviceMessage message, boolean genuine) {
+    device.driver().arrived(message);
+    Verdict verdict = route(device, message, genuine);
+    device.driver().dispatched(message, verdict);
+    return verdict;
+  }
+
+  private static Verdict route(Device device, DeviceMessage message, boolean genuine) {
+    if (isPastTheTable(device, message)) {
+      return new Verdict(Result.FATAL, Client.BUF_DONE, null);
+    }
+    if (genuine && message.hasActEstablish() && device.orphans.remove(message.getTid())) {
+      return CLIENTLESS;
+    }
+    Owner owner = ownerOf(device, message);
+    Client.Handler handler = owner == null ? null : owner.client().handler(message.getCplCase());
+    if (owner != null && handler != null) {
+      return new Verdict(Result.HANDLED, handler.take(owner.context(), message), owner.client());
+    }
+    return switch (message.getCplCase()) {
+      case QP_RPL -> answered(device, message.getQpRpl());
+      case ARP_RPL, L2T_WRITE_RPL, SMT_WRITE_RPL, SET_TCB_RPL -> {
+        device.driver().consume(message);
+        yield new Verdict(Result.CONSUMED, Client.BUF_DONE, null);
+      }
+      case CPL_NOT_SET -> new Verdict(Result.BAD_COMMAND, CLIENTLESS.flags, null);
+      case ABORT_REQ_RSS -> {
+        if (!isNegativeAdvice(message)) {
+          device.send(message.getTid(), HostMessage.newBuilder().setAbortRpl(Device.SIGNAL));
+        }
+        yield new Verdict(Result.CLIENTLESS, Client.BUF_DONE, null);
+      }
+      default -> {
+        if (genuine) {
+          giveBackTid(device, message);
+        }
+        yield CLIENTLESS;
+      }
+    };
+  }
+
+  private static Verdict answered(Device device, QpRpl reply) {
+    var onReply = device.awaited.remove(reply.getCookie());
+    if (onReply == null) {
+      return CLIENTLESS;
+    }
+    device.orphans.clear(); // This answers a later message, so the adapter has released them.
+    onReply.accept(reply);
+    return new Verdict(Result.HANDLED, Client.KEPT, null);
+  }
+
+  /** Otherwise the adapter would hold it for ever. */
+  private static void giveBackTid(Device device, DeviceMessage message) {
+    if (message.hasActEstablish()) {
+      device.releaseTid(message.getTid());
     } else if (message.hasPassAcceptReq()) {
-      device.refuseTid(tid);
+      device.refuseTid(message.getTid());
+    } else if (message.hasHeldTid()) {
+      device.releaseTid(message.getHeldTid());
     }
   }
 }

@@ -33,6 +33,7 @@ public final class Device {
   private final StackTable stids;
   private final StackTable atids;
   private AdapterEntry adapter;
+  private Driver driver = Driver.NONE;
   private long lastCookie;
 
   /**
@@ -62,6 +63,14 @@ public final class Device {
     return adapter.getModel().getLimits();
   }
 
+  public Driver driver() {
+    return driver;
+  }
+
+  public void setDriver(Driver driver) {
+    this.driver = driver;
+  }
+
   public Link link() {
     return link;
   }
@@ -79,7 +88,8 @@ public final class Device {
   }
 
   public void send(int tid, HostMessage.Builder message) {
-    link.outbox().accept(message.setAdapterUid(adapter.getUid()).setTid(tid).build());
+    driver.sending(message.setAdapterUid(adapter.getUid()).setTid(tid));
+    link.outbox().accept(message.build());
   }
 
   /** Lets the adapter reuse a TID. It resets a stream that is still open. */

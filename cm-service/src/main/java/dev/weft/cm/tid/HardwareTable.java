@@ -27,6 +27,11 @@ public final class HardwareTable extends IdTable {
     }
   }
 
+  /** Cuts off whichever context is there. The count stays, since its owner has yet to remove it. */
+  public void clear(int tid) {
+    owners.remove(tid);
+  }
+
   @Override
   public int inUse() {
     return inUse;

@@ -27,7 +27,7 @@ public abstract sealed class IdTable permits StackTable, HardwareTable {
   public abstract int inUse();
 
   /** An id that is free or out of range has no owner. */
-  final @Nullable Owner owner(int id) {
+  public final @Nullable Owner owner(int id) {
     return owners.get(id);
   }
 
@@ -35,7 +35,7 @@ public abstract sealed class IdTable permits StackTable, HardwareTable {
     return owners.values();
   }
 
-  final boolean covers(int id) {
+  public final boolean covers(int id) {
     return id >= first && id - first < size;
   }
 }

@@ -101,7 +101,8 @@ class DemultiplexerTest {
 
     assertThat(dispatch(message(5).setPassAcceptReq(syn))).isEqualTo(HANDLED);
     assertThat(dispatch(message(6).setActEstablish(established))).isEqualTo(HANDLED);
-    assertThat(dispatch(message(32128).setActEstablish(established))).isEqualTo(BAD_COMMAND);
+    assertThat(dispatch(message(32128).setActEstablish(established)))
+        .isEqualTo(Demultiplexer.Result.FATAL);
     assertThat(log).containsExactly("PASS_ACCEPT_REQ for A", "ACT_ESTABLISH for B");
   }
 

@@ -6,13 +6,13 @@ import dev.weft.api.v1.CreateAdapterRequest;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
 import dev.weft.fabric.workers.Models;
+import dev.weft.kit.directory.T3Options;
 import dev.weft.kit.error.ApiException;
 
 /** How one adapter differs from its model. */
 public record AdapterSettings(Limits lowered, AdapterOptions options) {
   /** Takes a request's settings, or refuses those that its model cannot have. */
   static AdapterSettings of(CreateAdapterRequest request, Model model) {
-    request.getLimits().getAllFields().forEach((field, value) -> checkLimit(field, value, model));
     for (FieldDescriptor group : request.getOptions().getAllFields().keySet()) {
       if (!model.getOptionsList().contains(group.getJsonName())) {
         throw ApiException.invalidArgument(
@@ -26,12 +26,21 @@ public record AdapterSettings(Limits lowered, AdapterOptions options) {
                         : String.join(", ", model.getOptionsList())));
       }
     }
+    Model sized = sized(model, request.getOptions());
+    request.getLimits().getAllFields().forEach((field, value) -> checkLimit(field, value, sized));
     return new AdapterSettings(request.getLimits(), request.getOptions());
   }
 
   /** Returns the model with this adapter's limits. */
   public Model applyTo(Model model) {
-    return model.toBuilder().mergeLimits(lowered).build();
+    return sized(model, options).toBuilder().mergeLimits(lowered).build();
+  }
+
+  /** An option may change what the hardware holds, before any limit is lowered. */
+  private static Model sized(Model model, AdapterOptions options) {
+    return options.hasCxgb3()
+        ? model.toBuilder().mergeLimits(T3Options.tables(options.getCxgb3())).build()
+        : model;
   }
 
   private static void checkLimit(FieldDescriptor field, Object value, Model model) {
