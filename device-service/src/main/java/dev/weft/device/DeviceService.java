@@ -4,11 +4,13 @@ import dev.weft.api.internal.v1.OffloadServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.api.internal.v1.WorkerHello;
 import dev.weft.device.api.AsyncEventApi;
+import dev.weft.device.api.CaptureApi;
 import dev.weft.device.api.CqApi;
 import dev.weft.device.api.MemoryApi;
 import dev.weft.device.api.QpApi;
 import dev.weft.device.api.ResponderApi;
 import dev.weft.device.api.SrqApi;
+import dev.weft.device.capture.Captures;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.net.Cidr;
@@ -52,6 +54,7 @@ public final class DeviceService implements Service {
   private final WorkerFolder folder;
   private final PathFinder paths;
   private final Adapters adapters;
+  private final Captures captures;
   private final FabricSession session;
   private final HostAttachment host;
   private final List<ServerServiceDefinition> definitions;
@@ -67,6 +70,7 @@ public final class DeviceService implements Service {
     paths = new PathFinder(fabricService, directory);
     var network = new HostNetwork(settings.allowedNetworks);
     adapters = new Adapters(folder.workerName(), kit, directory, paths, files, network);
+    captures = new Captures(folder.workerName(), kit, folder.captures());
     WorkerHello hello =
         WorkerHello.newBuilder()
             .setName(folder.workerName())
@@ -84,13 +88,19 @@ public final class DeviceService implements Service {
             SrqApi.bind(kit, adapters),
             AsyncEventApi.bind(kit, adapters),
             ResponderApi.bind(kit, adapters),
+            CaptureApi.bind(kit, adapters, captures),
             kit.rpcs(OffloadServiceGrpc.getServiceDescriptor()).stream(
                     OffloadServiceGrpc.getAttachMethod(), host::attach)
                 .build(),
             kit.telemetry(this::checkReady));
     // It joins only with its adapters in place, so a live worker can always take calls.
     var _ = adapters.restored().thenRun(session::join);
-    directory.watch(fabricService, adapters::follow);
+    directory.watch(
+        fabricService,
+        update -> {
+          adapters.follow(update);
+          captures.follow(directory);
+        });
     kit.every(REPORT_INTERVAL, session::report);
   }
 
@@ -120,6 +130,7 @@ public final class DeviceService implements Service {
     session.close();
     directory.close();
     paths.close();
+    captures.close();
     adapters.close();
     folder.close();
   }

@@ -219,7 +219,7 @@ public final class Adapters implements AutoCloseable {
             new AdapterParts(
                 entry, directory, shard.loop(), verbs, routes, network, shard.host(), totals));
     engine.onFaults(entry.getFaultsList());
-    carrier.attach(entry.getUid(), shard.loop(), engine::receive);
+    carrier.attach(entry.getUid(), shard.loop(), routes.tapped(engine::receive));
     hosted.put(entry.getUid(), new HostedAdapter(shard, verbs, engine, entry));
   }
 
