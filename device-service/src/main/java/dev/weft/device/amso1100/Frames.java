@@ -1,0 +1,76 @@
+package dev.weft.device.amso1100;
+
+import com.google.protobuf.ByteString;
+import dev.weft.device.carrier.Burst;
+import dev.weft.wire.bytes.Bytes;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.zip.CRC32;
+
+/**
+ * A raw Ethernet frame as carriers move it: a mark of 16 set bits, the frame, and its FCS. A
+ * stream's segment starts with its source address, which is never that near the mark.
+ */
+final class Frames {
+  static final int HEADER_BYTES = 14;
+  static final int MARK_BYTES = 2;
+  private static final int MIN_BYTES = 60;
+  private static final int FCS_BYTES = 4;
+
+  private Frames() {}
+
+  /** Both of an adapter's MAC addresses are locally administered, and end with its IP address. */
+  static long hostMac(int address) {
+    return 0x02B2_0000_0000L | Integer.toUnsignedLong(address);
+  }
+
+  static long rdmaMac(int address) {
+    return 0x06B2_0000_0000L | Integer.toUnsignedLong(address);
+  }
+
+  static String format(long mac) {
+    byte[] bytes = new byte[Long.BYTES];
+    Bytes.put64(bytes, 0, mac);
+    return HexFormat.ofDelimiter(":").formatHex(bytes, 2, bytes.length);
+  }
+
+  static long destination(ByteString frame) {
+    return frame.substring(0, Long.BYTES).asReadOnlyByteBuffer().getLong() >>> 16;
+  }
+
+  static boolean isGroup(long mac) {
+    return (mac & 0x0100_0000_0000L) != 0;
+  }
+
+  /** Tells a frame from a segment, even after a fault has flipped one of its bits. */
+  static boolean isFrame(byte[] bytes, int start) {
+    return Integer.bitCount(Bytes.get16(bytes, start)) >= 15;
+  }
+
+  /** Adds a frame, padded to Ethernet's least length. */
+  static void add(Burst out, ByteString frame) {
+    byte[] bytes = out.bytes();
+    int start = out.next();
+    int end = start + MARK_BYTES + Math.max(MIN_BYTES, frame.size());
+    Bytes.put16(bytes, start, 0xFFFF);
+    frame.copyTo(bytes, start + MARK_BYTES);
+    Arrays.fill(bytes, start + MARK_BYTES + frame.size(), end, (byte) 0);
+    Bytes.put32Le(bytes, end, fcs(bytes, start, end));
+    out.add(end + FCS_BYTES - start, end + FCS_BYTES - start - MARK_BYTES);
+  }
+
+  /** Returns the length of the frame that follows the mark, or -1 if it was damaged. */
+  static int check(byte[] bytes, int start, int length) {
+    int end = start + length - FCS_BYTES;
+    boolean sound =
+        Bytes.get16(bytes, start) == 0xFFFF
+            && fcs(bytes, start, end) == Bytes.get32Le(bytes, end);
+    return sound ? end - start - MARK_BYTES : -1;
+  }
+
+  private static int fcs(byte[] bytes, int start, int end) {
+    var crc = new CRC32();
+    crc.update(bytes, start + MARK_BYTES, end - start - MARK_BYTES);
+    return (int) crc.getValue();
+  }
+}
