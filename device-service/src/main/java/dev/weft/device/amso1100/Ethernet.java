@@ -10,6 +10,7 @@ import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Routes;
 import dev.weft.device.verbs.Errors;
 import dev.weft.kit.error.ApiException;
+import dev.weft.wire.ethernet.Mac;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -65,6 +66,11 @@ public final class Ethernet {
     receive.fill(mtu());
   }
 
+  /** The RDMA interface has the MAC address that goes with the IP address. This one is beside it. */
+  static long hostMac(int address) {
+    return Mac.ofIp(address) | 1L << 32;
+  }
+
   /** Puts frames on the transmit ring. Those before a refused one stay there. */
   public void send(List<ByteString> toSend, int fragmentBytes) {
     stations =
@@ -83,12 +89,9 @@ public final class Ethernet {
 
   /** Answers as soon as there is a frame. The caller withdraws by completing the future itself. */
   public void read(int max, CompletableFuture<List<ByteString>> answer) {
+    readers.removeIf(reader -> reader.answer.isDone());
     readers.add(new Reader(max, answer));
     serveReaders();
-  }
-
-  public void forgetWithdrawnReaders() {
-    readers.removeIf(reader -> reader.answer.isDone());
   }
 
   /** Restarts the interface, which drops what it has not sent. */
@@ -104,7 +107,7 @@ public final class Ethernet {
   public Amso1100.Ethernet view() {
     var view =
         Amso1100.Ethernet.newBuilder()
-            .setMacAddress(Frames.format(registers.mac(Registers.HOST_MAC)))
+            .setMacAddress(Mac.format(registers.mac(Registers.HOST_MAC)))
             .setMtu(mtu())
             .setTransmit(transmit.view())
             .setStopped(transmit.isStopped())
@@ -180,7 +183,7 @@ public final class Ethernet {
     long destination = Frames.destination(frame);
     List<Integer> takers =
         stations.stream()
-            .filter(other -> Frames.isGroup(destination) || Frames.hostMac(other) == destination)
+            .filter(other -> Frames.isGroup(destination) || hostMac(other) == destination)
             .toList();
     long clears = ringClears;
     for (int address : takers.isEmpty() ? List.of(NOBODY) : takers) {

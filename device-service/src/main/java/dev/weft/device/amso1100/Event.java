@@ -1,7 +1,8 @@
 package dev.weft.device.amso1100;
 
 import dev.weft.api.v1.AsyncEvent;
-import org.jspecify.annotations.Nullable;
+import dev.weft.device.memory.MemoryFault;
+import dev.weft.device.rdmap.Fault;
 
 /** The firmware's async events, in the order of their ids. */
 enum Event {
@@ -63,40 +64,36 @@ enum Event {
     return values()[id - FIRST_ID];
   }
 
-  /** The event for a fault that this end found, by its Terminate's layer, type and code. */
-  static Event ofTerminate(int cause) {
-    return switch (cause) {
-      case 0x0100 -> IRRQ_INVALID_STAG;
-      case 0x0101 -> IRRQ_BASE_BOUNDS_VIOLATION;
-      case 0x0102 -> TAGGED_ACCESS_RIGHTS_VIOLATION;
-      case 0x0103 -> IRRQ_INVALID_PD;
-      case 0x0104 -> IRRQ_WRAP_ERROR;
-      case 0x0109, 0x0209, 0x1100 -> TAGGED_INVALID_STAG;
-      case 0x1101 -> TAGGED_BASE_BOUNDS_VIOLATION;
-      case 0x1102 -> TAGGED_INVALID_PD;
-      case 0x1103 -> WRAP_ERROR;
-      case 0x0205 -> INVALID_RDMA_VERSION;
-      case 0x0206 -> UNEXPECTED_OPCODE;
-      case 0x1104, 0x1206 -> INVALID_DDP_VERSION;
-      case 0x1201 -> INVALID_DDP_QUEUE_NUMBER;
-      case 0x1202, 0x1203 -> INVALID_MSN_RANGE;
-      case 0x1205 -> CQ_RQ_COMPLETION_ERROR;
-      case 0x2002 -> LLP_INVALID_CRC;
-      case 0x02FF, 0x1204, 0x2003 -> LLP_BAD_FPDU;
-      default -> QP_LOCAL_CATASTROPHIC_ERROR;
+  /** The event for a fault that this end found. IRRQ is the queue of inbound reads. */
+  static Event of(Fault fault) {
+    MemoryFault memory = fault.memory();
+    if (memory != null) {
+      boolean read = fault.site() == Fault.Site.READ;
+      return switch (memory) {
+        case OUT_OF_BOUNDS -> read ? IRRQ_BASE_BOUNDS_VIOLATION : TAGGED_BASE_BOUNDS_VIOLATION;
+        case NO_RIGHT -> read ? IRRQ_ACCESS_RIGHTS_VIOLATION : TAGGED_ACCESS_RIGHTS_VIOLATION;
+        case OTHER_PD -> read ? IRRQ_INVALID_PD : TAGGED_INVALID_PD;
+        case WRAPS -> read ? IRRQ_WRAP_ERROR : WRAP_ERROR;
+        default -> read ? IRRQ_INVALID_STAG : TAGGED_INVALID_STAG;
+      };
+    }
+    return switch (fault.cause()) {
+      case RDMAP_VERSION -> INVALID_RDMA_VERSION;
+      case TAGGED_VERSION, UNTAGGED_VERSION -> INVALID_DDP_VERSION;
+      case UNEXPECTED_OPCODE -> Event.UNEXPECTED_OPCODE;
+      case BAD_QUEUE -> INVALID_DDP_QUEUE_NUMBER;
+      case NO_BUFFER -> fault.site() == Fault.Site.READ ? IRRQ_OVERFLOW : INVALID_MSN_RANGE;
+      case BAD_MSN -> fault.site() == Fault.Site.READ ? IRRQ_MSN_RANGE : INVALID_MSN_RANGE;
+      case TOO_LONG -> CQ_RQ_COMPLETION_ERROR;
+      case BAD_CRC -> LLP_INVALID_CRC;
+      case LOCAL_CATASTROPHIC -> QP_LOCAL_CATASTROPHIC_ERROR;
+      default -> LLP_BAD_FPDU;
     };
   }
 
-  /** What the user of a connected QP gets. Null stands for news that the connection gives. */
-  AsyncEvent.@Nullable Type forQp() {
+  /** What the user of a connected QP gets for an event that is not news of its connection. */
+  AsyncEvent.Type forQp() {
     return switch (this) {
-      case ACTIVE_CONNECT_RESULTS,
-          CONNECTION_REQUEST,
-          LLP_CLOSE_COMPLETE,
-          LLP_CONNECTION_RESET,
-          LLP_CONNECTION_LOST,
-          BAD_CLOSE ->
-          null;
       case TERMINATE_MESSAGE_RECEIVED, CQ_SQ_COMPLETION_OVERFLOW -> AsyncEvent.Type.QP_REQ_ERR;
       case TAGGED_INVALID_STAG,
           TAGGED_BASE_BOUNDS_VIOLATION,

@@ -113,10 +113,11 @@ final class Firmware {
   }
 
   private Message create(Message request, Kind kind) {
+    if (!handles.hasRoom(kind)) {
+      return reply(request, Status.INSUFFICIENT_RESOURCES.code);
+    }
     Handle handle = handles.allocate(kind);
-    return handle == null
-        ? reply(request, Status.INSUFFICIENT_RESOURCES.code)
-        : reply(request, Status.OK.code, handle.number(), handle.receiveQueue());
+    return reply(request, Status.OK.code, handle.number(), handle.receiveQueue());
   }
 
   private Status checkConfig(int option, int address) {

@@ -4,7 +4,6 @@ import com.google.protobuf.ByteString;
 import dev.weft.device.carrier.Burst;
 import dev.weft.wire.bytes.Bytes;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.zip.CRC32;
 
 /**
@@ -18,21 +17,6 @@ final class Frames {
   private static final int FCS_BYTES = 4;
 
   private Frames() {}
-
-  /** Both of an adapter's MAC addresses are locally administered, and end with its IP address. */
-  static long hostMac(int address) {
-    return 0x02B2_0000_0000L | Integer.toUnsignedLong(address);
-  }
-
-  static long rdmaMac(int address) {
-    return 0x06B2_0000_0000L | Integer.toUnsignedLong(address);
-  }
-
-  static String format(long mac) {
-    byte[] bytes = new byte[Long.BYTES];
-    Bytes.put64(bytes, 0, mac);
-    return HexFormat.ofDelimiter(":").formatHex(bytes, 2, bytes.length);
-  }
 
   static long destination(ByteString frame) {
     return frame.substring(0, Long.BYTES).asReadOnlyByteBuffer().getLong() >>> 16;

@@ -3,7 +3,6 @@ package dev.weft.device.amso1100;
 import dev.weft.api.v1.Limits;
 import dev.weft.device.amso1100.Handle.Kind;
 import java.util.BitSet;
-import org.jspecify.annotations.Nullable;
 
 /** The handles and the queue indexes that the firmware has given out, lowest first. */
 final class HandleTable {
@@ -19,25 +18,20 @@ final class HandleTable {
     this.limits = limits;
   }
 
-  /** Returns null if there is no room. */
-  @Nullable Handle allocate(Kind kind) {
-    int first = queues.nextClearBit(Mailbox.FIRST_FREE_INDEX);
-    Handle handle =
-        switch (kind) {
-          case CQ -> new Handle(kind, first, 0);
-          case QP -> new Handle(kind, first, queues.nextClearBit(first + 1));
-          case MR -> new Handle(kind, regions.nextClearBit(0), 0);
-        };
+  boolean hasRoom(Kind kind) {
     int limit =
         switch (kind) {
           case CQ -> limits.getMaxCq();
           case QP -> limits.getMaxQp();
           case MR -> limits.getMaxMr();
         };
-    if (numbers(kind).cardinality() >= limit
-        || Math.max(handle.number(), handle.receiveQueue()) >= QUEUE_INDEXES) {
-      return null;
-    }
+    Handle next = next(kind);
+    return numbers(kind).cardinality() < limit
+        && Math.max(next.number(), next.receiveQueue()) < QUEUE_INDEXES;
+  }
+
+  Handle allocate(Kind kind) {
+    Handle handle = next(kind);
     mark(handle, true);
     return handle;
   }
@@ -54,6 +48,15 @@ final class HandleTable {
     if (handle.kind() == Kind.QP) {
       queues.set(handle.receiveQueue(), inUse);
     }
+  }
+
+  private Handle next(Kind kind) {
+    int first = queues.nextClearBit(Mailbox.FIRST_FREE_INDEX);
+    return switch (kind) {
+      case CQ -> new Handle(kind, first, 0);
+      case QP -> new Handle(kind, first, queues.nextClearBit(first + 1));
+      case MR -> new Handle(kind, regions.nextClearBit(0), 0);
+    };
   }
 
   private BitSet numbers(Kind kind) {

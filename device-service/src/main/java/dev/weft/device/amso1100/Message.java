@@ -16,6 +16,10 @@ record Message(int id, int result, long context, ByteBuffer body) {
     return body;
   }
 
+  static ByteBuffer join(ByteBuffer words, byte[] more) {
+    return ByteBuffer.allocate(words.capacity() + more.length).put(words).put(more);
+  }
+
   static Message decode(byte[] slot) {
     ByteBuffer bytes = ByteBuffer.wrap(slot);
     return new Message(

@@ -66,10 +66,6 @@ final class Registers {
     Bytes.put64(window, RDMA_MAC, rdmaMac << 16);
   }
 
-  Card card() {
-    return card;
-  }
-
   /** Becomes another card, and returns why the driver does not claim it, if it does not. */
   @Nullable ApiException probe(Card next) {
     card = next;
