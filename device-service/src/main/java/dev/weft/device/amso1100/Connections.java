@@ -80,7 +80,7 @@ final class Connections {
       var reply =
           DeviceMessage.newBuilder()
               .setActOpenRpl(Cpl.Status.GENERAL)
-              .setError(Status.refusal(Request.QP_CONNECT.name(), status).toStatus());
+              .setSocketError(Status.refusal(Request.QP_CONNECT.name(), status).toStatus());
       streams.openFailed(open.getTid(), reply, status);
     }
   }

@@ -52,7 +52,7 @@ public final class Ethernet {
   Ethernet(AdapterParts parts, Registers registers) {
     this.parts = parts;
     this.registers = registers;
-    routes = parts.routes().forDatagrams();
+    routes = parts.routes().forDatagrams(parts.entry());
     transmit = new TransmitRing(registers);
     receive = new ReceiveRing(registers);
     watchdog =
@@ -73,6 +73,12 @@ public final class Ethernet {
 
   /** Puts frames on the transmit ring. Those before a refused one stay there. */
   public void send(List<ByteString> toSend, int fragmentBytes) {
+    if (parts.entry().getOnHost()) {
+      throw ApiException.failedPrecondition(
+              "NO_RAW_FRAMES",
+              "Raw frames travel only in a fabric. Send them from an adapter with no hostAddress.")
+          .withErrno("ENETDOWN");
+    }
     stations =
         parts.directory().adapters().stream()
             .filter(this::isStation)
@@ -148,6 +154,7 @@ public final class Ethernet {
   private boolean isStation(AdapterEntry other) {
     AdapterEntry self = parts.entry();
     return other.getFabricUid() == self.getFabricUid()
+        && !other.getOnHost()
         && other.getUid() != self.getUid()
         && other.getModel().getName().equals(self.getModel().getName());
   }

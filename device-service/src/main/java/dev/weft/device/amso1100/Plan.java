@@ -54,6 +54,7 @@ final class Plan {
     errand = new Errand(() -> resources.discard(granted));
     switch (call) {
       case CreateCqRequest cq -> {
+ verbs.cqs().checkFree(cq.getId());
  var _ = createCq(cq.getCqe());
  }
       case CreateQpRequest qp -> createQp(qp);
@@ -89,6 +90,7 @@ final class Plan {
   }
 
   private void createQp(CreateQpRequest qp) {
+    verbs.qps().checkFree(qp.getId());
     int pd = resources.idOf(verbs.pdOrDefault(qp.getPd()));
     IntSupplier sendCq = qp.getSendCq().isEmpty() ? createCq(0) : existingCq(qp.getSendCq());
     IntSupplier recvCq = qp.getRecvCq().isEmpty() ? sendCq : existingCq(qp.getRecvCq());
@@ -117,6 +119,7 @@ final class Plan {
 
   /** NSMR_REGISTER carries the page addresses that fit, and NSMR_PBL messages the rest. */
   private void register(CreateMrRequest mr) {
+    verbs.mrs().checkFree(mr.getId());
     if (mr.getLength() == 0) {
       throw Errors.invalid("INVALID_LENGTH", "length must be at least 1.").withErrno("EINTR");
     }

@@ -66,7 +66,7 @@ final class Queues {
 
   void completed(CompletionQueue cq) {
     CqRing ring = ringOf(cq);
-    ring.consume(ring.pending() + 1 - cq.pending());
+    ring.consume(ring.pending() + 1 - cq.pending()); // Those that have been polled or blanked.
     ring.produce();
   }
 

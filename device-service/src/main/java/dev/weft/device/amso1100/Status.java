@@ -131,7 +131,7 @@ enum Status {
     return ApiException.of(
             kind,
             "FIRMWARE_REFUSED",
-            "The firmware refused %s with status %d (%s). %s"
+            "%s failed with the firmware's status %d (%s). %s"
                 .formatted(request, code, status, status.wayOut()))
         .withErrno(status.errno())
         .with("firmwareStatus", Integer.toString(code));
@@ -148,6 +148,8 @@ enum Status {
       case INVALID_CQ, INVALID_QP, INVALID_STAG -> "Check that what it names still exists.";
       case ADDR_IN_USE -> "Choose another address or port.";
       case ADDR_NOT_AVAIL -> "The RDMA interface lacks that address: add it with :addAddress.";
+      case CONN_REFUSED -> "Nothing listens there. Create a listener with POST /v1/listeners.";
+      case CONN_TIMEDOUT, HOST_UNREACHABLE -> "Check the address, and the route with :trace.";
       default -> "Check the adapter's faults.";
     };
   }

@@ -113,10 +113,10 @@ final class StreamEvents {
         event -> {
           String errno = Status.of(event.result()).connectErrno();
           ApiException why =
-              reply.hasError()
-                  ? ApiException.from(reply.getError())
+              reply.hasSocketError()
+                  ? ApiException.from(reply.getSocketError())
                   : Status.refusal("QP_CONNECT", event.result());
-          host.accept(atid, reply.setError(why.withErrno(errno).toStatus()));
+          host.accept(atid, reply.setSocketError(why.withErrno(errno).toStatus()));
         });
   }
 

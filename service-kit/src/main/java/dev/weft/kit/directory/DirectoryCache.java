@@ -97,6 +97,10 @@ public final class DirectoryCache implements AutoCloseable {
     return List.copyOf(workers.values());
   }
 
+  public Collection<AdapterEntry> adapters() {
+    return List.copyOf(adapters.values());
+  }
+
   public Collection<FabricEntry> fabrics() {
     return List.copyOf(fabrics.values());
   }
