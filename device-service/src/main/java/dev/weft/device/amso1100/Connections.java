@@ -59,7 +59,9 @@ final class Connections {
             .exceptionally(
                 failure -> {
                   ApiException why = ApiException.from(failure);
-                  if (isCurrent(asker)) {
+                  if (isCurrent(asker) && message.hasActOpenReq()) {
+                    streams.refuseOpen(message.getTid(), why);
+                  } else if (isCurrent(asker)) {
                     parts.host().refuse(message, why);
                   }
                   return false;
@@ -77,10 +79,7 @@ final class Connections {
       decoded.getActOpenReqBuilder().setPeerAddress(address).setPeerPort(port);
       engine.carryOut(decoded.build());
     } else {
-      var reply =
-          DeviceMessage.newBuilder()
-              .setActOpenRpl(Cpl.Status.GENERAL)
-              .setSocketError(Status.refusal(Request.QP_CONNECT.name(), status).toStatus());
+      var reply = DeviceMessage.newBuilder().setActOpenRpl(Cpl.Status.GENERAL);
       streams.openFailed(open.getTid(), reply, status);
     }
   }

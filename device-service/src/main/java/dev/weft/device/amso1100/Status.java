@@ -137,6 +137,23 @@ enum Status {
         .with("firmwareStatus", Integer.toString(code));
   }
 
+  /** Words the result of a connect. The reason becomes the connection's. */
+  static ApiException connectFailure(int code) {
+    Status status = of(code);
+    String reason =
+        switch (status) {
+          case CONN_REFUSED -> "NO_LISTENER";
+          case CONN_RESET -> "REJECTED";
+          case CONN_TIMEDOUT -> "TIMED_OUT";
+          case NET_UNREACHABLE, HOST_UNREACHABLE -> "UNREACHABLE";
+          default -> "ADAPTER_ERROR";
+        };
+    Code kind = status == CONN_TIMEDOUT ? Code.DEADLINE_EXCEEDED : Code.FAILED_PRECONDITION;
+    return ApiException.of(kind, reason, refusal("QP_CONNECT", code).getMessage())
+        .withErrno(status.connectErrno())
+        .with("firmwareStatus", Integer.toString(code));
+  }
+
   private String wayOut() {
     return switch (this) {
       case INSUFFICIENT_RESOURCES -> "Its table is full: delete something first.";

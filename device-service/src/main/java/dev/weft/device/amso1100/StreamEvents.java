@@ -111,13 +111,23 @@ final class StreamEvents {
         QpStates.IDLE,
         NOTHING,
         event -> {
-          String errno = Status.of(event.result()).connectErrno();
-          ApiException why =
-              reply.hasSocketError()
-                  ? ApiException.from(reply.getSocketError())
-                  : Status.refusal("QP_CONNECT", event.result());
-          host.accept(atid, reply.setSocketError(why.withErrno(errno).toStatus()));
+          if (!reply.hasSocketError()) { // A real socket's own words say more.
+            reply.setSocketError(Status.connectFailure(event.result()).toStatus());
+          }
+          host.accept(atid, reply);
         });
+  }
+
+  /** Fails a connect that never got as far as QP_CONNECT. */
+  void refuseOpen(int atid, ApiException why) {
+    ApiException error =
+        ApiException.of(why.code(), "ADAPTER_ERROR", why.getMessage())
+            .withErrno(why.metadata("errno"));
+    host.accept(
+        atid,
+        DeviceMessage.newBuilder()
+            .setActOpenRpl(Cpl.Status.GENERAL)
+            .setSocketError(error.toStatus()));
   }
 
   private void begin(int tid, DeviceMessage.Builder message) {

@@ -108,7 +108,7 @@ public abstract class Engine {
     return bindings;
   }
 
-  public final void handle(HostMessage message) {
+  public void handle(HostMessage message) {
     try {
       switch (message.getCplCase()) {
         case PASS_OPEN_REQ -> listen(message.getTid(), message.getPassOpenReq());
@@ -163,7 +163,7 @@ public abstract class Engine {
     stidByPort.keySet().forEach(this::unbindPort);
   }
 
-  public final void tellHost(int tid, DeviceMessage.Builder message) {
+  public void tellHost(int tid, DeviceMessage.Builder message) {
     parts.host().send(parts.entry().getUid(), tid, message);
   }
 
@@ -207,6 +207,10 @@ public abstract class Engine {
         };
     failOpen(
         endpoint, DeviceMessage.newBuilder().setActOpenRpl(status).setSocketError(why.toStatus()));
+  }
+
+  protected final boolean hasListeners() {
+    return !stidByPort.isEmpty();
   }
 
   protected final boolean isListening(int port) {

@@ -44,12 +44,7 @@ public final class HostPort {
         }
       }
       case CLOSE_LISTSRV_REQ -> reply.setCloseListsrvRpl(Cpl.Status.GENERAL);
-      case ACT_OPEN_REQ -> {
-        reply.setActOpenRpl(Cpl.Status.GENERAL);
-        if (!why.metadata("errno").isEmpty()) {
-          reply.setSocketError(why.toStatus());
-        }
-      }
+      case ACT_OPEN_REQ -> reply.setActOpenRpl(Cpl.Status.GENERAL);
       case CLOSE_CON_REQ -> reply.setCloseConRpl(Cpl.Status.GENERAL);
       case ABORT_REQ -> reply.setAbortRplRss(Cpl.Status.GENERAL);
       case BIND_QP -> reply.setQpRpl(refusal(message.getBindQp().getCookie(), why));

@@ -51,6 +51,11 @@ public final class Routes {
     framing = addCheckSequence;
   }
 
+  /** Makes a second set of the adapter's routes, on which a lost packet stays lost. */
+  public Routes forDatagrams(AdapterEntry adapter) {
+    return new Routes(adapter, finder, transmitter, meters);
+  }
+
   /** A partition is given by its 15-bit key: 0 on Ethernet. */
   public Route toAddress(int port, int ipAddress, int partition) {
     return onHost

@@ -85,6 +85,11 @@ public final class CompletionQueue {
     return verbs.cqs().nameOf(id);
   }
 
+  /** How many completions wait to be polled. */
+  public int pending() {
+    return entries.size();
+  }
+
   public int capacity() {
     return capacity;
   }

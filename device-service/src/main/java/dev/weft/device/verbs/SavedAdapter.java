@@ -24,6 +24,8 @@ public final class SavedAdapter {
   private record SavedQp(
       QueuePair.Shape shape, Qp.State state, String reason, boolean posted, String madeFor) {}
 
+  private record ModelRow(String kind, String id, String value) {}
+
   private final long uid;
   private final Verbs.Cursors cursors;
   private final List<String> pds = new ArrayList<>();
@@ -32,6 +34,7 @@ public final class SavedAdapter {
   private final List<SharedReceiveQueue.Shape> srqs = new ArrayList<>();
   private final List<SavedQp> qps = new ArrayList<>();
   private final Map<String, QpAttributes> attributes = new HashMap<>();
+  private final List<ModelRow> modelRows = new ArrayList<>();
 
   private SavedAdapter(ResultSet row) throws SQLException {
     uid = row.getLong("adapter_uid");
@@ -50,7 +53,7 @@ public final class SavedAdapter {
         "select * from adapters where worker = ?",
         row -> all.put(row.getLong("adapter_uid"), new SavedAdapter(row)),
         worker);
-    for (String table : List.of("pds", "cqs", "mrs", "srqs", "qps", "qp_attributes")) {
+    for (String table : List.of("pds", "cqs", "mrs", "srqs", "qps", "qp_attributes", "model_state")) {
       database.query(
           "select t.* from " + table + " t join adapters using (adapter_uid) where worker = ?",
           row -> Objects.requireNonNull(all.get(row.getLong("adapter_uid"))).read(table, row),
@@ -72,6 +75,7 @@ public final class SavedAdapter {
   /** Brings the objects back, as after a host's reboot. */
   public void restoreInto(Verbs verbs) {
     verbs.resume(cursors);
+    modelRows.forEach(row -> verbs.modelState().values(row.kind).put(row.id, row.value));
     pds.forEach(verbs::addPd);
     cqs.forEach(cq -> verbs.addCq(cq.id, cq.cqe, cq.automatic).overrun = cq.overrun);
     mrs.forEach(mr -> verbs.addRegion(verbs.files.reopen(uid, mr)));
@@ -111,6 +115,8 @@ public final class SavedAdapter {
               new SharedReceiveQueue.Shape(
                   id, row.getString("pd"), row.getInt("max_wr"), row.getInt("srq_limit")));
       case "qps" -> qps.add(qpIn(id, row));
+      case "model_state" ->
+          modelRows.add(new ModelRow(row.getString("kind"), id, row.getString("value")));
       default -> attributes.put(id, attributesIn(row));
     }
   }

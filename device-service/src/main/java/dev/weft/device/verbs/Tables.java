@@ -111,7 +111,7 @@ final class Tables {
   }
 
   static List<Row> deleteAdapter(long uid) {
-    return Stream.of(ADAPTERS, PDS, CQS, MRS, SRQS, QPS, QP_ATTRIBUTES)
+    return Stream.of(ADAPTERS, PDS, CQS, MRS, SRQS, QPS, QP_ATTRIBUTES, ModelState.TABLE)
         .map(table -> table.delete(uid))
         .toList();
   }

@@ -36,6 +36,7 @@ public final class Verbs {
   final long uid;
   final Executor loop;
   final Ledger ledger;
+  private final ModelState modelState;
   final RegionFiles files;
   final ModelMeters meters;
   final WorkBudget budget;
@@ -65,6 +66,7 @@ public final class Verbs {
     limits = adapter.getModel().getLimits();
     events = new AsyncEvents(this, adapter.getPortsList());
     ledger = new Ledger(uid, commons, events, loop);
+    modelState = new ModelState(uid, ledger);
     pds = new Catalog<>(adapter.getName(), "PD", limits.getMaxPd());
     cqs = new Catalog<>(adapter.getName(), "CQ", limits.getMaxCq());
     mrs = new Catalog<>(adapter.getName(), "MR", limits.getMaxMr());
@@ -106,6 +108,10 @@ public final class Verbs {
 
   public AdapterCounters counters() {
     return counters;
+  }
+
+  public ModelState modelState() {
+    return modelState;
   }
 
   public Ledger ledger() {
@@ -405,7 +411,7 @@ public final class Verbs {
     meters.addRegisteredBytes(-region.registration().length());
   }
 
-  ProtectionDomain pdOrDefault(String nameOrId) {
+  public ProtectionDomain pdOrDefault(String nameOrId) {
     return pds.require(nameOrId.isEmpty() ? DEFAULT_PD : nameOrId);
   }
 

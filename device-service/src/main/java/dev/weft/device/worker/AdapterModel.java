@@ -1,6 +1,7 @@
 package dev.weft.device.worker;
 
 import dev.weft.api.v1.Model;
+import dev.weft.device.amso1100.Amso1100Engine;
 import dev.weft.device.ib.IbEngine;
 import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.offload.AdapterParts;
@@ -14,6 +15,7 @@ import java.util.function.Supplier;
 /** The kinds of adapter that a worker hosts: what each says of itself, and its engine. */
 @SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
 public enum AdapterModel {
+  AMSO1100(Amso1100Engine::describe, Amso1100Engine::new),
   IB(GenericModels::ib, IbEngine::new),
   IWARP(GenericModels::extendedIwarp, IwarpEngine::new);
 
