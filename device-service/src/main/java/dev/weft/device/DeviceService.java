@@ -3,6 +3,7 @@ package dev.weft.device;
 import dev.weft.api.internal.v1.OffloadServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.api.internal.v1.WorkerHello;
+import dev.weft.device.api.Amso1100Api;
 import dev.weft.device.api.AsyncEventApi;
 import dev.weft.device.api.CaptureApi;
 import dev.weft.device.api.CqApi;
@@ -83,6 +84,7 @@ public final class DeviceService implements Service {
     definitions =
         List.of(
             new MemoryApi(adapters).bind(kit),
+            new Amso1100Api(adapters).bind(kit),
             new CqApi(adapters).bind(kit),
             new QpApi(adapters).bind(kit),
             SrqApi.bind(kit, adapters),
