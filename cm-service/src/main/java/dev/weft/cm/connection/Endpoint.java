@@ -157,7 +157,8 @@ public abstract class Endpoint {
                   .setConnection(record.name())
                   .setPeerAddress(peerAddress)
                   .setPeerPort(record.fields().getPeerPort())
-                  .setPkey(partition());
+                  .setPkey(partition())
+                  .setPrivateData(ByteString.copyFrom(data));
           messenger.send(atid, HostMessage.newBuilder().setActOpenReq(open), "");
         },
         error -> abort(new Ending(Reason.ADAPTER_ERROR, error, true)));
@@ -311,8 +312,9 @@ public abstract class Endpoint {
         _ -> onSuccess.run(),
         error ->
             abort(
-                Reason.ADAPTER_ERROR.because(
-                    "The QP could not be readied: " + error.getMessage())));
+                Reason.ADAPTER_ERROR
+                    .because("The QP could not be readied: " + error.getMessage())
+                    .with(Errno.named(error.metadata("errno")))));
   }
 
   /** Returns the cookie for a QP message whose outcome changes nothing. */

@@ -166,7 +166,7 @@ public final class ListenEndpoint {
   }
 
   private void askToListen(Device device) {
-    var request = PassOpenReq.newBuilder().setPort(view.getPort());
+    var request = PassOpenReq.newBuilder().setPort(view.getPort()).setBacklog(view.getBacklog());
     if (view.hasIdleTimeout()) {
       request.setResponder(view.getResponder()).setIdleTimeout(view.getIdleTimeout());
     }

@@ -22,6 +22,7 @@ import dev.weft.cm.connection.Registry;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.cxgb3.IwchClient;
 import dev.weft.cm.ib.IbClient;
+import dev.weft.cm.iwarp.Amso1100Client;
 import dev.weft.cm.iwarp.IwarpClient;
 import dev.weft.cm.tid.Demultiplexer;
 import dev.weft.cm.tid.Device;
@@ -71,6 +72,7 @@ public final class ConnectionManager {
     registry = new Registry(timers);
     listeners = new Listeners(timers);
     clients.put(Model.Transport.IWARP.name(), new IwarpClient(registry, random));
+    clients.put("models/amso1100", new Amso1100Client(registry, random));
     clients.put(Model.Transport.INFINIBAND.name(), new IbClient(registry, random));
     cxgb3 = new IwchClient(registry, random);
     clients.put(IwchClient.MODEL, cxgb3);

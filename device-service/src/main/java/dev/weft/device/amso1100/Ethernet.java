@@ -66,7 +66,9 @@ public final class Ethernet {
     receive.fill(mtu());
   }
 
-  /** The RDMA interface has the MAC address that goes with the IP address. This one is beside it. */
+  /**
+   * The RDMA interface has the MAC address that goes with the IP address. This one is beside it.
+   */
   static long hostMac(int address) {
     return Mac.ofIp(address) | 1L << 32;
   }

@@ -53,7 +53,9 @@ final class Events extends FaultReports {
     raiseFault(qp, Event.TERMINATE_MESSAGE_RECEIVED, message);
   }
 
-  /** Takes what any adapter would raise: here a CQ's overflow, and the end of the QPs that use it. */
+  /**
+   * Takes what any adapter would raise: here a CQ's overflow, and the end of the QPs that use it.
+   */
   void reroute(AsyncEvent.Builder event, Consumer<AsyncEvent.Builder> deliver) {
     if (event.getType() == AsyncEvent.Type.CQ_ERR) {
       int handle = resources.handleOf(verbs.cqs().require(event.getResource())).number();

@@ -47,8 +47,7 @@ final class Frames {
   static int check(byte[] bytes, int start, int length) {
     int end = start + length - FCS_BYTES;
     boolean sound =
-        Bytes.get16(bytes, start) == 0xFFFF
-            && fcs(bytes, start, end) == Bytes.get32Le(bytes, end);
+        Bytes.get16(bytes, start) == 0xFFFF && fcs(bytes, start, end) == Bytes.get32Le(bytes, end);
     return sound ? end - start - MARK_BYTES : -1;
   }
 

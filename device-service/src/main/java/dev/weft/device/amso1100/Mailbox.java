@@ -118,7 +118,8 @@ final class Mailbox {
     if (registers.acknowledge(Registers.DMA_STATUS) == 0) {
       return;
     }
-    for (int word; hintsRead != cells.get(hintTotal) && (word = toHost.read()) != HintFifo.EMPTY; ) {
+    for (int word;
+        hintsRead != cells.get(hintTotal) && (word = toHost.read()) != HintFifo.EMPTY; ) {
       hintsRead++;
       Runnable handler = hintHandlers.get(word);
       if (handler != null) {

@@ -54,9 +54,9 @@ final class Plan {
     errand = new Errand(() -> resources.discard(granted));
     switch (call) {
       case CreateCqRequest cq -> {
- verbs.cqs().checkFree(cq.getId());
- var _ = createCq(cq.getCqe());
- }
+        verbs.cqs().checkFree(cq.getId());
+        var _ = createCq(cq.getCqe());
+      }
       case CreateQpRequest qp -> createQp(qp);
       case BatchCreateQpsRequest batch -> createQps(batch);
       case CreateMrRequest mr -> register(mr);

@@ -78,7 +78,8 @@ final class Resources {
   Handle add(Kind kind, Object object, String name) {
     Handle handle;
     if (isRestored(name)) {
-      handle = new Handle(kind, state.number(HANDLE, name, 0), state.number(RECEIVE_QUEUE, name, 0));
+      handle =
+          new Handle(kind, state.number(HANDLE, name, 0), state.number(RECEIVE_QUEUE, name, 0));
       table.mark(handle, true);
     } else {
       Handle next = granted == null ? null : granted.peek();

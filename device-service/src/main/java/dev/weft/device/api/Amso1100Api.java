@@ -54,7 +54,9 @@ public final class Amso1100Api {
                   call(
                       q.getName(),
                       (_, driver) -> driver.read(q.getBar(), q.getOffset(), q.getLength()));
-              return ReadAmso1100BarResponse.newBuilder().setData(ByteString.copyFrom(data)).build();
+              return ReadAmso1100BarResponse.newBuilder()
+                  .setData(ByteString.copyFrom(data))
+                  .build();
             })
         .change(Amso1100ServiceGrpc.getProbeAmso1100Method(), this::probe)
         .change(
@@ -106,7 +108,9 @@ public final class Amso1100Api {
             request.getName(),
             (verbs, driver) ->
                 driver.changeAddress(
-                    request, add, () -> verbs.ledger().commit(rows -> change.commit(answer, rows)))));
+                    request,
+                    add,
+                    () -> verbs.ledger().commit(rows -> change.commit(answer, rows)))));
     return answer;
   }
 
@@ -130,7 +134,8 @@ public final class Amso1100Api {
               request.getName(),
               (_, driver) -> {
                 Ethernet ethernet = driver.claimedEthernet();
-                ethernet.read(request.getMax() == 0 ? DEFAULT_MAX : request.getMax(), waiting.answer);
+                ethernet.read(
+                    request.getMax() == 0 ? DEFAULT_MAX : request.getMax(), waiting.answer);
                 return ethernet;
               });
       return ReceiveAmso1100FramesResponse.newBuilder()

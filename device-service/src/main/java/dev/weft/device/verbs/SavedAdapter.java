@@ -53,7 +53,8 @@ public final class SavedAdapter {
         "select * from adapters where worker = ?",
         row -> all.put(row.getLong("adapter_uid"), new SavedAdapter(row)),
         worker);
-    for (String table : List.of("pds", "cqs", "mrs", "srqs", "qps", "qp_attributes", "model_state")) {
+    for (String table :
+        List.of("pds", "cqs", "mrs", "srqs", "qps", "qp_attributes", "model_state")) {
       database.query(
           "select t.* from " + table + " t join adapters using (adapter_uid) where worker = ?",
           row -> Objects.requireNonNull(all.get(row.getLong("adapter_uid"))).read(table, row),
