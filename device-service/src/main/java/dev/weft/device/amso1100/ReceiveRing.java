@@ -77,7 +77,8 @@ final class ReceiveRing {
 
   /** The host takes the buffers that are DONE, in order, and offers each good frame. */
   void drain(Predicate<ByteString> taker) {
-    for (byte[] buffer; Bytes.get16Le(buffer = buffers[hostIndex], 0) == DONE; ) {
+    while (Bytes.get16Le(buffers[hostIndex], 0) == DONE) {
+      byte[] buffer = buffers[hostIndex];
       int length = Bytes.get16Le(buffer, 4);
       boolean whole = Bytes.get16Le(buffer, 2) == OK;
       if (whole && taker.test(ByteString.copyFrom(buffer, HEADER_BYTES, length))) {
