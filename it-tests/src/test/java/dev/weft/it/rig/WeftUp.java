@@ -9,10 +9,17 @@ public final class WeftUp implements Deployment {
   private static WeftUp shared;
 
   private final int port = Program.freePorts();
+  private final List<String> wrapper;
   private final List<String> options;
   private Program program;
 
   public WeftUp(String... options) {
+    this(List.of(), options);
+  }
+
+  /** Runs under a command that replaces itself with its arguments, such as {@code prlimit}. */
+  public WeftUp(List<String> wrapper, String... options) {
+    this.wrapper = wrapper;
     this.options = List.of(options);
     start();
   }
@@ -28,15 +35,20 @@ public final class WeftUp implements Deployment {
 
   /** Starts {@code ./weft} with a command that takes {@code --port}. */
   public static Program launch(String command, int port, List<String> options) {
+    return launch(List.of(), command, port, options);
+  }
+
+  private static Program launch(List<String> wrapper, String command, int port, List<String> options) {
     return new Program(
         Program.ROOT,
         Map.of(),
-        Stream.concat(Stream.of("./weft", command, "--port", "" + port), options.stream())
+        Stream.of(wrapper, List.of("./weft", command, "--port", "" + port), options)
+            .flatMap(List::stream)
             .toList());
   }
 
   private void start() {
-    program = launch("up", port, options);
+    program = launch(wrapper, "up", port, options);
     program.awaitOutput("Weft is up.");
   }
 

@@ -1,0 +1,41 @@
+package dev.weft.it.host;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.weft.it.rig.End;
+import java.time.Duration;
+import tools.jackson.databind.JsonNode;
+
+/** Checks on how connections and calls end. */
+final class Ends {
+  private Ends() {}
+
+  /** Waits until an end is closed, checks why, and returns the message. */
+  static String assertCloses(End end, String reason) {
+    JsonNode closed =
+        await()
+            .atMost(Duration.ofMinutes(1))
+            .until(end::now, now -> now.get("state").asString().equals("CLOSED"));
+    String message = closed.get("closeMessage").asString();
+    assertThat(closed.get("closeReason").asString()).as(message).isEqualTo(reason);
+    return message;
+  }
+
+  static String errno(JsonNode error) {
+    return error.at("/details/0/metadata/errno").asString();
+  }
+
+  /** Posts an RDMA Write of all of a region, and does not wait. */
+  static void postWrite(End end, JsonNode local, JsonNode remote) {
+    end.rest()
+        .post(
+            end.qp() + ":postSend",
+            "{'requests': [{'opcode': 'RDMA_WRITE', 'sges': [{'address': %s, 'length': %s, 'lkey': %s}], 'remoteAddress': %s, 'rkey': %s}]}",
+            local.get("address"),
+            local.get("length"),
+            local.get("lkey"),
+            remote.get("address"),
+            remote.get("rkey"));
+  }
+}

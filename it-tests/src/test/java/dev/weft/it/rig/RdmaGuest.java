@@ -1,0 +1,68 @@
+package dev.weft.it.rig;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.weft.testkit.SharedFiles;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Linux's own RDMA stack in QEMU, and a Weft beside it, in a network namespace with no way out. */
+public final class RdmaGuest implements AutoCloseable {
+  public static final String HOST_ADDRESS = "192.0.2.1";
+  public static final String ADDRESS = "192.0.2.11";
+
+  private final String namespace = "weft-" + UUID.randomUUID();
+  private final List<String> inNamespace = List.of("ip", "netns", "exec", namespace);
+  private WeftUp weft;
+  private Relay relay;
+
+  /** Boots with the driver {@code siw} or {@code rxe}. */
+  public RdmaGuest(String driver) {
+    try {
+      tool("up", driver).succeeded();
+      weft = new WeftUp(inNamespace, "--ephemeral", "--allow-network", "192.0.2.0/24");
+      relay = new Relay(inNamespace, weft.port());
+    } catch (RuntimeException | AssertionError e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** The API of the Weft that the guest can reach. */
+  public Rest rest() {
+    return weft.rest();
+  }
+
+  /** Starts a shell command in the guest, which ends it after a minute. */
+  public Program start(String command, Object... arguments) {
+    return tool("exec", command.formatted(arguments));
+  }
+
+  /** Starts a server, and waits until the kernel listens on its TCP port. */
+  public Program serve(int port, String command, Object... arguments) {
+    Program server = start(command, arguments);
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> start("netstat -ltn").succeeded().contains(":" + port + " "));
+    return server;
+  }
+
+  @Override
+  public void close() {
+    try (var _ = weft;
+        var _ = relay) {
+      tool("down").succeeded();
+    }
+  }
+
+  private Program tool(String... arguments) {
+    String script = SharedFiles.get("tools/rdma-guest").toString();
+    return new Program(
+        Program.ROOT,
+        Map.of("RDMA_GUEST_NS", namespace),
+        Stream.concat(Stream.of("bash", script), Stream.of(arguments)).toList());
+  }
+}
