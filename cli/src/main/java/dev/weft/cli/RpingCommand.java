@@ -70,6 +70,9 @@ final class RpingCommand implements Callable<Integer> {
       description = "The adapter to use. Default: one that is made for this run.")
   String adapter = "";
 
+  @Option(names = "--no-crc", description = "On iWARP, does not ask for CRCs. The peer still may.")
+  boolean noCrc;
+
   @Mixin ServerOptions weft = new ServerOptions();
 
   @Spec @Nullable CommandSpec spec;
@@ -79,7 +82,7 @@ final class RpingCommand implements Callable<Integer> {
     checkOptions();
     try (var client = weft.client();
         var session = new Session(client)) {
-      var rping = new Rping(session, port, count, verbose, validate);
+      var rping = new Rping(session, port, count, verbose, validate, noCrc);
       var ends = new Ends(session, adapter, address);
       if (serves) {
         rping.serve(ends.server());

@@ -18,7 +18,7 @@ import picocli.CommandLine.ScopeType;
       "  build  Builds Weft, without tests.",
       "  test   Runs the tests. --interop adds those that need outside programs.",
       "  mvn    Runs Maven on a JDK 25.",
-      "  bench  Times Weft beside ibsim and OpenSM."
+      "  bench  Times Weft beside ibsim, OpenSM and UCX. A NAME picks one benchmark."
     })
 public final class Weft {
   @Option(

@@ -22,7 +22,8 @@ import java.util.List;
  *
  * @param count how many, or 0 for no limit
  */
-public record Rping(Session session, int port, int count, boolean verbose, boolean validate) {
+public record Rping(
+    Session session, int port, int count, boolean verbose, boolean validate, boolean noCrc) {
   /** The bytes of a ping were not what they should be. */
   public static final class Mismatch extends IllegalStateException {
     private static final long serialVersionUID = 1;
@@ -37,6 +38,9 @@ public record Rping(Session session, int port, int count, boolean verbose, boole
     var link = new Link(session, adapter);
     Mr source = link.register(size, Access.Flag.REMOTE_READ);
     Mr sink = link.register(size, Access.Flag.REMOTE_WRITE);
+    if (noCrc) {
+      target.getMpaBuilder().setCrc(false);
+    }
     link.connect(target.setPort(port));
     for (int ping = 0; count == 0 || ping < count; ping++) {
       byte[] text = PingText.of(ping, size);
@@ -100,6 +104,9 @@ public record Rping(Session session, int port, int count, boolean verbose, boole
 
   private Connection awaitClient(Adapter adapter) {
     var listen = CreateListenerRequest.newBuilder().setAdapter(adapter.getName()).setPort(port);
+    if (noCrc) {
+      listen.getMpaBuilder().setCrc(false);
+    }
     String listener =
         session.call(ConnectionServiceGrpc.getCreateListenerMethod(), listen.build()).getName();
     session.atEnd(

@@ -289,6 +289,10 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
 
   private void takeFinIfNext() {
     if (received == finPosition && phase == Phase.ESTABLISHED && !finReceived) {
+      if (isMidFpdu(received)) {
+        giveUp(Cpl.Status.CONN_RESET, "Its peer closed the stream inside an FPDU.", true);
+        return;
+      }
       finReceived = true;
       enterClosing();
       tellHost(DeviceMessage.newBuilder().setPeerClose(Signal.getDefaultInstance()));

@@ -30,7 +30,8 @@ public final class Models {
           .column("link_layer", TEXT)
           .column("limits", TEXT)
           .column("options", TEXT)
-          .column("faults", TEXT);
+          .column("faults", TEXT)
+          .column("traits", TEXT);
 
   private final ConcurrentNavigableMap<String, Model> byName = new ConcurrentSkipListMap<>();
 
@@ -40,7 +41,7 @@ public final class Models {
         row ->
             byName.put(
                 row.getString("name"),
-                Model.newBuilder()
+                ProtoText.read(row.getString("traits"), Model.newBuilder())
                     .setName(row.getString("name"))
                     .setDescription(row.getString("description"))
                     .setTransport(Model.Transport.valueOf(row.getString("transport")))
@@ -92,9 +93,22 @@ public final class Models {
                 model.getLinkLayer().name(),
                 ProtoText.write(model.getLimits()),
                 String.join(" ", model.getOptionsList()),
-                String.join(" ", model.getFaultsList())));
+                String.join(" ", model.getFaultsList()),
+                ProtoText.write(traitsOf(model))));
       }
     }
     return rows;
+  }
+
+  private static Model traitsOf(Model model) {
+    return model.toBuilder()
+        .clearName()
+        .clearDescription()
+        .clearTransport()
+        .clearLinkLayer()
+        .clearLimits()
+        .clearOptions()
+        .clearFaults()
+        .build();
   }
 }

@@ -2,20 +2,31 @@ package dev.weft.it.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.SharedFiles;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+/** Only that they run: a shared machine's timings prove nothing. */
+@Tag("interop")
 class BenchmarksTest {
-  /** Only that they run: a shared machine's timings prove nothing. */
-  @Test
-  @Tag("interop")
-  void runOnSmallFabrics(@TempDir Path scratch) throws Exception {
-    String table = Benchmarks.run(scratch, 1, 8, 128, SharedFiles.get("topologies/k4-n3.topo"));
+  private final Ratios table = new Ratios();
 
-    assertThat(table)
+  @Test
+  void tcpRunsBriefly() {
+    TcpBenchmark.run(WeftUp.shared(), 1, 0.01, table);
+
+    assertThat(table.toString())
+        .contains("64 B writes", "4 KiB writes", "1 MiB reads", "1 MiB writes");
+  }
+
+  @Test
+  void fabricRunsOnSmallFabrics(@TempDir Path scratch) throws Exception {
+    Benchmarks.fabric(scratch, 1, 8, 128, SharedFiles.get("topologies/k4-n3.topo"), table);
+
+    assertThat(table.toString())
         .contains("beside ftree: up", "k4-n3, beside minhop: memory", "128 hosts: ibnetdiscover");
   }
 }

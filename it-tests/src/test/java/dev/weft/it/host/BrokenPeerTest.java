@@ -46,6 +46,7 @@ class BrokenPeerTest {
   void garbageAfterTheStartUpGetsATerminate() throws IOException {
     RawPeer peer = peer(pair.port());
     End end = peer.establish(rest, pair.b());
+    peer.send(RawPeer.write(0, 0, new byte[0])); // Until it has one FPDU, Weft may send none.
     byte[] garbage = End.randomBytes(2, 66_000);
     Arrays.fill(garbage, 0, 2, (byte) 0xFF); // The greatest length.
 
@@ -54,6 +55,16 @@ class BrokenPeerTest {
 
     assertThat(answer[3] & 0x0F).as("the opcode").isEqualTo(7);
     assertThat(assertCloses(end, "TERMINATED")).contains("CRC");
+  }
+
+  @Test
+  void aFinInsideAnFpduIsNoOrderlyClose() throws IOException {
+    RawPeer peer = peer(pair.port());
+    End end = peer.establish(rest, pair.b());
+
+    peer.send(Arrays.copyOf(RawPeer.write(1, 0, new byte[100]), 50)).socket().shutdownOutput();
+
+    assertCloses(end, "RESET");
   }
 
   @Test
@@ -83,7 +94,7 @@ class BrokenPeerTest {
     End unheard = deaf.establish(rest, pair.b());
     deaf.send(RawPeer.write(0, 0, new byte[0]));
     JsonNode large = unheard.register(256 << 20);
-    Ends.postWrite(unheard, large, large);
+    unheard.postRdma("RDMA_WRITE", large, large);
 
     sound.roundTrip(sound.peer().register(70_000), 2);
 
@@ -102,7 +113,8 @@ class BrokenPeerTest {
                 "adapters",
                 "{'model': 'iwarp', 'hostAddress': '%s', 'limits': {'maxTid': 200}}",
                 Linked.LOOPBACK));
-    int port = rest.post("listeners", "{'adapter': '%s', 'autoAccept': true}", small).get("port").asInt();
+    int port =
+        rest.post("listeners", "{'adapter': '%s', 'autoAccept': true}", small).get("port").asInt();
     for (int i = 0; i < 199; i++) {
       peer(port);
     }

@@ -93,7 +93,8 @@ class ConfinedWeftTest {
     } catch (SocketException early) {
       assertThat(early).hasMessageContaining("reset");
     }
-    assertThat(Series.scrape(rest, "/metrics").one("drops", "NOT_ALLOWED", "\"iwarp\"")).isEqualTo(1);
+    assertThat(Series.scrape(rest, "/metrics").one("drops", "NOT_ALLOWED", "\"iwarp\""))
+        .isEqualTo(1);
   }
 
   @Test

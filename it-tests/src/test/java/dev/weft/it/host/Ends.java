@@ -25,17 +25,4 @@ final class Ends {
   static String errno(JsonNode error) {
     return error.at("/details/0/metadata/errno").asString();
   }
-
-  /** Posts an RDMA Write of all of a region, and does not wait. */
-  static void postWrite(End end, JsonNode local, JsonNode remote) {
-    end.rest()
-        .post(
-            end.qp() + ":postSend",
-            "{'requests': [{'opcode': 'RDMA_WRITE', 'sges': [{'address': %s, 'length': %s, 'lkey': %s}], 'remoteAddress': %s, 'rkey': %s}]}",
-            local.get("address"),
-            local.get("length"),
-            local.get("lkey"),
-            remote.get("address"),
-            remote.get("rkey"));
-  }
 }

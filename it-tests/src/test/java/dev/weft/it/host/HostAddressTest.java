@@ -41,7 +41,7 @@ class HostAddressTest {
     rest.tryPost("adapters", body, "iwarp", "localhost").refused(400, "hostAddress", "IPv4");
     rest.tryPost("adapters", body, "iwarp", "::1").refused(400, "hostAddress", "IPv4");
     rest.tryPost("adapters", body, "ib", LOOPBACK).refused(400, "Ethernet model");
-    rest.tryGet("adapters/never").refused(404);
+    rest.tryGet("adapters/never").refused(404, "never");
   }
 
   @Test
@@ -57,10 +57,14 @@ class HostAddressTest {
   @Test
   void reachesAnAdapterInAnotherFabricAndCountsInEach() {
     String fabric =
-        name(rest.post("fabrics", "{'linkLayer': 'ETHERNET', 'fatTree': {'radix': 4, 'hosts': 2}}"));
+        name(
+            rest.post("fabrics", "{'linkLayer': 'ETHERNET', 'fatTree': {'radix': 4, 'hosts': 2}}"));
     JsonNode far =
         rest.post(
-            "adapters", "{'model': 'iwarp', 'fabric': '%s', 'hostAddress': '%s'}", fabric, LOOPBACK);
+            "adapters",
+            "{'model': 'iwarp', 'fabric': '%s', 'hostAddress': '%s'}",
+            fabric,
+            LOOPBACK);
     var active =
         new End(
             rest,
@@ -73,7 +77,8 @@ class HostAddressTest {
 
     active.roundTrip(active.peer().register(100_000), 1);
 
-    long words = rest.get(far.at("/fabricPorts/0").asString()).at("/counters/portXmitData").asLong();
+    long words =
+        rest.get(far.at("/fabricPorts/0").asString()).at("/counters/portXmitData").asLong();
     assertThat(words * 4).isBetween(100_000L, 102_000L);
     Series metrics = Series.scrape(rest, "/metrics");
     assertThat(metrics.one("bytes", '"' + fabric.replace("fabrics/", "") + '"', "iwarp") / 4)

@@ -66,7 +66,7 @@ class LinkContractTest {
     String lastBytes = "{'offset': " + ((32 << 20) - 3) + ", %s}";
     rest.post(name(source) + ":write", lastBytes, "\"data\": \"ZW5k\"");
 
-    Ends.postWrite(active, source, sink);
+    active.postRdma("RDMA_WRITE", source, sink);
     rest.post(name(active.connection()) + ":disconnect", "{}");
 
     assertThat(active.poll(1).getFirst().get("status").asString()).isEqualTo("SUCCESS");
@@ -94,7 +94,7 @@ class LinkContractTest {
     End passive = active.peer();
     JsonNode small = passive.register(8);
 
-    Ends.postWrite(active, active.register(End.randomBytes(1, 9)), small);
+    active.postRdma("RDMA_WRITE", active.register(End.randomBytes(1, 9)), small);
 
     assertThat(assertCloses(active, "TERMINATED")).contains("The peer sent");
     assertThat(assertCloses(passive, "TERMINATED")).contains("This end sent");
@@ -107,7 +107,8 @@ class LinkContractTest {
     JsonNode error = pair.tryConnect("").refused(400, "Nothing listens");
     assertThat(error.at("/details/0/reason").asString()).isEqualTo("NO_LISTENER");
 
-    rest.post("listeners", "{'adapter': '%s', 'port': %d, 'autoAccept': true}", pair.b(), pair.port());
+    rest.post(
+        "listeners", "{'adapter': '%s', 'port': %d, 'autoAccept': true}", pair.b(), pair.port());
     assertThat(pair.connect().qpState()).isEqualTo("RTS");
   }
 
@@ -142,14 +143,16 @@ class LinkContractTest {
     long sent = words(pair.a(), "portXmitData");
     long received = words(pair.b(), "portRcvData");
 
-    Ends.postWrite(active, active.register(1 << 20), sink);
+    active.postRdma("RDMA_WRITE", active.register(1 << 20), sink);
 
     long payload = (1 << 20) / 4;
     await()
         .untilAsserted(
             () -> {
-              assertThat(words(pair.a(), "portXmitData") - sent).isBetween(payload, payload * 51 / 50);
-              assertThat(words(pair.b(), "portRcvData") - received).isBetween(payload, payload * 51 / 50);
+              assertThat(words(pair.a(), "portXmitData") - sent)
+                  .isBetween(payload, payload * 51 / 50);
+              assertThat(words(pair.b(), "portRcvData") - received)
+                  .isBetween(payload, payload * 51 / 50);
             });
   }
 

@@ -55,14 +55,22 @@ public record End(Rest rest, JsonNode connection) {
 
   /** Registers memory with every right. */
   public JsonNode register(int length) {
+    return register(rest, connection.get("adapter").asString(), length);
+  }
+
+  private static JsonNode register(Rest rest, String adapter, int length) {
     return rest.post(
-        connection.get("adapter").asString() + "/mrs",
+        adapter + "/mrs",
         "{'length': %d, 'access': ['LOCAL_WRITE', 'REMOTE_WRITE', 'REMOTE_READ']}",
         length);
   }
 
   public JsonNode register(byte[] content) {
-    JsonNode mr = register(content.length);
+    return register(rest, connection.get("adapter").asString(), content);
+  }
+
+  public static JsonNode register(Rest rest, String adapter, byte[] content) {
+    JsonNode mr = register(rest, adapter, content.length);
     rest.post(name(mr) + ":write", "{'data': '%s'}", Base64.getEncoder().encodeToString(content));
     return mr;
   }
@@ -75,14 +83,19 @@ public record End(Rest rest, JsonNode connection) {
 
   /** Posts a write or a read of all of a local region, and returns its status. */
   public String rdma(String opcode, JsonNode local, JsonNode remote) {
-    rest.post(
-        qp() + ":postSend",
-        "{'requests': [{'wrId': 1, 'opcode': '%s', 'sges': [%s], 'remoteAddress': %s, 'rkey': %s}]}",
-        opcode,
-        sge(local),
-        remote.get("address"),
-        remote.get("rkey"));
+    postRdma(opcode, local, remote);
     return poll(1).getFirst().get("status").asString();
+  }
+
+  public void postRdma(String opcode, JsonNode local, JsonNode remote) {
+    rest.post(qp() + ":postSend", "{'requests': [%s]}", rdmaRequest(opcode, local, remote));
+  }
+
+  /** The JSON of a write or a read of all of a local region. */
+  public static String rdmaRequest(String opcode, JsonNode local, JsonNode remote) {
+    return "{'wrId': 1, 'opcode': '%s', 'sges': [%s], 'remoteAddress': %s, 'rkey': %s}"
+        .replace('\'', '"')
+        .formatted(opcode, sge(local), remote.get("address"), remote.get("rkey"));
   }
 
   public void postSend(long wrId, JsonNode mr) {
@@ -121,7 +134,7 @@ public record End(Rest rest, JsonNode connection) {
     assertThat(read(sink)).isEqualTo(bytes);
   }
 
-  private static String sge(JsonNode mr) {
+  public static String sge(JsonNode mr) {
     return "{\"address\": %s, \"length\": %s, \"lkey\": %s}"
         .formatted(mr.get("address"), mr.get("length"), mr.get("lkey"));
   }

@@ -12,7 +12,8 @@ public record Linked(Rest rest, String a, String b, JsonNode listener) implement
   public static Linked at(Rest rest, String model, String hostAddress) {
     String a = adapter(rest, model, hostAddress);
     String b = adapter(rest, model, hostAddress);
-    return new Linked(rest, a, b, rest.post("listeners", "{'adapter': '%s', 'autoAccept': true}", b));
+    return new Linked(
+        rest, a, b, rest.post("listeners", "{'adapter': '%s', 'autoAccept': true}", b));
   }
 
   public static String adapter(Rest rest, String model, String hostAddress) {

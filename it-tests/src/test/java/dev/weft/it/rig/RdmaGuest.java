@@ -37,13 +37,13 @@ public final class RdmaGuest implements AutoCloseable {
   }
 
   /** Starts a shell command in the guest, which ends it after a minute. */
-  public Program start(String command, Object... arguments) {
-    return tool("exec", command.formatted(arguments));
+  public Program start(String command) {
+    return tool("exec", command);
   }
 
   /** Starts a server, and waits until the kernel listens on its TCP port. */
-  public Program serve(int port, String command, Object... arguments) {
-    Program server = start(command, arguments);
+  public Program serve(int port, String command) {
+    Program server = start(command);
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> start("netstat -ltn").succeeded().contains(":" + port + " "));

@@ -38,7 +38,8 @@ public final class WeftUp implements Deployment {
     return launch(List.of(), command, port, options);
   }
 
-  private static Program launch(List<String> wrapper, String command, int port, List<String> options) {
+  private static Program launch(
+      List<String> wrapper, String command, int port, List<String> options) {
     return new Program(
         Program.ROOT,
         Map.of(),
