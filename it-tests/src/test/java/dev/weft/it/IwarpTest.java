@@ -16,8 +16,6 @@ import tools.jackson.databind.JsonNode;
 
 /** What a user sees of MPA and RDMAP. */
 class IwarpTest {
-  private static final String CONNECT = "{'adapter': '%s', 'peer': '%s', 'port': 7471, %s}";
-
   private final Rest rest = WeftUp.shared().rest();
   private String a;
   private String b;
@@ -59,7 +57,7 @@ class IwarpTest {
     String qp = name(rest.post(a + "/qps", "{}"));
     rest.post(qp + ":modify", "{'state': 'INIT', 'attributes': {'maxRdAtomic': 3, 'maxDestRdAtomic': 5}}");
     rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'mpa': {'ird': 7, 'ord': 1}}", b);
-    rest.post("connections", CONNECT, a, b, "'async': true, 'qp': '" + qp + "'");
+    rest.post("connections", connectWith("'async': true, 'qp': '" + qp + "'"));
     JsonNode request =
         await().until(() -> rest.list("connections?state=REQUESTED&adapter=" + b), all -> !all.isEmpty()).getFirst();
     assertThat(depths(request.at("/mpa/peer"))).isEqualTo("5/3");
@@ -73,12 +71,12 @@ class IwarpTest {
 
   @Test
   void choicesThatCannotBeMetAreRefusedWithTheirCause() {
-    rest.tryPost("connections", CONNECT, a, b, "'mpa': {'ird': 129}").refused(400, "at most 128");
-    rest.tryPost("connections", CONNECT, a, b, "'mpa': {'revision': 1, 'peerToPeer': true}").refused(400, "needs revision 2");
+    rest.tryPost("connections", connectWith("'mpa': {'ird': 129}").refused(400, "at most 128"));
+    rest.tryPost("connections", connectWith("'mpa': {'revision': 1, 'peerToPeer': true}").refused(400, "needs revision 2"));
     String ib = name(rest.post("adapters", "{'model': 'ib'}"));
     rest.tryPost("listeners", "{'adapter': '%s', 'mpa': {'crc': true}}", ib).refused(400, "Leave mpa out");
     rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {'rtr': ['READ']}}", b);
-    rest.tryPost("connections", CONNECT, a, b, "'mpa': {'rtr': ['SEND']}").refused(400, "[READ]", "[SEND]");
+    rest.tryPost("connections", connectWith("'mpa': {'rtr': ['SEND']}").refused(400, "[READ]", "[SEND]"));
   }
 
   @Test
@@ -122,11 +120,15 @@ class IwarpTest {
   }
 
   private End connect(String connect, String listen) {
-    rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {%s}}".replace("{%s}", "{" + listen + "}"), b);
-    return new End(rest, rest.post("connections", CONNECT.replace(", %s}", ", " + connect + "}"), a, b));
+    rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {" + listen + "}}", b);
+    return new End(rest, rest.post("connections", connectWith(connect)));
   }
 
-  private void awaitClosed(End active, String reason) {
+  private String connectWith(String fields) {
+return "{'adapter': '%s', 'peer': '%s', 'port': 7471, %s}".formatted(a, b, fields);
+}
+
+private void awaitClosed(End active, String reason) {
     for (End end : List.of(active, active.peer())) {
       await().until(() -> end.now().get("state").asString(), "CLOSED"::equals);
       assertThat(end.now().get("closeReason").asString()).isEqualTo(reason);

@@ -1,5 +1,6 @@
 package dev.weft.testkit;
 
+import java.util.HexFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,7 +11,7 @@ import java.util.stream.Stream;
 
 /**
  * Runs Jazzer, in a JVM of its own, on a class with {@code public static void
- * fuzzerTestOneInput(byte[])}. It replays the seeds and {@code src/test/resources/fuzz/CLASS}, then
+ * fuzzerTestOneInput(byte[])}. It replays the seeds and the lines of hex in {@code src/test/resources/fuzz/CLASS.txt}, then
  * tries a fixed number of inputs, or goes on for {@code -Dfuzz.seconds}.
  */
 public final class Fuzzer {
@@ -30,8 +31,11 @@ public final class Fuzzer {
     int seconds = Integer.getInteger("fuzz.seconds", 0);
     Path folder = Files.createDirectories(Path.of("target", "fuzz", target.getSimpleName()));
     Path found = Files.createTempDirectory(folder, "corpus");
-    for (int i = 0; i < seeds.size(); i++) {
-      Files.write(found.resolve("seed-" + i), seeds.get(i));
+    Path kept = Path.of("src", "test", "resources", "fuzz", target.getSimpleName() + ".txt");
+List<byte[]> inputs = new ArrayList<>(seeds);
+if (Files.exists(kept)) { Files.readAllLines(kept).forEach(line -> inputs.add(HexFormat.of().parseHex(line))); }
+for (int i = 0; i < inputs.size(); i++) {
+      Files.write(found.resolve("seed-" + i), inputs.get(i));
     }
     List<String> command =
         new ArrayList<>(
@@ -56,17 +60,13 @@ public final class Fuzzer {
                 found.toString()));
     command.addAll(
         seconds > 0 ? List.of("-max_total_time=" + seconds) : List.of("-seed=1", "-runs=" + RUNS));
-    Path kept = Path.of("src", "test", "resources", "fuzz", target.getSimpleName());
-    if (Files.isDirectory(kept)) {
-      command.add(kept.toString());
-    }
     Path log = folder.resolve("log");
     Process jazzer =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
     try {
       if (!jazzer.waitFor(seconds + GRACE_SECONDS, TimeUnit.SECONDS) || jazzer.exitValue() != 0) {
         throw new AssertionError(
-            "Fuzzing failed. Once it is fixed, keep the input from %s in %s.%n%s"
+            "Fuzzing failed. Once it is fixed, add the input from %s, in hex, to %s.%n%s"
                 .formatted(folder, kept, findings(log)));
       }
     } finally {
