@@ -71,12 +71,12 @@ class IwarpTest {
 
   @Test
   void choicesThatCannotBeMetAreRefusedWithTheirCause() {
-    rest.tryPost("connections", connectWith("'mpa': {'ird': 129}").refused(400, "at most 128"));
-    rest.tryPost("connections", connectWith("'mpa': {'revision': 1, 'peerToPeer': true}").refused(400, "needs revision 2"));
+    rest.tryPost("connections", connectWith("'mpa': {'ird': 129}")).refused(400, "at most 128");
+    rest.tryPost("connections", connectWith("'mpa': {'revision': 1, 'peerToPeer': true}")).refused(400, "needs revision 2");
     String ib = name(rest.post("adapters", "{'model': 'ib'}"));
     rest.tryPost("listeners", "{'adapter': '%s', 'mpa': {'crc': true}}", ib).refused(400, "Leave mpa out");
     rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {'rtr': ['READ']}}", b);
-    rest.tryPost("connections", connectWith("'mpa': {'rtr': ['SEND']}").refused(400, "[READ]", "[SEND]"));
+    rest.tryPost("connections", connectWith("'mpa': {'rtr': ['SEND']}")).refused(400, "[READ]", "[SEND]");
   }
 
   @Test
