@@ -124,6 +124,7 @@ class MpaNegotiationTest {
   private static String terms(ConnectionRecord record) {
     MpaOutcome.Terms terms = record.fields().getMpa().getAgreed();
     return "%d/%d %s"
-        .formatted(terms.getIrd(), terms.getOrd(), terms.getRtrValue() == 0 ? "none" : terms.getRtr());
+        .formatted(
+            terms.getIrd(), terms.getOrd(), terms.getRtrValue() == 0 ? "none" : terms.getRtr());
   }
 }

@@ -39,7 +39,8 @@ class IwarpTest {
           'peerToPeer': false   | 'sendFirst': true                | sendFirst      | true
           'markers': true       | 'revision': 1, 'sendFirst': true | revision       | 1
           """)
-  void theResponderSendsFirstAndDataMovesOnAnyTerms(String connect, String listen, String term, String agreed) {
+  void theResponderSendsFirstAndDataMovesOnAnyTerms(
+      String connect, String listen, String term, String agreed) {
     End active = connect("'mpa': {" + connect + "}", listen);
     End passive = active.peer();
 
@@ -55,11 +56,16 @@ class IwarpTest {
   @Test
   void aQpsOwnDepthsGoOnTheWireAndAnAcceptMayOverruleItsListener() {
     String qp = name(rest.post(a + "/qps", "{}"));
-    rest.post(qp + ":modify", "{'state': 'INIT', 'attributes': {'maxRdAtomic': 3, 'maxDestRdAtomic': 5}}");
+    rest.post(
+        qp + ":modify",
+        "{'state': 'INIT', 'attributes': {'maxRdAtomic': 3, 'maxDestRdAtomic': 5}}");
     rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'mpa': {'ird': 7, 'ord': 1}}", b);
     rest.post("connections", connectWith("'async': true, 'qp': '" + qp + "'"));
     JsonNode request =
-        await().until(() -> rest.list("connections?state=REQUESTED&adapter=" + b), all -> !all.isEmpty()).getFirst();
+        await()
+            .until(
+                () -> rest.list("connections?state=REQUESTED&adapter=" + b), all -> !all.isEmpty())
+            .getFirst();
     assertThat(depths(request.at("/mpa/peer"))).isEqualTo("5/3");
 
     JsonNode accepted = rest.post(name(request) + ":accept", "{'mpa': {'ord': 9}}");
@@ -72,11 +78,17 @@ class IwarpTest {
   @Test
   void choicesThatCannotBeMetAreRefusedWithTheirCause() {
     rest.tryPost("connections", connectWith("'mpa': {'ird': 129}")).refused(400, "at most 128");
-    rest.tryPost("connections", connectWith("'mpa': {'revision': 1, 'peerToPeer': true}")).refused(400, "needs revision 2");
+    rest.tryPost("connections", connectWith("'mpa': {'revision': 1, 'peerToPeer': true}"))
+        .refused(400, "needs revision 2");
     String ib = name(rest.post("adapters", "{'model': 'ib'}"));
-    rest.tryPost("listeners", "{'adapter': '%s', 'mpa': {'crc': true}}", ib).refused(400, "Leave mpa out");
-    rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {'rtr': ['READ']}}", b);
-    rest.tryPost("connections", connectWith("'mpa': {'rtr': ['SEND']}")).refused(400, "[READ]", "[SEND]");
+    rest.tryPost("listeners", "{'adapter': '%s', 'mpa': {'crc': true}}", ib)
+        .refused(400, "Leave mpa out");
+    rest.post(
+        "listeners",
+        "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {'rtr': ['READ']}}",
+        b);
+    rest.tryPost("connections", connectWith("'mpa': {'rtr': ['SEND']}"))
+        .refused(400, "[READ]", "[SEND]");
   }
 
   @Test
@@ -95,7 +107,8 @@ class IwarpTest {
   void aLocalInvalidateThatFailsEndsTheStreamWithATerminate() {
     End active = connect("'mpa': {}", "");
 
-    rest.post(active.qp() + ":postSend", "{'requests': [{'opcode': 'LOCAL_INV', 'invalidateRkey': 1}]}");
+    rest.post(
+        active.qp() + ":postSend", "{'requests': [{'opcode': 'LOCAL_INV', 'invalidateRkey': 1}]}");
 
     assertThat(active.poll(1).getFirst().get("status").asString()).isEqualTo("MW_BIND_ERR");
     awaitClosed(active, "TERMINATED");
@@ -120,15 +133,18 @@ class IwarpTest {
   }
 
   private End connect(String connect, String listen) {
-    rest.post("listeners", "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {" + listen + "}}", b);
+    rest.post(
+        "listeners",
+        "{'adapter': '%s', 'port': 7471, 'autoAccept': true, 'mpa': {" + listen + "}}",
+        b);
     return new End(rest, rest.post("connections", connectWith(connect)));
   }
 
   private String connectWith(String fields) {
-return "{'adapter': '%s', 'peer': '%s', 'port': 7471, %s}".formatted(a, b, fields);
-}
+    return "{'adapter': '%s', 'peer': '%s', 'port': 7471, %s}".formatted(a, b, fields);
+  }
 
-private void awaitClosed(End active, String reason) {
+  private void awaitClosed(End active, String reason) {
     for (End end : List.of(active, active.peer())) {
       await().until(() -> end.now().get("state").asString(), "CLOSED"::equals);
       assertThat(end.now().get("closeReason").asString()).isEqualTo(reason);

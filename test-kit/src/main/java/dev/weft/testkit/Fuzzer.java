@@ -1,18 +1,19 @@
 package dev.weft.testkit;
 
-import java.util.HexFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
  * Runs Jazzer, in a JVM of its own, on a class with {@code public static void
- * fuzzerTestOneInput(byte[])}. It replays the seeds and the lines of hex in {@code src/test/resources/fuzz/CLASS.txt}, then
- * tries a fixed number of inputs, or goes on for {@code -Dfuzz.seconds}.
+ * fuzzerTestOneInput(byte[])}. It replays the seeds and the lines of hex in {@code
+ * src/test/resources/fuzz/CLASS.txt}, then tries a fixed number of inputs, or goes on for {@code
+ * -Dfuzz.seconds}.
  */
 public final class Fuzzer {
   private static final int RUNS = 20_000;
@@ -32,9 +33,11 @@ public final class Fuzzer {
     Path folder = Files.createDirectories(Path.of("target", "fuzz", target.getSimpleName()));
     Path found = Files.createTempDirectory(folder, "corpus");
     Path kept = Path.of("src", "test", "resources", "fuzz", target.getSimpleName() + ".txt");
-List<byte[]> inputs = new ArrayList<>(seeds);
-if (Files.exists(kept)) { Files.readAllLines(kept).forEach(line -> inputs.add(HexFormat.of().parseHex(line))); }
-for (int i = 0; i < inputs.size(); i++) {
+    List<byte[]> inputs = new ArrayList<>(seeds);
+    if (Files.exists(kept)) {
+      Files.readAllLines(kept).forEach(line -> inputs.add(HexFormat.of().parseHex(line)));
+    }
+    for (int i = 0; i < inputs.size(); i++) {
       Files.write(found.resolve("seed-" + i), inputs.get(i));
     }
     List<String> command =

@@ -13,11 +13,14 @@ import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Gives each input to the MPA, FPDU, DDP and Terminate decoders. */
 public class IwarpDecoderFuzzTest {
   @Test
+  @Timeout(value = 1, unit = TimeUnit.DAYS) // Fuzzer keeps its own time.
   void noBytesCrashADecoderAndNoCuttingChangesWhatItReads() throws Exception {
     var words = new MpaFrame.Enhanced(1, 2, true, false, true, false);
     List<byte[]> seeds =

@@ -18,8 +18,10 @@ import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /**
  * Fuzzes a whole receiving transport. An input is a byte of terms, then pieces, each after its
@@ -36,6 +38,7 @@ public class RdmapFuzzTest {
   private static List<Mr> regions;
 
   @Test
+  @Timeout(value = 1, unit = TimeUnit.DAYS) // Fuzzer keeps its own time.
   void noStreamCrashesItOrReachesMemoryThatItWasNotGiven() throws Exception {
     String first = "0000000100000000";
     String region = "000000000000000000000000";
