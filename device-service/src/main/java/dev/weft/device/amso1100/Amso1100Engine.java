@@ -24,7 +24,7 @@ public final class Amso1100Engine extends IwarpEngine {
 
   public Amso1100Engine(AdapterParts parts) {
     super(parts);
-    driver = new Driver(parts, new Llp(), this::hasListeners);
+    driver = new Driver(parts, new Llp(), this::hasListeners, this::tap);
     streams = new StreamEvents(driver.events, address(), super::tellHost);
     connections = new Connections(this, parts, driver, streams);
     parts.verbs().use(new Hooks(parts.verbs(), driver));

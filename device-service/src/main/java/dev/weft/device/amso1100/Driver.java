@@ -9,6 +9,7 @@ import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.ListAmso1100QueuesRequest;
 import dev.weft.api.v1.ListAmso1100QueuesResponse;
 import dev.weft.api.v1.ProbeAmso1100Request;
+import dev.weft.device.iwarp.LinkTap;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.ModelState;
@@ -44,7 +45,11 @@ public final class Driver {
   private boolean faulty;
   private boolean closed;
 
-  Driver(AdapterParts parts, Firmware.Llp llp, BooleanSupplier listening) {
+  Driver(
+      AdapterParts parts,
+      Firmware.Llp llp,
+      BooleanSupplier listening,
+      Supplier<@Nullable LinkTap> tap) {
     this.listening = listening;
     name = parts.entry().getName();
     verbs = parts.verbs();
@@ -59,7 +64,7 @@ public final class Driver {
     resources = new Resources(verbs, firmware.handles, requests);
     queues = new Queues(mailbox);
     events = new Events(verbs, mailbox, resources);
-    ethernet = new Ethernet(parts, registers);
+    ethernet = new Ethernet(parts, registers, tap);
     ModelState state = verbs.modelState();
     addresses = new Addresses(state, requests);
     if (!Card.isIn(state)) {

@@ -3,6 +3,7 @@ package dev.weft.device.amso1100;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.Amso1100;
+import dev.weft.device.iwarp.LinkTap;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.offload.AdapterParts;
@@ -16,6 +17,8 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The interface for raw frames: the driver's two rings, and the adapter's port onto the fabric. */
 public final class Ethernet {
@@ -33,6 +36,7 @@ public final class Ethernet {
   private final AdapterParts parts;
   private final Registers registers;
   private final Routes routes;
+  private final Supplier<@Nullable LinkTap> tap;
   private final TransmitRing transmit;
   private final ReceiveRing receive;
   private final EventLoop.Alarm watchdog;
@@ -49,7 +53,8 @@ public final class Ethernet {
   private long transmitTimeouts;
   private boolean paused;
 
-  Ethernet(AdapterParts parts, Registers registers) {
+  Ethernet(AdapterParts parts, Registers registers, Supplier<@Nullable LinkTap> tap) {
+    this.tap = tap;
     this.parts = parts;
     this.registers = registers;
     routes = parts.routes().forDatagrams(parts.entry());
@@ -131,6 +136,7 @@ public final class Ethernet {
     if (length < 0) {
       parts.meters().dropped(Drop.BAD_FCS);
     } else {
+      show(false, bytes, start, length);
       receive.place(bytes, start + Frames.MARK_BYTES, length);
       interrupt();
     }
@@ -201,10 +207,19 @@ public final class Ethernet {
           routes.toAddress(parts.firstPort(), address, 0),
           out -> {
             if (clears == ringClears) {
+              int start = out.next();
               Frames.add(out, frame);
+              show(true, out.bytes(), start, Math.max(Frames.MIN_BYTES, frame.size()));
               sentCopy();
             }
           });
+    }
+  }
+
+  private void show(boolean outbound, byte[] bytes, int start, int length) {
+    LinkTap capture = tap.get();
+    if (capture != null) {
+      capture.onFrame(outbound, bytes, start + Frames.MARK_BYTES, length);
     }
   }
 

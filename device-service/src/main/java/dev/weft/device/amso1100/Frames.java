@@ -13,7 +13,7 @@ import java.util.zip.CRC32;
 final class Frames {
   static final int HEADER_BYTES = 14;
   static final int MARK_BYTES = 2;
-  private static final int MIN_BYTES = 60;
+  static final int MIN_BYTES = 60;
   private static final int FCS_BYTES = 4;
 
   private Frames() {}

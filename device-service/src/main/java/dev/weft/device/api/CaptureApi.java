@@ -19,7 +19,7 @@ public final class CaptureApi {
             (q, change) -> {
               HostedAdapter adapter = adapters.require(q.getParent());
               return adapter.call(
-                  (_, engine) -> captures.start(engine, adapter::execute, q, change));
+                  (verbs, engine) -> captures.start(verbs, engine, adapter::execute, q, change));
             })
         .query(CaptureServiceGrpc.getGetCaptureMethod(), q -> captures.get(q.getName()))
         .query(

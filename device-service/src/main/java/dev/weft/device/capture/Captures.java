@@ -10,6 +10,7 @@ import dev.weft.api.v1.ListCapturesRequest;
 import dev.weft.api.v1.ListCapturesResponse;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.offload.Engine;
+import dev.weft.device.verbs.Verbs;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
@@ -84,13 +85,17 @@ public final class Captures implements AutoCloseable {
 
   /** Starts one. Call it on the adapter's loop. */
   public synchronized Capture start(
-      Engine engine, Executor loop, CreateCaptureRequest request, Change<Capture> change) {
+      Verbs verbs,
+      Engine engine,
+      Executor loop,
+      CreateCaptureRequest request,
+      Change<Capture> change) {
     AdapterEntry adapter = engine.entry();
     String name = adapter.getName() + "/captures/" + Names.chosenOrNewId(request.getId(), "c");
     checkRoom(name);
     Capture view = describe(name, request);
     var file = new CaptureFile(disk, SavedCapture.fileIn(disk.folder, adapter.getUid(), view));
-    var recording = new Recording(view, file, loop, sink -> Tap.of(engine, sink));
+    var recording = new Recording(view, file, loop, sink -> Tap.of(verbs, engine, sink));
     var entry = new Entry(new SavedCapture(adapter.getUid(), recording.tap.linkType(), view));
     entry.recording = recording;
     entry.ended = recording.outcome.thenAccept(outcome -> noteEnd(entry, outcome));

@@ -61,6 +61,10 @@ final class FpduCutter {
     return wantsMarkers;
   }
 
+  boolean awaitsFirstFpdu() {
+    return end == frameLength;
+  }
+
   /** Goes on from the start of an FPDU. */
   void resumeAt(long position) {
     base = position;

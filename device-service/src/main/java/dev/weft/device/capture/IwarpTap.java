@@ -5,9 +5,12 @@ import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.iwarp.Link;
 import dev.weft.device.iwarp.LinkTap;
 import dev.weft.device.iwarp.StreamProgress;
+import dev.weft.device.verbs.QueuePair;
 import dev.weft.wire.pcapng.Pcapng;
 import dev.weft.wire.pcapng.TcpHeaders;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,7 @@ final class IwarpTap implements Tap, LinkTap {
   private static final int FIRST_SWEEP = 1_024;
 
   private final IwarpEngine engine;
+  private final PacketSink sink;
   private final TcpFrames frames;
   private final Map<Link, TcpFlow> flows = new LinkedHashMap<>();
 
@@ -26,7 +30,16 @@ final class IwarpTap implements Tap, LinkTap {
 
   private int nextSweep = FIRST_SWEEP;
 
-  IwarpTap(IwarpEngine engine, PacketSink sink) {
+  /** For the streams that were under way, where the first FPDU of the capture starts. */
+  private final Map<StreamProgress, Long> firstBuilt = new HashMap<>();
+
+  IwarpTap(IwarpEngine engine, List<QueuePair> qps, PacketSink sink) {
+    for (QueuePair qp : qps) {
+      if (qp.transport() instanceof StreamProgress stream) {
+        firstBuilt.put(stream, stream.built());
+      }
+    }
+    this.sink = sink;
     this.engine = engine;
     frames = new TcpFrames(sink);
   }
@@ -64,7 +77,9 @@ final class IwarpTap implements Tap, LinkTap {
     TcpFlow flow = flows.get(link);
     if (flow == null) {
       sweep();
-      flow = new TcpFlow(StreamProgress.of(link), headers(link.ends()), frames);
+      StreamProgress stream = StreamProgress.of(link);
+      long first = Objects.requireNonNullElse(firstBuilt.remove(stream), 0L);
+      flow = new TcpFlow(stream, first, headers(link.ends()), frames);
       flows.put(link, flow);
       flow.catchUp(outbound, flags, position);
     }
@@ -83,6 +98,11 @@ final class IwarpTap implements Tap, LinkTap {
         ack + afterSyn,
         length,
         "Its stream is not open.");
+  }
+
+  @Override
+  public void onFrame(boolean outbound, byte[] bytes, int start, int length) {
+    sink.add(outbound, Arrays.copyOfRange(bytes, start, start + length), length, length, "");
   }
 
   private TcpHeaders headers(Ends ends) {

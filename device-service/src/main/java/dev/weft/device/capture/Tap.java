@@ -2,13 +2,14 @@ package dev.weft.device.capture;
 
 import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.offload.Engine;
+import dev.weft.device.verbs.Verbs;
 import dev.weft.wire.pcapng.Erf;
 
 /** Gives one kind of adapter's packets the headers under which Wireshark decodes them. */
 interface Tap {
-  static Tap of(Engine engine, PacketSink sink) {
+  static Tap of(Verbs verbs, Engine engine, PacketSink sink) {
     return engine instanceof IwarpEngine rnic
-        ? new IwarpTap(rnic, sink)
+        ? new IwarpTap(rnic, verbs.qps().all(), sink)
         : new ErfTap(engine.routes(), Erf.INFINIBAND, sink);
   }
 

@@ -6,7 +6,12 @@ import static dev.weft.device.iwarp.Link.RST;
 import static dev.weft.device.iwarp.Link.SYN;
 
 import dev.weft.device.iwarp.StreamProgress;
+import dev.weft.wire.iwarp.DdpSegment;
+import dev.weft.wire.iwarp.Fpdu;
+import dev.weft.wire.iwarp.RdmapOpcode;
+import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.pcapng.TcpHeaders;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -20,16 +25,23 @@ final class TcpFlow {
   private static final String REPEATED = "Its bytes have come before.";
   private static final String OUT_OF_STEP = "Payload left out: the start of its FPDU was not seen.";
   private static final String MOVED = "Cut so that Wireshark can follow the FPDUs.";
+  private static final String MADE_UP = "Made up: Wireshark counts markers from the first FPDU.";
   private static final int MARKER_PERIOD = 512;
+
+  /** An RDMA Write of no bytes, as the first FPDU of a stream with markers. */
+  private static final byte[] EMPTY_WRITE = emptyWrite();
 
   private record Early(int flags, long ack, ByteBuffer payload) {}
 
   private final StreamProgress stream;
+  private final long firstBuilt;
   private final TcpFrames frames;
   private final Half out;
   private final Half in;
 
-  TcpFlow(StreamProgress stream, TcpHeaders outward, TcpFrames frames) {
+  /** {@code firstBuilt} is where an outbound FPDU starts, or 0 for a stream that had sent none. */
+  TcpFlow(StreamProgress stream, long firstBuilt, TcpHeaders outward, TcpFrames frames) {
+    this.firstBuilt = firstBuilt;
     this.stream = stream;
     this.frames = frames;
     out = new Half(true, outward);
@@ -75,6 +87,15 @@ final class TcpFlow {
     out.flush();
   }
 
+  private static byte[] emptyWrite() {
+    var framing = new Fpdu(true, true);
+    var bytes = new StreamBuffer(new byte[MARKER_PERIOD]);
+    DdpSegment write =
+        new DdpSegment().begin(bytes, Fpdu.SEGMENT_OFFSET, RdmapOpcode.WRITE, true, 0).tagged(0, 0);
+    int length = framing.seal(bytes, 0, write.length());
+    return bytes.memory().asSlice(0, length).toArray(ValueLayout.JAVA_BYTE);
+  }
+
   /** One direction. Its data is written in the stream's order, as Wireshark needs it. */
   private final class Half {
     private final boolean outbound;
@@ -109,7 +130,7 @@ final class TcpFlow {
       }
       if (!begun) {
         begun = true;
-        begin(outbound ? position : stream.taken());
+        begin(outbound ? firstBuilt : stream.taken());
       }
       rejoin();
       if (position <= cutter.end()) {
@@ -149,14 +170,15 @@ final class TcpFlow {
     private void begin(long position) {
       long missed = position - cutter.end();
       if (missed > 0) {
-        skipped = other().cutter.wantsMarkers() ? missed - missed % MARKER_PERIOD : missed;
+        long spare = Math.max(0, missed - EMPTY_WRITE.length);
         resumeAt(position);
+        skipped = other().cutter.wantsMarkers() ? spare - spare % MARKER_PERIOD : missed;
       }
     }
 
     /** The stream may have gone on with bytes that came before the capture began. */
     private void rejoin() {
-      if (!early.isEmpty() && stream.taken() > cutter.end()) {
+      if (!outbound && !early.isEmpty() && stream.taken() > cutter.end()) {
         cutter.flush(piece(lastAck, ""));
         resumeAt(stream.taken());
         drain();
@@ -164,6 +186,9 @@ final class TcpFlow {
     }
 
     private void resumeAt(long position) {
+      if (other().cutter.wantsMarkers() && cutter.awaitsFirstFpdu()) {
+        append(lastAck, ByteBuffer.wrap(EMPTY_WRITE), 0, EMPTY_WRITE.length, MADE_UP);
+      }
       cutter.resumeAt(position);
       inStepFrom = position;
     }

@@ -163,7 +163,7 @@ public class IwarpEngine extends Engine {
     return qp;
   }
 
-  final @Nullable LinkTap tap() {
+  public final @Nullable LinkTap tap() {
     return tap;
   }
 

@@ -21,6 +21,9 @@ public interface LinkTap {
       int start,
       int length);
 
+  /** Takes a raw Ethernet frame, without its FCS. */
+  void onFrame(boolean outbound, byte[] bytes, int start, int length);
+
   /** Takes the header of a segment that belongs to no link. */
   void onStray(Ends ends, boolean outbound, int flags, int sequence, int ack, int length);
 }

@@ -15,6 +15,9 @@ public interface StreamProgress {
   /** How many of the peer's bytes it has acted on. An FPDU starts there. */
   long taken();
 
+  /** Where the next FPDU that it builds will start. Faults may hold earlier bytes back. */
+  long built();
+
   /** Says whether its link shows real segments. A socket shows only reads and writes. */
   boolean hasSegments();
 

@@ -167,6 +167,11 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   }
 
   @Override
+  public long built() {
+    return startupAll.size() + (rdmap == null ? 0 : rdmap.built());
+  }
+
+  @Override
   public boolean hasSegments() {
     return link instanceof FabricLink;
   }

@@ -120,6 +120,11 @@ public final class RdmapTransport {
     return next(start, framing.maxSegment(tcpPayload));
   }
 
+  /** The bytes of the FPDUs that it has built. */
+  public long built() {
+    return framing.position();
+  }
+
   /** Says whether it has ended. At most a Terminate is then left to send. */
   public boolean isStopped() {
     return stopped;
