@@ -30,7 +30,7 @@ record Ucx(Map<String, String> environment) {
               .succeeded();
       server.succeeded();
       // The last column is the rate of the whole run.
-      String last = csv.lines().filter(line -> line.matches("[0-9.,]+")).toList().getLast();
+      String last = csv.lines().filter(line -> line.matches(" *[0-9.,]+")).toList().getLast();
       return Double.parseDouble(last.substring(last.lastIndexOf(',') + 1));
     }
   }
