@@ -37,7 +37,10 @@ class EveryRpcTest {
 
   @Test
   void everyRpcReachesItsOwnerOverRest() throws Exception {
-    assertThat(StandIn.API.endpoints()).hasSameSizeAs(StandIn.API.rpcs()).hasSizeGreaterThan(40);
+    assertThat(StandIn.API.endpoints()).hasSizeGreaterThan(40);
+    assertThat(StandIn.API.rpcs())
+        .filteredOn(rpc -> rpc.grpc().getType() != MethodDescriptor.MethodType.BIDI_STREAMING)
+        .hasSameSizeAs(StandIn.API.endpoints());
     for (long seed = 0; seed < 4; seed++) {
       var random = new RandomMessages(seed);
       for (Endpoint endpoint : StandIn.API.endpoints()) {

@@ -61,6 +61,11 @@ public record Endpoint(
     return rpc.proto().isServerStreaming() && !download;
   }
 
+  /** Says whether it is a stream that cannot be resumed, because it takes what it gives. */
+  public boolean consumes() {
+    return eventStream() && cursor() == null;
+  }
+
   /** The request's field that {@code Last-Event-ID} fills, if this stream can be resumed. */
   public @Nullable FieldDescriptor cursor() {
     return eventStream() ? rpc.proto().getInputType().findFieldByName(CURSOR) : null;

@@ -31,6 +31,17 @@ final class Access {
     }
   }
 
+  /** Guards a GET that has an effect. An image on another site could make it, with no Origin. */
+  static void checkOwnSite(HttpServletRequest request) {
+    String site = request.getHeader("Sec-Fetch-Site");
+    if (site != null && !site.equals("same-origin") && !site.equals("none")) {
+      throw ApiException.of(
+          Code.PERMISSION_DENIED,
+          "FOREIGN_ORIGIN",
+          "This stream takes what it gives, so another site's page may not open it. Use curl, or Weft's own pages.");
+    }
+  }
+
   /**
    * A web page can reach loopback in two ways. If it rebinds its own name to 127.0.0.1, the Host
    * gives it away; if it calls localhost, the Origin does. Browsers always send a Host.

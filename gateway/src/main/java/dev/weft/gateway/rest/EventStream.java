@@ -30,9 +30,7 @@ final class EventStream {
   static void serve(BlockingCall call, HttpServletRequest http, HttpServletResponse response)
       throws IOException {
     Message message = call.next();
-    Answers.setType(response, "text/event-stream");
-    response.setHeader("Cache-Control", "no-store");
-    response.setHeader("X-Accel-Buffering", "no"); // Or nginx would hold events back.
+    setHeaders(response);
     OutputStream out = response.getOutputStream();
     if (http.getMethod().equals("HEAD")) {
       return;
@@ -53,6 +51,12 @@ final class EventStream {
       ClientSocket.of(http).abort();
       throw e;
     }
+  }
+
+  static void setHeaders(HttpServletResponse response) {
+    Answers.setType(response, "text/event-stream");
+    response.setHeader("Cache-Control", "no-store");
+    response.setHeader("X-Accel-Buffering", "no"); // Or nginx would hold events back.
   }
 
   private static void write(Message message, OutputStream out) throws IOException {

@@ -30,7 +30,8 @@ class OpenApiTest {
             DOCUMENT.getPaths().values().stream().flatMap(path -> path.readOperations().stream()))
         .extracting(Operation::getOperationId)
         .doesNotHaveDuplicates()
-        .containsExactlyInAnyOrderElementsOf(API.rpcs().stream().map(Rpc::name).toList());
+        .containsExactlyInAnyOrderElementsOf(
+            API.endpoints().stream().map(Endpoint::rpc).map(Rpc::name).toList());
     assertThat(Pattern.compile("#/components/schemas/([^\"]+)").matcher(TEXT).results())
         .isNotEmpty()
         .allMatch(
