@@ -7,7 +7,7 @@ import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
 import java.nio.ByteBuffer;
 
-/** A link of numbered segments that cross the fabric, each with one FPDU. */
+/** A link of numbered segments that cross the fabric. Faults apart, each has one FPDU. */
 final class FabricLink extends Link {
   private static final int WINDOW_BYTES = 512 * 1024;
 
@@ -90,6 +90,13 @@ final class FabricLink extends Link {
     int payloadStart = start + Segment.HEADER_LENGTH;
     int payloadLength = length - Segment.HEADER_LENGTH;
     tap(false, flags, position, ack, view, payloadStart, payloadLength);
+    // An RST from an end that no longer knows the stream has no sequence number.
+    if (phase == Phase.ESTABLISHED
+        && (flags & SYN) == 0
+        && ((flags & RST) == 0 || Segment.sequence(bytes, start) != 0)
+        && stream.diverts(flags, position, ack, view, payloadStart, payloadLength)) {
+      return;
+    }
     if ((flags & RST) != 0) {
       // A peer that has closed in order answers a late segment so, perhaps ahead of its own FIN.
       if (!finSent || Segment.sequence(bytes, start) != 0) {
@@ -101,8 +108,7 @@ final class FabricLink extends Link {
       engine.meters().dropped(Drop.OUT_OF_SEQUENCE);
       return;
     }
-    acked = Math.max(acked, ack);
-    stream.onAcknowledged(acked);
+    acknowledge(ack);
     if (payloadLength > 0) {
       stream.onSegment(position, view, payloadStart, payloadLength);
     }
@@ -110,6 +116,12 @@ final class FabricLink extends Link {
       stream.onFin(position + payloadLength);
     }
     outlet.wake();
+  }
+
+  @Override
+  void acknowledge(long position) {
+    acked = Math.max(acked, position);
+    stream.onAcknowledged(acked);
   }
 
   /** Moves the handshake on. Says whether the flags fit this phase. */
@@ -154,8 +166,9 @@ final class FabricLink extends Link {
     }
     ByteBuffer view = links.outbound.of(out.bytes());
     int limit = Segment.maxPayload(outlet.route().path().getMtu());
-    // A Terminate passes a shut window, which a peer that has itself stopped would never open.
-    while (out.hasRoom() && !finSent && (sent - acked < WINDOW_BYTES || stream.hasStopped())) {
+    while (out.hasRoom()
+        && !finSent
+        && (sent - acked < WINDOW_BYTES || stream.passesShutWindow())) {
       int length = stream.nextPayload(view, out.next() + Segment.HEADER_LENGTH, limit);
       if (length == 0) {
         break;
@@ -178,8 +191,16 @@ final class FabricLink extends Link {
   private void add(Burst out, int flags, int payloadLength) {
     ackSent = stream.taken();
     int payloadStart = out.next() + Segment.HEADER_LENGTH;
-    tap(true, flags, sent, ackSent, links.outbound.of(out.bytes()), payloadStart, payloadLength);
-    Segment.add(out, engine.address(), ends, flags, sent, ackSent, payloadLength);
+    long position = payloadLength == 0 ? sent : sent + stream.displacement();
+    tap(
+        true,
+        flags,
+        position,
+        ackSent,
+        links.outbound.of(out.bytes()),
+        payloadStart,
+        payloadLength);
+    Segment.add(out, engine.address(), ends, flags, position, ackSent, payloadLength);
     sent += payloadLength;
   }
 

@@ -186,7 +186,9 @@ final class SocketLink extends Link {
     if (length < 0) {
       finReceived = true;
       tap(false, FIN | ACK, received, sent, NOTHING, 0, 0);
-      stream.onFin(received);
+      if (!stream.diverts(FIN | ACK, received, 0, NOTHING, 0, 0)) {
+        stream.onFin(received);
+      }
     } else if (length > 0) {
       long position = received;
       received += length;
@@ -259,6 +261,9 @@ final class SocketLink extends Link {
         bytes.capacity() - end >= limit && (length = stream.nextPayload(bytes, end, limit)) > 0;
         end += length) {
       tap(true, ACK, sent + end, received, bytes, end, length);
+      if (stream.choosesSegments()) {
+        return bytes.limit(end + length); // A write of its own makes it a segment of its own.
+      }
     }
     return bytes.limit(end);
   }

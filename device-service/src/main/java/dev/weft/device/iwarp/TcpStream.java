@@ -9,7 +9,9 @@ import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.internal.v1.RdmaTerminate;
 import dev.weft.api.internal.v1.Signal;
+import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Qp;
+import dev.weft.device.faults.StreamFaults;
 import dev.weft.device.offload.Endpoint;
 import dev.weft.device.path.Route;
 import dev.weft.device.rdmap.RdmapTransport;
@@ -17,6 +19,7 @@ import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Transport;
 import dev.weft.kit.error.ApiException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class TcpStream extends Endpoint implements Transport, StreamProgress {
   /** The most that a link without a window hands over before the QP has the stream. */
   private static final int MAX_HELD_BYTES = 4096;
+
+  /** The most that it hands over afterwards, ahead of what the receiver has passed on. */
+  private static final int MAX_UNPLACED_BYTES = 1 << 20;
 
   private enum Phase {
     OPENING,
@@ -49,6 +55,14 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   private ByteString startupAll = ByteString.EMPTY;
 
   private long received;
+
+  /** Where the last segment that went to the receiver ended. */
+  private long arrived;
+
+  /** The adapter's faults when it last looked. */
+  private List<Fault> faultsSeen = List.of();
+
+  private @Nullable StreamFaults faults;
 
   /** Where the peer's FIN stands in the stream, or -1. It may come ahead of the data. */
   private long finPosition = -1;
@@ -76,6 +90,32 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   /** How many bytes {@link #receive} has been given. */
   public long received() {
     return received;
+  }
+
+  /** Its QP, from RDMA_INIT until that leaves service. */
+  public @Nullable QueuePair qp() {
+    return qp;
+  }
+
+  /** Takes the next segment in order, from a receiver that {@link SegmentReceiver#diverts}. */
+  public void takeBack(int flags, long ack, ByteBuffer bytes, int start, int length) {
+    if ((flags & Link.RST) != 0) {
+      onFailure(Cpl.Status.CONN_RESET, "Its peer reset the connection.");
+      return;
+    }
+    link.acknowledge(ack);
+    if (length > 0) {
+      receive(bytes, start, length);
+    }
+    if ((flags & Link.FIN) != 0) {
+      onFin(received);
+    }
+    link.wake();
+  }
+
+  /** Resets a stream that its receiver cannot go on with. */
+  public void breakOff(String reason) {
+    giveUp(Cpl.Status.CONN_RESET, reason, true);
   }
 
   /** Takes the next bytes of the stream, cut anywhere. */
@@ -196,7 +236,12 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   }
 
   void onSegment(long position, ByteBuffer bytes, int start, int length) {
+    arrived = position + length;
     receiver.onSegment(position, bytes, start, length);
+  }
+
+  boolean diverts(int flags, long position, long ack, ByteBuffer bytes, int start, int length) {
+    return receiver.diverts(flags, position, ack, bytes, start, length);
   }
 
   /** The peer has this many of the stream's bytes. */
@@ -215,7 +260,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   /** Builds what is to be sent next, to fit a TCP payload. Returns its length, or 0. */
   int nextPayload(ByteBuffer bytes, int start, int limit) {
     if (startupDue.isEmpty()) {
-      return rdmap == null ? 0 : rdmap.nextFpdu(bytes, start, limit);
+      return rdmap == null ? 0 : nextOfQp(rdmap, bytes, start, limit);
     }
     int length = Math.min(limit, startupDue.size());
     startupDue.substring(0, length).copyTo(bytes.slice(start, length));
@@ -227,9 +272,22 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     return length;
   }
 
+  /** Says whether a fault decides where each segment ends. */
+  boolean choosesSegments() {
+    return faults != null && faults.segmenter().isNeeded();
+  }
+
+  /** How far ahead of its turn, or behind it, a fault has put the last payload. */
+  int displacement() {
+    return faults == null ? 0 : faults.segmenter().displacement();
+  }
+
   /** Says whether a FIN should follow, once {@link #nextPayload} has given all that it has. */
   boolean isFinDue() {
-    return closeRequested && !finSent && (rdmap == null || rdmap.isDrained(finReceived));
+    return closeRequested
+        && !finSent
+        && (faults == null || !faults.segmenter().holdsBytes())
+        && (rdmap == null || rdmap.isDrained(finReceived));
   }
 
   void onFinSent() {
@@ -249,15 +307,19 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     return qp != null && qp.sends().oldestBegun() != null;
   }
 
-  /** Says whether at most a Terminate is left to send. */
-  boolean hasStopped() {
-    return rdmap != null && rdmap.isStopped();
+  /**
+   * Says whether it has something that a shut window would keep for ever: a Terminate for a peer
+   * that may itself have stopped, or the segments that fill a gap.
+   */
+  boolean passesShutWindow() {
+    return (rdmap != null && rdmap.isStopped())
+        || (faults != null && faults.segmenter().isMidGroup());
   }
 
   /** How many more bytes it can take now. */
   int room() {
     return rdmap != null || closeRequested
-        ? Integer.MAX_VALUE
+        ? Math.max(0, MAX_UNPLACED_BYTES - (int) (arrived - received))
         : Math.max(0, MAX_HELD_BYTES - (int) (received - startup.passedUp()));
   }
 
@@ -292,6 +354,21 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     giveUp(status, reason, false);
   }
 
+  @SuppressWarnings("ReferenceEquality") // The engine replaces its list at each change.
+  private int nextOfQp(RdmapTransport transport, ByteBuffer bytes, int start, int limit) {
+    if (faultsSeen != engine.faults()) {
+      faultsSeen = engine.faults();
+      if (faults == null) {
+        faults = new StreamFaults(transport::nextFpdu);
+      }
+      faults.follow(faultsSeen);
+      transport.spoilWith(faultsSeen.isEmpty() ? null : faults);
+    }
+    return faults == null
+        ? transport.nextFpdu(bytes, start, limit)
+        : faults.segmenter().next(bytes, start, limit);
+  }
+
   private void takeFinIfNext() {
     if (received == finPosition && phase == Phase.ESTABLISHED && !finReceived) {
       if (isMidFpdu(received)) {
@@ -322,7 +399,10 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     queueStartup(terms.getLastStreamData());
     engine.reply(terms.getCookie(), bound, false);
     byte[] held = startup.takeHeld();
-    rdmap.receive(ByteBuffer.wrap(held), 0, held.length);
+    if (held.length > 0) {
+      received -= held.length; // They are FPDUs, which the receiver has yet to see as such.
+      onSegment(received, ByteBuffer.wrap(held), 0, held.length);
+    }
   }
 
   private void onTerminate(boolean sentHere, String description) {
@@ -382,6 +462,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   private void close(boolean reset) {
     phase = Phase.CLOSED;
     link.close(reset);
+    receiver.onClose();
     QueuePair bound = engine.bindings().find(connection());
     if (bound != null) {
       engine.bindings().release(bound);

@@ -4,6 +4,8 @@ import dev.weft.api.v1.Model;
 import dev.weft.device.amso1100.Amso1100Engine;
 import dev.weft.device.ib.IbEngine;
 import dev.weft.device.iwarp.IwarpEngine;
+import dev.weft.device.nes.NesEngine;
+import dev.weft.device.nes.NesModel;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.offload.GenericModels;
@@ -17,7 +19,8 @@ import java.util.function.Supplier;
 public enum AdapterModel {
   AMSO1100(Amso1100Engine::describe, Amso1100Engine::new),
   IB(GenericModels::ib, IbEngine::new),
-  IWARP(GenericModels::extendedIwarp, IwarpEngine::new);
+  IWARP(GenericModels::extendedIwarp, IwarpEngine::new),
+  NES(NesModel::describe, NesEngine::new);
 
   private final Model model;
   private final Function<AdapterParts, Engine> engine;

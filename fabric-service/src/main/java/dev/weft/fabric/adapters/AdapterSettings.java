@@ -40,7 +40,7 @@ public record AdapterSettings(Limits lowered, AdapterOptions options) {
   private static Model sized(Model model, AdapterOptions options) {
     return options.hasCxgb3()
         ? model.toBuilder().mergeLimits(T3Options.tables(options.getCxgb3())).build()
-        : model;
+        : ChipLimits.lower(model, options);
   }
 
   private static void checkLimit(FieldDescriptor field, Object value, Model model) {
