@@ -11,7 +11,8 @@ import java.util.function.Supplier;
 
 /** The RDMA interface's addresses, each of which the firmware is told of by RNIC_SETCONFIG. */
 final class Addresses {
-  static final int USUAL_PREFIX = 8;
+  static final int USUAL_PREFIX = 24;
+  private static final int FABRIC_PREFIX = 15;
   private static final String KIND = "address"; // Each has the length of its prefix.
   private static final int MOST = 256;
 
@@ -25,7 +26,7 @@ final class Addresses {
 
   /** Gives an interface that has never been up its first address. */
   void assign(int address) {
-    state.put(KIND, InetAddresses.fromInteger(address).getHostAddress(), USUAL_PREFIX);
+    state.put(KIND, InetAddresses.fromInteger(address).getHostAddress(), FABRIC_PREFIX);
   }
 
   /** Brings the interface up with ADD_ADDR, or down with DEL_ADDR. */

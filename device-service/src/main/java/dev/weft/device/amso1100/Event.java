@@ -80,7 +80,7 @@ enum Event {
     return switch (fault.cause()) {
       case RDMAP_VERSION -> INVALID_RDMA_VERSION;
       case TAGGED_VERSION, UNTAGGED_VERSION -> INVALID_DDP_VERSION;
-      case UNEXPECTED_OPCODE -> Event.UNEXPECTED_OPCODE;
+      case UNEXPECTED_OPCODE -> UNEXPECTED_OPCODE;
       case BAD_QUEUE -> INVALID_DDP_QUEUE_NUMBER;
       case NO_BUFFER -> fault.site() == Fault.Site.READ ? IRRQ_OVERFLOW : INVALID_MSN_RANGE;
       case BAD_MSN -> fault.site() == Fault.Site.READ ? IRRQ_MSN_RANGE : INVALID_MSN_RANGE;

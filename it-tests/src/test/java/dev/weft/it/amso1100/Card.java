@@ -53,9 +53,9 @@ record Card(Rest rest, String name) {
   }
 
   String read(int bar, int offset, int length) {
-    String path = "%s/amso1100:read?bar=%d&offset=%d&length=%d";
-    return HexFormat.of()
-        .formatHex(rest.get(path.formatted(name, bar, offset, length)).get("data").binaryValue());
+    String path =
+        "%s/amso1100:read?bar=%d&offset=%d&length=%d".formatted(name, bar, offset, length);
+    return HexFormat.of().formatHex(rest.get(path).get("data").binaryValue());
   }
 
   Rest.Answer call(String verb, String body, Object... arguments) {
