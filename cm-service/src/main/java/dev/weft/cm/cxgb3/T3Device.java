@@ -1,5 +1,6 @@
 package dev.weft.cm.cxgb3;
 
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.Tcb;
@@ -84,6 +85,12 @@ public final class T3Device implements Driver {
       case T3A -> view.setPciId("1425:0022").setBoard("T310E");
       case T3B -> view.setPciId("1425:0030").setBoard("T3B10");
       default -> view.setPciId("1425:0035").setBoard("T3C10");
+    }
+    for (AdapterEntry.Port port : device.adapter().getPortsList()) {
+      var withCarrier = view.getPortsCount() == 0 ? Cxgb3.Port.State.ACTIVE : Cxgb3.Port.State.INIT;
+      view.addPortsBuilder()
+          .setNumber(port.getNumber())
+          .setState(port.getActive() ? withCarrier : Cxgb3.Port.State.DOWN);
     }
     view.addSmtBuilder().setIndex(SMT_INDEX).setMac(Mac.format(mac())).setWritten(smtWritten);
     recorder.describe(view);

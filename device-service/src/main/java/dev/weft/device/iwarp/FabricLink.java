@@ -35,6 +35,10 @@ final class FabricLink extends Link {
   private long acked;
   private long ackSent;
   private boolean finSent;
+  private int peerMtu = Integer.MAX_VALUE;
+
+  /** It had its turn to send while nothing could arrive. */
+  private boolean heldBack;
 
   FabricLink(FabricLinks links, TcpStream stream, Ends ends, Route route, boolean passive) {
     super(links.engine, stream);
@@ -42,7 +46,7 @@ final class FabricLink extends Link {
     this.ends = ends;
     this.passive = passive;
     outlet = new Outlet(route, Outlet.Lane.REQUESTS, this::transmit);
-    watchdog = new Watchdog(engine.loop(), route, this::progress, stream::timeOut);
+    watchdog = new Watchdog(engine.loop(), route, this::progress, stream::onStall, stream::timeOut);
   }
 
   @Override
@@ -89,6 +93,10 @@ final class FabricLink extends Link {
     ByteBuffer view = links.inbound.of(bytes);
     int payloadStart = start + Segment.HEADER_LENGTH;
     int payloadLength = length - Segment.HEADER_LENGTH;
+    if ((flags & SYN) != 0) {
+      takeOptions(bytes, start, length);
+      payloadLength = 0;
+    }
     tap(false, flags, position, ack, view, payloadStart, payloadLength);
     // An RST from an end that no longer knows the stream has no sequence number.
     if (phase == Phase.ESTABLISHED
@@ -124,6 +132,16 @@ final class FabricLink extends Link {
     stream.onAcknowledged(acked);
   }
 
+  /** Reads the peer's SYN. */
+  FabricLink takeOptions(byte[] bytes, int start, int length) {
+    peerMtu = Segment.announcedMtu(bytes, start, length);
+    return this;
+  }
+
+  private int mtu() {
+    return Math.min(outlet.route().path().getMtu(), peerMtu);
+  }
+
   /** Moves the handshake on. Says whether the flags fit this phase. */
   private boolean handshake(int flags) {
     boolean syn = (flags & SYN) != 0;
@@ -140,7 +158,7 @@ final class FabricLink extends Link {
 
   private void establish() {
     phase = Phase.ESTABLISHED;
-    stream.onEstablished(outlet.route().path().getMtu());
+    stream.onEstablished(mtu());
   }
 
   /** How far it has come with what it awaits: an ACK, or else the handshake or a read's data. */
@@ -150,22 +168,30 @@ final class FabricLink extends Link {
     }
     boolean awaitsPeer =
         phase != Phase.ESTABLISHED
+            || heldBack
             || stream.hasWorkBegun()
             || (outlet.isWaiting() && !outlet.route().delivers());
     return awaitsPeer ? acked + stream.received() : Watchdog.NOT_WAITING;
   }
 
   private boolean transmit(Burst out) {
+    heldBack = phase != Phase.CLOSED && !stream.rules().reachesPeer();
     watchdog.start();
-    if (controlDue != 0) {
-      add(out, controlDue, 0);
-      controlDue = 0;
+    if (heldBack) {
+      return false;
     }
+    if ((controlDue & SYN) != 0) {
+      tap(true, controlDue, 0, 0, links.outbound.of(out.bytes()), 0, 0);
+      Segment.addSyn(out, engine.address(), ends, controlDue, stream.rules().announcedMss());
+    } else if (controlDue != 0) {
+      add(out, controlDue, 0);
+    }
+    controlDue = 0;
     if (phase != Phase.ESTABLISHED) {
       return false;
     }
     ByteBuffer view = links.outbound.of(out.bytes());
-    int limit = Segment.maxPayload(outlet.route().path().getMtu());
+    int limit = Segment.maxPayload(mtu());
     while (out.hasRoom()
         && !finSent
         && (sent - acked < WINDOW_BYTES || stream.passesShutWindow())) {

@@ -57,7 +57,9 @@ final class FabricLinks {
     Ends ends = Segment.ends(bytes, start);
     int flags = Segment.flags(bytes, start);
     Route back = parts.routes().toAddress(parts.firstPort(), ends.peerAddress(), 0);
-    if (flags == Link.SYN && engine.offer(ends, stream -> add(stream, ends, back, true))) {
+    if (flags == Link.SYN
+        && engine.offer(
+            ends, stream -> add(stream, ends, back, true).takeOptions(bytes, start, length))) {
       return;
     }
     parts.meters().dropped(Drop.NO_STREAM);
@@ -69,7 +71,7 @@ final class FabricLinks {
           flags,
           Segment.sequence(bytes, start),
           Segment.ack(bytes, start),
-          length - Segment.HEADER_LENGTH);
+          (flags & Link.SYN) == 0 ? length - Segment.HEADER_LENGTH : 0);
     }
     if ((flags & Link.RST) == 0) {
       if (tap != null) {

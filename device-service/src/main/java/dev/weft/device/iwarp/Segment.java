@@ -44,6 +44,19 @@ final class Segment {
         Math.max(MIN_FRAME, MAC_HEADER_AND_FCS + IP_AND_TCP_HEADERS + payloadLength));
   }
 
+  /** Adds a SYN. Any MSS option takes the place of a payload, and fits in the smallest frame. */
+  static void addSyn(Burst out, int address, Ends ends, int flags, int mss) {
+    Bytes.put16(out.bytes(), out.next() + HEADER_LENGTH, mss);
+    add(out, address, ends, flags, 0, 0, mss == TcpRules.UNLIMITED ? 0 : Short.BYTES);
+  }
+
+  /** The largest IP packet that the sender of a SYN takes. */
+  static int announcedMtu(byte[] bytes, int start, int length) {
+    int mss =
+        length > HEADER_LENGTH ? Bytes.get16(bytes, start + HEADER_LENGTH) : TcpRules.UNLIMITED;
+    return mss + IP_AND_TCP_HEADERS;
+  }
+
   /** Returns a copy of a segment that ends with its FCS. */
   static byte[] withFcs(byte[] segment) {
     byte[] frame = Arrays.copyOf(segment, segment.length + FCS_LENGTH);

@@ -61,7 +61,9 @@ final class SocketLink extends Link {
     cable = links.cable();
     poller = engine.loop().poller();
     turn = engine.loop().alarm(this::takeTurn);
-    watchdog = new Watchdog(engine.loop(), cable.route(), this::progress, stream::timeOut);
+    watchdog =
+        new Watchdog(
+            engine.loop(), cable.route(), this::progress, stream::onStall, stream::timeOut);
   }
 
   @Override

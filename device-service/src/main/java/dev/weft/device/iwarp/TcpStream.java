@@ -47,6 +47,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   private final SegmentReceiver receiver;
   private final StartupBytes startup = new StartupBytes();
 
+  private TcpRules rules = TcpRules.PLAIN;
   private Phase phase = Phase.OPENING;
   private ByteString startupDue = ByteString.EMPTY;
   private int dmaAckDue;
@@ -81,6 +82,15 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     this.passive = passive;
     link = newLink.apply(this);
     receiver = engine.newReceiver(this);
+  }
+
+  /** Call it before the handshake. */
+  public void follow(TcpRules rules) {
+    this.rules = rules;
+  }
+
+  TcpRules rules() {
+    return rules;
   }
 
   public Ends ends() {
@@ -227,6 +237,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   }
 
   void onEstablished(int mtu) {
+    rules.onEstablished(mtu);
     phase = Phase.ESTABLISHED;
     if (passive) {
       tellHost(DeviceMessage.newBuilder().setPassEstablish(Signal.getDefaultInstance()));
@@ -258,7 +269,8 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   }
 
   /** Builds what is to be sent next, to fit a TCP payload. Returns its length, or 0. */
-  int nextPayload(ByteBuffer bytes, int start, int limit) {
+  int nextPayload(ByteBuffer bytes, int start, int room) {
+    int limit = Math.min(room, rules.segmentSize());
     if (startupDue.isEmpty()) {
       return rdmap == null ? 0 : nextOfQp(rdmap, bytes, start, limit);
     }
@@ -343,6 +355,10 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   void onRefused(ApiException why) {
     fail(why.getMessage(), false);
     engine.openFailed(this, why);
+  }
+
+  void onStall() {
+    rules.onStall();
   }
 
   void timeOut() {
@@ -434,7 +450,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
 
   private void reset(String reason) {
     if (phase != Phase.CLOSED) {
-      fail(reason, true);
+      fail(reason, rules.sendsReset());
     }
   }
 

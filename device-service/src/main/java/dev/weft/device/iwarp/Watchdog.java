@@ -10,12 +10,14 @@ final class Watchdog {
   static final long NOT_WAITING = -1;
 
   private static final long TICK_NANOS = 1_000_000_000;
+  private static final int TICKS_TO_STALL = 2;
   private static final int TICKS_TO_GIVE_UP = 8;
 
   private final EventLoop loop;
   private final EventLoop.Alarm alarm;
   private final Route route;
   private final LongSupplier progress;
+  private final Runnable stall;
   private final Runnable giveUp;
   private boolean running;
   private long lastProgress;
@@ -26,7 +28,8 @@ final class Watchdog {
    *
    * @param progress a number that changes whenever the stream gets some of what it waits for
    */
-  Watchdog(EventLoop loop, Route route, LongSupplier progress, Runnable giveUp) {
+  Watchdog(EventLoop loop, Route route, LongSupplier progress, Runnable stall, Runnable giveUp) {
+    this.stall = stall;
     this.loop = loop;
     this.route = route;
     this.progress = progress;
@@ -60,7 +63,9 @@ final class Watchdog {
       lastProgress = reached;
       idleTicks = 0;
     } else if (route.isCurrent()) {
-      idleTicks++;
+      if (++idleTicks % TICKS_TO_STALL == 0 && idleTicks < TICKS_TO_GIVE_UP) {
+        stall.run();
+      }
     } else {
       route.refresh(); // The time that the fabric service takes over a path does not count.
     }

@@ -32,7 +32,7 @@ public class Endpoint {
     return tid;
   }
 
-  protected final String connection() {
+  public final String connection() {
     return connection;
   }
 

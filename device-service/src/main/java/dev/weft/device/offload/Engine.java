@@ -93,6 +93,11 @@ public abstract class Engine {
   /** A port's listener has gone. */
   protected void unbindPort(int port) {}
 
+  /** Says whether an open that fails so leaves its TID for the host to release. */
+  protected boolean keepsTidAfter(Cpl.Status failedOpen) {
+    return false;
+  }
+
   /** Serves TX_MAD, which only InfiniBand has. */
   protected void sendMad(Mad mad) {}
 
@@ -213,6 +218,10 @@ public abstract class Engine {
     return !stidByPort.isEmpty();
   }
 
+  protected final @Nullable Endpoint endpoint(int tid) {
+    return tids.get(tid);
+  }
+
   protected final boolean isListening(int port) {
     return stidByPort.containsKey(port);
   }
@@ -220,7 +229,13 @@ public abstract class Engine {
   /** Offers the host a new TID on a port's listener. Says whether it could. */
   protected final boolean offer(int port, PassAcceptReq.Builder facts, IntFunction<Endpoint> make) {
     Integer stid = stidByPort.get(port);
-    if (stid == null || parts.host().session() == null || tids.isFull()) {
+    if (stid == null || parts.host().session() == null) {
+      return false;
+    }
+    if (tids.isFull()) {
+      var full = DeviceMessage.newBuilder().setPassAcceptFull(facts);
+      parts.host().send(parts.entry().getUid(), stid, full);
+      parts.host().flush(); // The host must know why before it hears of the reset.
       return false;
     }
     int tid = tids.nextFree();
@@ -326,11 +341,19 @@ public abstract class Engine {
   }
 
   private void failOpen(Endpoint endpoint, DeviceMessage.Builder reply) {
-    tellHost(Objects.requireNonNull(endpoint.atid), reply);
-    release(endpoint);
+    int atid = Objects.requireNonNull(endpoint.atid);
+    if (keepsTidAfter(reply.getActOpenRpl())) {
+      tellHost(atid, reply.setHeldTid(endpoint.tid()));
+      stopOpening(endpoint);
+      endpoint.onRelease();
+    } else {
+      tellHost(atid, reply);
+      release(endpoint);
+    }
   }
 
-  private void release(Endpoint endpoint) {
+  /** Frees a TID. */
+  protected void release(Endpoint endpoint) {
     stopOpening(endpoint);
     tids.remove(endpoint.tid());
     if (endpoint.pickedPort != 0) {

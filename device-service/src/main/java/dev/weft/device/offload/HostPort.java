@@ -85,7 +85,7 @@ public final class HostPort {
                 }));
   }
 
-  private void flush() {
+  void flush() {
     if (session != null && !outbox.isEmpty()) {
       session.send(outbox);
       outbox.clear();

@@ -2,6 +2,8 @@ package dev.weft.device.worker;
 
 import dev.weft.api.v1.Model;
 import dev.weft.device.amso1100.Amso1100Engine;
+import dev.weft.device.cxgb3.Cxgb3Engine;
+import dev.weft.device.cxgb3.Cxgb3Model;
 import dev.weft.device.ib.IbEngine;
 import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.nes.NesEngine;
@@ -18,6 +20,7 @@ import java.util.function.Supplier;
 @SuppressWarnings("ImmutableEnumChecker") // The functions hold no state.
 public enum AdapterModel {
   AMSO1100(Amso1100Engine::describe, Amso1100Engine::new),
+  CXGB3(Cxgb3Model::describe, Cxgb3Engine::new),
   IB(GenericModels::ib, IbEngine::new),
   IWARP(GenericModels::extendedIwarp, IwarpEngine::new),
   NES(NesModel::describe, NesEngine::new);

@@ -1,0 +1,66 @@
+package dev.weft.it.cxgb3;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.it.rig.End;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The Terminate codes and events that a T3 gives its peer and its user. */
+class Cxgb3FaultTest extends WithT3s {
+  private final String a = t3();
+  private final String b = listening(t3());
+  private final End end = End.connect(rest, a, b);
+  private final End peer = end.peer();
+
+  @ParameterizedTest
+  @CsvSource({
+    "RDMA_WRITE, rkey, 4096, RDMAP remote protection error: invalid STag",
+    "RDMA_WRITE, address, 4096, DDP tagged buffer error: base or bounds",
+    "RDMA_READ, address, 4096, RDMAP remote protection error: base or bounds"
+  })
+  void aBadWriteOrReadRaisesQpReqErrAtBothEnds(
+      String opcode, String field, int error, String cause) {
+    var remote = (ObjectNode) peer.register(8);
+    remote.put(field, remote.get(field).asLong() + error);
+
+    end.rdma(opcode, end.register(8), remote);
+
+    expect(cause, "QP_REQ_ERR");
+  }
+
+  @Test
+  void aSendWithNoReceiveIsFatal() {
+    end.postSend(1, end.register(8));
+    expect("no buffer available", "QP_FATAL");
+  }
+
+  @Test
+  void aSendThatIsTooLongEndsItsReceiveWithFatalErr() {
+    peer.postRecv(1, peer.register(4));
+    end.postSend(1, end.register(8));
+
+    assertThat(words(peer.poll(1).getFirst(), "status")).isEqualTo("FATAL_ERR");
+    expect("too long", "QP_FATAL");
+  }
+
+  @Test
+  void aBadCrcGetsTheT3sOwnErrorType() {
+    rest.post(a + "/faults", "{'badCrc': {}}");
+    end.rdma("RDMA_WRITE", end.register(8), peer.register(8));
+    expect("0x2302", "QP_FATAL");
+  }
+
+  private void expect(String cause, String peersEvent) {
+    JsonNode closed = awaitState(end, "CLOSED");
+    assertThat(words(closed, "closeReason", "closeMessage")).contains("TERMINATED", cause);
+    assertThat(column(rest.get(a + "/asyncEvents").get("asyncEvents"), "type"))
+        .contains("QP_REQ_ERR");
+    assertThat(column(rest.get(b + "/asyncEvents").get("asyncEvents"), "type"))
+        .filteredOn(type -> type.startsWith("QP_"))
+        .containsExactly(peersEvent);
+  }
+}
