@@ -379,8 +379,8 @@ public abstract class Endpoint {
     if (openSent) {
       freeAtid();
       abort(
-          reply.hasSocketError()
-              ? Failures.ofSocket(ApiException.from(reply.getSocketError()))
+          reply.hasError()
+              ? Failures.ofSocket(ApiException.from(reply.getError()))
               : Failures.ofOpen(reply.getActOpenRpl(), device, peer()));
     }
   }

@@ -154,8 +154,8 @@ public final class ListenEndpoint {
   }
 
   private ApiException refusal(DeviceMessage reply) {
-    if (reply.hasSocketError()) {
-      return ApiException.from(reply.getSocketError());
+    if (reply.hasError()) {
+      return ApiException.from(reply.getError());
     }
     Cpl.Status status = reply.getPassOpenRpl();
     return status == Cpl.Status.CONN_EXIST

@@ -71,6 +71,7 @@ final class Requests {
   }
 
   void describeTo(Amso1100.Builder view) {
+    view.getRequestTimeoutBuilder().setSeconds(timeout.getSeconds()).setNanos(timeout.getNano());
     view.setWaitingRequests(waiting.size())
         .setTimedOutRequests(timedOut)
         .setLateReplies(lateReplies);

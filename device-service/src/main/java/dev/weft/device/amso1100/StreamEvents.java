@@ -111,8 +111,8 @@ final class StreamEvents {
         QpStates.IDLE,
         NOTHING,
         event -> {
-          if (!reply.hasSocketError()) { // A real socket's own words say more.
-            reply.setSocketError(Status.connectFailure(event.result()).toStatus());
+          if (!reply.hasError()) { // A real socket's own words say more.
+            reply.setError(Status.connectFailure(event.result()).toStatus());
           }
           host.accept(atid, reply);
         });
@@ -125,9 +125,7 @@ final class StreamEvents {
             .withErrno(why.metadata("errno"));
     host.accept(
         atid,
-        DeviceMessage.newBuilder()
-            .setActOpenRpl(Cpl.Status.GENERAL)
-            .setSocketError(error.toStatus()));
+        DeviceMessage.newBuilder().setActOpenRpl(Cpl.Status.GENERAL).setError(error.toStatus()));
   }
 
   private void begin(int tid, DeviceMessage.Builder message) {

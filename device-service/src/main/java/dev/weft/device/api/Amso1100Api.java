@@ -14,11 +14,11 @@ import dev.weft.device.amso1100.Amso1100Engine;
 import dev.weft.device.amso1100.Driver;
 import dev.weft.device.amso1100.Ethernet;
 import dev.weft.device.verbs.Verbs;
+import dev.weft.device.worker.AdapterModel;
 import dev.weft.device.worker.Adapters;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
-import dev.weft.kit.resource.Names;
 import dev.weft.kit.rpc.Change;
 import dev.weft.kit.store.Commit;
 import io.grpc.ServerServiceDefinition;
@@ -145,17 +145,10 @@ public final class Amso1100Api {
   }
 
   private <T> T call(String name, BiFunction<Verbs, Driver, T> task) {
-    return adapters
-        .require(name)
-        .call(
-            (verbs, engine) -> {
-              if (engine instanceof Amso1100Engine ammasso) {
-                return task.apply(verbs, ammasso.driver());
-              }
-              throw ApiException.failedPrecondition(
-                  "WRONG_MODEL",
-                  "%s is of %s. This call needs an adapter whose model is amso1100."
-                      .formatted(Names.root(name), verbs.model().getName()));
-            });
+    return adapters.callModel(
+        name,
+        AdapterModel.AMSO1100,
+        Amso1100Engine.class,
+        (verbs, engine) -> task.apply(verbs, engine.driver()));
   }
 }

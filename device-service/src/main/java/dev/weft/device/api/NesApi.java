@@ -4,9 +4,9 @@ import dev.weft.api.v1.GetNesRequest;
 import dev.weft.api.v1.Nes;
 import dev.weft.api.v1.NesServiceGrpc;
 import dev.weft.device.nes.NesEngine;
+import dev.weft.device.worker.AdapterModel;
 import dev.weft.device.worker.Adapters;
 import dev.weft.kit.ServiceKit;
-import dev.weft.kit.error.ApiException;
 import io.grpc.ServerServiceDefinition;
 
 /** NesService: the insides of a {@code nes} adapter. */
@@ -24,17 +24,7 @@ public final class NesApi {
   }
 
   private Nes get(GetNesRequest request) {
-    return adapters
-        .require(request.getParent())
-        .call(
-            (_, engine) -> {
-              if (engine instanceof NesEngine nes) {
-                return nes.view(request);
-              }
-              throw ApiException.failedPrecondition(
-                  "WRONG_MODEL",
-                  request.getParent()
-                      + " has no PAU path. This call needs an adapter whose model is nes.");
-            });
+    return adapters.callModel(
+        request.getParent(), AdapterModel.NES, NesEngine.class, (_, nes) -> nes.view(request));
   }
 }

@@ -210,8 +210,7 @@ public abstract class Engine {
           case "ETIMEDOUT" -> Cpl.Status.CONN_TIMEDOUT;
           default -> Cpl.Status.GENERAL;
         };
-    failOpen(
-        endpoint, DeviceMessage.newBuilder().setActOpenRpl(status).setSocketError(why.toStatus()));
+    failOpen(endpoint, DeviceMessage.newBuilder().setActOpenRpl(status).setError(why.toStatus()));
   }
 
   protected final boolean hasListeners() {

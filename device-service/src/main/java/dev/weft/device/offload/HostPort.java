@@ -40,7 +40,7 @@ public final class HostPort {
         boolean taken = why.metadata("errno").equals("EADDRINUSE");
         reply.setPassOpenRpl(taken ? Cpl.Status.CONN_EXIST : Cpl.Status.GENERAL);
         if (!why.metadata("errno").isEmpty()) {
-          reply.setSocketError(why.toStatus());
+          reply.setError(why.toStatus());
         }
       }
       case CLOSE_LISTSRV_REQ -> reply.setCloseListsrvRpl(Cpl.Status.GENERAL);

@@ -140,6 +140,22 @@ public final class Adapters implements AutoCloseable {
     return require(name).call((verbs, _) -> task.apply(verbs));
   }
 
+  /** Like {@link #call}, for a task that only one model's engine can serve. */
+  public <E extends Engine, T> T callModel(
+      String name, AdapterModel model, Class<E> type, BiFunction<Verbs, E, T> task) {
+    return require(name)
+        .call(
+            (verbs, engine) -> {
+              if (!type.isInstance(engine)) {
+                throw ApiException.failedPrecondition(
+                    "WRONG_MODEL",
+                    "%s is of %s. This call needs an adapter whose model is %s."
+                        .formatted(Names.root(name), verbs.model().getName(), model.id()));
+              }
+              return task.apply(verbs, type.cast(engine));
+            });
+  }
+
   /** Like {@link #call}, and commits what the task changed along with its answer. */
   public <R extends Message> R change(
       String name, Message request, Change<R> change, BiFunction<Verbs, Engine, R> task) {

@@ -88,6 +88,7 @@ class Amso1100FirmwareTest {
 
       await().until(() -> card.number("/waitingRequests") == 1);
       assertThat(card.number("/requests/pending")).isEqualTo(7);
+      assertThat(card.insides().get("requestTimeout").asString()).isEqualTo("60s");
       card.create("pds", "{}").ok();
       for (int loop = 0; loop < 4; loop++) {
         Card.make(rest, "").create("cqs", "{}").ok();
