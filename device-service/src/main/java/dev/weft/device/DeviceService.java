@@ -7,6 +7,7 @@ import dev.weft.device.api.Amso1100Api;
 import dev.weft.device.api.AsyncEventApi;
 import dev.weft.device.api.CaptureApi;
 import dev.weft.device.api.CqApi;
+import dev.weft.device.api.DatagramApi;
 import dev.weft.device.api.MemoryApi;
 import dev.weft.device.api.NesApi;
 import dev.weft.device.api.QpApi;
@@ -88,6 +89,7 @@ public final class DeviceService implements Service {
             new Amso1100Api(adapters).bind(kit),
             new CqApi(adapters).bind(kit),
             new QpApi(adapters).bind(kit),
+            new DatagramApi(adapters).bind(kit),
             new NesApi(adapters).bind(kit),
             SrqApi.bind(kit, adapters),
             AsyncEventApi.bind(kit, adapters),

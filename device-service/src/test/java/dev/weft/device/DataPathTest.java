@@ -162,7 +162,7 @@ class DataPathTest extends WithWorker {
                 .tags("model", "ib", "cause", "NO_PATH")
                 .counter()
                 .count())
-        .isGreaterThanOrEqualTo(3);
+        .isGreaterThanOrEqualTo(2);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.weft.it;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
@@ -10,6 +11,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.net.InetAddress;
 import java.net.ProtocolException;
 import org.junit.jupiter.api.Test;
 
@@ -63,7 +65,8 @@ class ArchitectureTest {
                     "java.nio",
                     "java.nio.charset",
                     "org.jspecify..")
-                .or(type(ProtocolException.class)))
+                .or(type(ProtocolException.class))
+                .or(assignableTo(InetAddress.class)))
         .check(WEFT);
   }
 
@@ -71,7 +74,14 @@ class ArchitectureTest {
   void protocolCoresDoNoIoAndAreToldTheTime() {
     noClasses()
         .that()
-        .resideInAnyPackage("..device.rc", "..device.rdmap", "..cm.ib", "..cm.iwarp", "..cm.tid")
+        .resideInAnyPackage(
+            "..device.rc",
+            "..device.packet",
+            "..device.unreliable",
+            "..device.rdmap",
+            "..cm.ib",
+            "..cm.iwarp",
+            "..cm.tid")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("io.grpc..", "java.sql..", "java.nio.file..", "java.nio.channels..")

@@ -73,7 +73,6 @@ final class DeviceFiles {
     TransportCounters.getDescriptor()
         .getFields()
         .forEach(field -> wide(at + field.getName(), (long) counted.getField(field)));
-    wide(at + "rx_atomic_requests", 0); // No adapter model serves atomics.
   }
 
   private void addTraffic(String at, PortCounters counters) {

@@ -6,70 +6,82 @@ import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.internal.v1.QpEvent;
+import dev.weft.api.v1.CreateAhRequest;
+import dev.weft.api.v1.Limits;
+import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
-import dev.weft.device.memory.MemoryFault;
+import dev.weft.device.carrier.Burst;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Endpoint;
 import dev.weft.device.offload.Engine;
+import dev.weft.device.packet.PacketWriter;
+import dev.weft.device.packet.Profile;
 import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
-import dev.weft.device.rc.RcTransport;
+import dev.weft.device.verbs.AddressHandle;
+import dev.weft.device.verbs.AddressVector;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.QpAttributeChecks;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
-import dev.weft.wire.ib.IbPacket;
+import dev.weft.wire.ib.Envelope;
+import dev.weft.wire.ib.Flaw;
+import dev.weft.wire.ib.LrhFraming;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.Pkey;
+import dev.weft.wire.ib.TransportPacket;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
 import dev.weft.wire.mad.IpCmHeader;
 import dev.weft.wire.mad.MadHeader;
 import java.net.ProtocolException;
+import java.util.List;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
-/** An InfiniBand channel adapter: RC QPs, and QP 1 for the connection manager's datagrams. */
-public final class IbEngine extends Engine {
+/** A channel adapter: RC, UC and UD QPs, and QP 1 for the connection manager's datagrams. */
+public class IbEngine extends Engine {
   private static final int GSI_QPN = 1;
   private static final int GSI_QKEY = 0x8001_0000;
   private static final int NO_TID = 0xFF_FFFF;
 
-  private final IbPacket inbound = new IbPacket();
-  private final IbPacket outbound = new IbPacket();
+  final LinkLayer link;
+  final Profile profile;
+  private final PacketWriter writer;
+  private final TransportPacket inbound = new TransportPacket();
+  private final Envelope envelope = new Envelope();
   private int gsiPsn;
 
   public IbEngine(AdapterParts parts) {
+    this(parts, new LidLinkLayer(parts, new LrhFraming()), Profile.STANDARD);
+  }
+
+  protected IbEngine(AdapterParts parts, LinkLayer link, Profile profile) {
     super(parts);
+    this.link = link;
+    this.profile = profile;
+    writer = new PacketWriter(link.framing(), profile.psn());
   }
 
   @Override
   public void receive(int port, byte[] bytes, int start, int length) {
-    IbPacket.Flaw flaw = inbound.parse(bytes, start, length);
+    Flaw flaw = link.framing().parse(bytes, start, length, envelope, inbound);
     if (flaw != null) {
       parts.meters().dropped(dropFor(flaw));
-    } else if (inbound.opcode() == Opcode.UD_SEND_ONLY) {
+    } else if (inbound.destQp() == GSI_QPN) {
       if (!passUpMad(port)) {
         parts.meters().dropped(Drop.BAD_MAD);
       }
-    } else {
-      QueuePair qp = parts.verbs().qp(inbound.destQp());
-      if (qp != null
-          && qp.transport() instanceof RcDriver driver
-          && qp.attributes().getDlid() == inbound.slid()
-          && qp.attributes().getPort() == port) {
-        driver.receive(inbound);
-      } else {
-        parts.meters().dropped(Drop.NO_QP);
-      }
+    } else if (!deliver(port)) {
+      parts.meters().dropped(Drop.NO_QP);
     }
   }
 
   @Override
   public void modify(QueuePair qp, State target, QpAttributes attributes) {
-    State from = qp.state();
-    IbQpRules.checkTransition(from, target, attributes);
-    IbQpRules.checkValues(attributes, parts.verbs().limits(), parts.ports());
+    QpChange change = QpChange.of(this, qp, target, attributes);
     if (target == State.RESET) {
       bindings().withdraw(qp);
       qp.reset();
@@ -79,31 +91,32 @@ public final class IbEngine extends Engine {
       qp.fail("It was moved to ERR with :modify.");
       return;
     }
-    int partition = 0;
-    // From RTR on, the index that was set may have come to name another partition.
-    if (attributes.hasPkeyIndex()
-        || (qp.isIdle() && (target == State.RTR || attributes.hasPort()))) {
-      QpAttributes all = qp.attributes().toBuilder().mergeFrom(attributes).build();
-      partition = IbQpRules.partitionAt(port(all.getPort()), all.getPkeyIndex());
-    }
-    qp.set(IbQpRules.withPsnsCut(attributes));
+    qp.set(change.kept());
     qp.enter(target);
     if (target == State.RTR) {
-      qp.attach(new RcDriver(this, parts.loop(), qp, new RcTransport(qp, outbound), partition));
-    } else if (qp.transport() instanceof RcDriver driver) {
-      if (from == State.RTR) {
-        driver.startSending();
-      }
-      if (attributes.hasDlid() || attributes.hasPort() || partition != 0) {
-        driver.reroute(partition == 0 ? driver.partition() : partition);
-      }
+      qp.attach(
+          qp.type() == Qp.Type.UD
+              ? new DatagramDriver(this, qp)
+              : new ConnectedDriver(this, parts.loop(), qp, change.partition()));
+    }
+    if (qp.transport() instanceof Driver driver) {
+      driver.follow(change);
       driver.doorbell();
     }
   }
 
+  public final AddressHandle createAh(CreateAhRequest request) {
+    int port = request.getPort() == 0 ? parts.firstPort() : request.getPort();
+    QpChange.checkPort("port", port, ports());
+    return parts
+        .verbs()
+        .datagrams()
+        .createAh(request.toBuilder().setPort(port).build(), link::check);
+  }
+
   @Override
   public void checkSend(QueuePair qp, WorkRequest request) {
-    if (qp.state() == State.ERR) {
+    if (qp.state() == State.ERR || qp.state() == State.SQE) {
       return;
     }
     if (qp.isIdle() || qp.state() == State.RTR) {
@@ -112,14 +125,14 @@ public final class IbEngine extends Engine {
               .formatted(qp.name(), qp.state()));
     }
     QpAttributeChecks.checkCanRead(qp, request);
-    MemoryFault fault = request.check(qp.memory());
-    if (fault != null) {
+    AddressVector to = request.destination();
+    if (to != null && to.port() != qp.attributes().getPort()) {
       throw Errors.invalid(
-          "INVALID_SGE",
-          "An entry of sges is refused: "
-              + fault.words()
-              + ". Check its lkey, address and length.");
+          "INVALID_AH",
+          "ah is for port %d, but the QP is on port %d. Make one for that port."
+              .formatted(to.port(), qp.attributes().getPort()));
     }
+    Errors.checkSges(request.check(qp.memory()));
   }
 
   /** A connection lasts until its DREQ, even if its QP is draining or has failed. */
@@ -149,26 +162,27 @@ public final class IbEngine extends Engine {
       parts.meters().dropped(Drop.BAD_MAD);
       return;
     }
-    Route route = parts.routes().toLid(mad.getPort(), mad.getLid(), mad.getPkey());
+    var to = new AddressVector(mad.getPort(), mad.getLid(), OptionalInt.empty(), null);
+    Route route = link.route(to, mad.getPkey());
     Outlet.sendOne(
         route,
         out -> {
-          outbound
-              .begin(out.bytes(), out.next(), Opcode.UD_SEND_ONLY, data.size())
-              .lids(lidOf(mad.getPort()), mad.getLid())
-              .partition(route.path().getPkey(), route.path().getServiceLevel())
-              .bth(GSI_QPN, gsiPsn++, false)
-              .deth(GSI_QKEY, GSI_QPN);
-          data.copyTo(out.bytes(), outbound.payloadOffset());
-          RcTransport.seal(outbound, out);
+          TransportPacket packet =
+              writer(out, to, route, true)
+                  .begin(Opcode.UD_SEND_ONLY, data.size(), GSI_QPN, gsiPsn++, false)
+                  .deth(GSI_QKEY, GSI_QPN);
+          data.copyTo(packet.bytes(), packet.payloadOffset());
+          writer.finish();
           if (route.violatesPartition()) {
             reportViolation(mad.getConnection(), route);
           }
         });
   }
 
-  Route routeOf(QueuePair qp, int partition) {
-    return parts.routes().toLid(qp.attributes().getPort(), qp.attributes().getDlid(), partition);
+  /** Readies the adapter's writer for one sender's turn on a current route. */
+  PacketWriter writer(Burst out, AddressVector to, Route route, boolean migrated) {
+    link.address(writer.open(out, route.path().getPkey(), migrated), to, route);
+    return writer;
   }
 
   /** Tells a connection, if there is one, that its partition refused a packet. */
@@ -183,23 +197,38 @@ public final class IbEngine extends Engine {
     }
   }
 
-  int lidOf(int portNumber) {
-    return port(portNumber).getLid();
+  Limits limits() {
+    return parts.verbs().limits();
   }
 
-  /** A port that has lost its cable has no LID and no partitions. */
-  AdapterEntry.Port port(int portNumber) {
-    for (AdapterEntry.Port port : parts.ports()) {
-      if (port.getNumber() == portNumber) {
-        return port;
+  List<AdapterEntry.Port> ports() {
+    return parts.ports();
+  }
+
+  /** Says whether any QP had a use for the packet. */
+  private boolean deliver(int port) {
+    if (inbound.destQp() != TransportPacket.MULTICAST_QPN) {
+      return link.isFor(envelope, port) && deliver(port, parts.verbs().qp(inbound.destQp()));
+    }
+    boolean taken = false;
+    if (envelope.global) {
+      for (QueuePair qp : parts.verbs().datagrams().attachedTo(envelope.dgid)) {
+        taken |= deliver(port, qp);
       }
     }
-    return AdapterEntry.Port.getDefaultInstance();
+    return taken;
+  }
+
+  private boolean deliver(int port, @Nullable QueuePair qp) {
+    return qp != null
+        && qp.transport() instanceof Driver driver
+        && driver.receive(port, envelope, inbound);
   }
 
   /** Says whether the datagram was one that the host could be given. */
   private boolean passUpMad(int port) {
-    if (inbound.destQp() != GSI_QPN
+    if (inbound.opcode() != Opcode.UD_SEND_ONLY
+        || !link.isFor(envelope, port)
         || inbound.qkey() != GSI_QKEY
         || inbound.payloadLength() != MadHeader.MAD_LENGTH
         || parts.host().session() == null) {
@@ -210,7 +239,7 @@ public final class IbEngine extends Engine {
     Mad mad =
         Mad.newBuilder()
             .setPort(port)
-            .setLid(inbound.slid())
+            .setLid(envelope.slid)
             .setPkey(Pkey.key(inbound.pkey()))
             .setData(data)
             .build();
@@ -233,7 +262,7 @@ public final class IbEngine extends Engine {
     return true;
   }
 
-  private static Drop dropFor(IbPacket.Flaw flaw) {
+  private static Drop dropFor(Flaw flaw) {
     return switch (flaw) {
       case BAD_LENGTH -> Drop.BAD_LENGTH;
       case BAD_VCRC -> Drop.BAD_VCRC;

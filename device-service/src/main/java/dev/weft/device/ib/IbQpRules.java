@@ -1,22 +1,32 @@
 package dev.weft.device.ib;
 
-import dev.weft.api.internal.v1.AdapterEntry;
-import dev.weft.api.v1.Limits;
+import static dev.weft.api.v1.Qp.State.ERR;
+import static dev.weft.api.v1.Qp.State.INIT;
+import static dev.weft.api.v1.Qp.State.RESET;
+import static dev.weft.api.v1.Qp.State.RTR;
+import static dev.weft.api.v1.Qp.State.RTS;
+import static dev.weft.api.v1.Qp.State.SQD;
+import static dev.weft.api.v1.Qp.State.SQE;
+
+import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Qp.State;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.QpAttributeChecks;
-import dev.weft.kit.error.ApiException;
-import dev.weft.wire.ib.Pkey;
-import dev.weft.wire.ib.Psn;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which changes ibv_modify_qp allows on an RC QP. Attributes go by their JSON names. */
+/** Which changes ibv_modify_qp allows on each type of QP. Attributes go by their JSON names. */
 final class IbQpRules {
-  private static final List<Integer> MTUS = List.of(256, 512, 1024, 2048, 4096);
-  private static final int LAST_UNICAST_LID = 0xBFFF;
+  // With dlid, the address vector.
+  private static final String AV = " sl dgid trafficClass flowLabel hopLimit";
+  private static final String ALT_PATH = " altDlid altDgid altPort altPkeyIndex altSl altTimeout";
+
+  private static final String UC_RTR = "dlid pathMtu destQpn rqPsn";
+  private static final String UC_RTR_OPTIONS = "access pkeyIndex" + AV + ALT_PATH;
+  private static final String UC_RTS_OPTIONS = "access curState pathMigState" + ALT_PATH;
+  private static final String UC_SQD_OPTIONS = "dlid access pkeyIndex pathMigState" + AV + ALT_PATH;
 
   private record Rule(State from, State to, List<String> required, List<String> optional) {
     Rule(State from, State to, String required, String optional) {
@@ -28,41 +38,55 @@ final class IbQpRules {
     }
   }
 
-  private static final List<Rule> RULES =
-      List.of(
-          new Rule(State.RESET, State.INIT, "pkeyIndex port access", ""),
-          new Rule(State.INIT, State.INIT, "", "pkeyIndex port access"),
+  private static final List<Rule> RC =
+      table(
+          "pkeyIndex port access",
+          new Rule(INIT, RTR, UC_RTR + " maxDestRdAtomic minRnrTimer", UC_RTR_OPTIONS),
           new Rule(
-              State.INIT,
-              State.RTR,
-              "dlid pathMtu destQpn rqPsn maxDestRdAtomic minRnrTimer",
-              "access pkeyIndex sl"),
-          new Rule(
-              State.RTR,
-              State.RTS,
+              RTR,
+              RTS,
               "sqPsn timeout retryCnt rnrRetry maxRdAtomic",
-              "access minRnrTimer"),
-          new Rule(State.RTS, State.RTS, "", "access minRnrTimer"),
-          new Rule(State.SQD, State.RTS, "", "access minRnrTimer"),
-          new Rule(State.RTS, State.SQD, "", ""),
+              UC_RTS_OPTIONS + " minRnrTimer"),
           new Rule(
-              State.SQD,
-              State.SQD,
+              SQD,
+              SQD,
               "",
-              "dlid access pkeyIndex port timeout retryCnt rnrRetry maxRdAtomic maxDestRdAtomic"
-                  + " minRnrTimer sl"));
+              UC_SQD_OPTIONS
+                  + " port timeout retryCnt rnrRetry maxRdAtomic maxDestRdAtomic minRnrTimer"));
+
+  private static final List<Rule> UC =
+      table(
+          "pkeyIndex port access",
+          new Rule(INIT, RTR, UC_RTR, UC_RTR_OPTIONS),
+          new Rule(RTR, RTS, "sqPsn", UC_RTS_OPTIONS),
+          new Rule(SQD, SQD, "", UC_SQD_OPTIONS),
+          new Rule(SQE, RTS, "", "curState access"));
+
+  private static final List<Rule> UD =
+      table(
+          "pkeyIndex port qkey",
+          new Rule(INIT, RTR, "", "pkeyIndex qkey"),
+          new Rule(RTR, RTS, "sqPsn", "curState qkey"),
+          new Rule(SQD, SQD, "", "pkeyIndex qkey"),
+          new Rule(SQE, RTS, "", "curState qkey"));
 
   private IbQpRules() {}
 
   /** Refuses a change that is not in the table, or whose attributes do not match its row. */
-  static void checkTransition(State from, State to, QpAttributes attributes) {
-    Rule rule = find(from, to);
+  static void checkTransition(Qp.Type type, State from, State to, QpAttributes attributes) {
+    Rule rule = find(type, from, to);
     if (rule == null) {
-      List<State> legal = Stream.of(State.values()).filter(s -> find(from, s) != null).toList();
+      List<State> legal =
+          Stream.of(State.values()).filter(s -> find(type, from, s) != null).toList();
       throw Errors.illegalTransition(from, to, "From " + from + " it can go to " + legal + ".");
     }
     List<String> given = QpAttributeChecks.namesIn(attributes);
-    List<String> missing = rule.required.stream().filter(name -> !given.contains(name)).toList();
+    List<String> missing =
+        rule.required.stream()
+            .filter(name -> !given.contains(name))
+            // Whether a GID alone is an address is up to the link.
+            .filter(name -> !(name.equals("dlid") && attributes.hasDgid()))
+            .toList();
     if (!missing.isEmpty()) {
       throw Errors.invalid(
           "MISSING_QP_ATTRIBUTE",
@@ -74,57 +98,30 @@ final class IbQpRules {
         Stream.concat(rule.required.stream(), rule.optional.stream()).toList());
   }
 
-  static void checkValues(QpAttributes given, Limits limits, List<AdapterEntry.Port> ports) {
-    QpAttributeChecks.checkCommon(given, limits);
-    QpAttributeChecks.atMost("sl", given.getSl(), 15);
-    QpAttributeChecks.atMost("destQpn", given.getDestQpn(), 0xFF_FFFF);
-    QpAttributeChecks.atMost("minRnrTimer", given.getMinRnrTimer(), 31);
-    QpAttributeChecks.atMost("timeout", given.getTimeout(), 31);
-    QpAttributeChecks.atMost("retryCnt", given.getRetryCnt(), 7);
-    QpAttributeChecks.atMost("rnrRetry", given.getRnrRetry(), 7);
-    List<Integer> numbers = ports.stream().map(AdapterEntry.Port::getNumber).toList();
-    if (given.hasPort() && !numbers.contains(given.getPort())) {
-      throw badValue("port must be one of the adapter's cabled ports: " + numbers + ".");
-    }
-    if (given.hasPathMtu() && !MTUS.contains(given.getPathMtu())) {
-      throw badValue("pathMtu must be one of " + MTUS + ".");
-    }
-    if (given.hasDlid() && (given.getDlid() < 1 || given.getDlid() > LAST_UNICAST_LID)) {
-      throw badValue("dlid must be a unicast LID, from 1 to " + LAST_UNICAST_LID + ".");
-    }
+  static boolean hasAlternatePath(QpAttributes attributes) {
+    return QpAttributeChecks.namesIn(attributes).stream().anyMatch(name -> name.startsWith("alt"));
   }
 
-  /** Returns the key of the partition at an index of a port's table, or refuses an empty entry. */
-  static int partitionAt(AdapterEntry.Port port, int pkeyIndex) {
-    int key = Pkey.key(Pkey.at(port.getPkeysList(), pkeyIndex));
-    if (key == 0) {
-      throw badValue(
-          "pkeyIndex %s is not in use on port %s. GET the fabric port's pkeyTable for those that are."
-              .formatted(Integer.toUnsignedString(pkeyIndex), port.getNumber()));
-    }
-    return key;
+  /** Adds to a type's own rows those that follow from them. */
+  private static List<Rule> table(String init, Rule toRtr, Rule toRts, Rule... others) {
+    return Stream.concat(
+            Stream.of(
+                new Rule(RESET, INIT, init, ""),
+                new Rule(INIT, INIT, "", init),
+                toRtr,
+                toRts,
+                new Rule(RTS, RTS, List.of(), toRts.optional),
+                new Rule(SQD, RTS, List.of(), toRts.optional),
+                new Rule(RTS, SQD, "", "enSqdAsyncNotify")),
+            Stream.of(others))
+        .toList();
   }
 
-  /** As in Linux, a starting PSN is cut to its 24 bits. */
-  static QpAttributes withPsnsCut(QpAttributes given) {
-    QpAttributes.Builder cut = given.toBuilder();
-    if (given.hasRqPsn()) {
-      cut.setRqPsn(given.getRqPsn() & Psn.MASK);
-    }
-    if (given.hasSqPsn()) {
-      cut.setSqPsn(given.getSqPsn() & Psn.MASK);
-    }
-    return cut.build();
-  }
-
-  private static @Nullable Rule find(State from, State to) {
-    if (to == State.RESET || (to == State.ERR && from != State.RESET)) {
+  private static @Nullable Rule find(Qp.Type type, State from, State to) {
+    if (to == RESET || (to == ERR && from != RESET)) {
       return new Rule(from, to, "", "");
     }
-    return RULES.stream().filter(rule -> rule.from == from && rule.to == to).findAny().orElse(null);
-  }
-
-  private static ApiException badValue(String message) {
-    return Errors.invalid("INVALID_QP_ATTRIBUTE", message);
+    List<Rule> rules = type == Qp.Type.UD ? UD : type == Qp.Type.UC ? UC : RC;
+    return rules.stream().filter(rule -> rule.from == from && rule.to == to).findAny().orElse(null);
   }
 }

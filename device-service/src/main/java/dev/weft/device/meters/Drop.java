@@ -17,6 +17,8 @@ public enum Drop {
   UNSUPPORTED,
   /** No QP that is ready to receive has that number and that peer. */
   NO_QP,
+  /** A UC or UD QP, which sends no NAK, could not carry it out. */
+  REFUSED,
   /** No stream or listener has those ports. */
   NO_STREAM,
   /** It came to a real socket from outside the allowed networks. */

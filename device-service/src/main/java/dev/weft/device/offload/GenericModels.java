@@ -8,7 +8,7 @@ import dev.weft.api.v1.MpaProfile;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.SendWr.Opcode;
 import dev.weft.device.memory.RegionFiles;
-import dev.weft.device.rc.RcTransport;
+import dev.weft.device.packet.Profile;
 import java.util.List;
 
 /** The models that follow the standards. Each model of real hardware starts from one of them. */
@@ -19,8 +19,19 @@ public final class GenericModels {
 
   public static Model.Builder ib() {
     return common()
-        .setLimits(withSrqs())
+        .setLimits(withSrqs().setMaxAh(MILLION).setMaxMcastGrp(16_383).setMaxMcastQpAttach(256))
         .setDescription("An InfiniBand channel adapter that follows the standard.")
+        .addAllQpTypes(List.of(Qp.Type.UC, Qp.Type.UD))
+        .addAllOpcodes(
+            List.of(
+                Opcode.SEND_WITH_IMM,
+                Opcode.SEND_WITH_INV,
+                Opcode.RDMA_WRITE_WITH_IMM,
+                Opcode.ATOMIC_CMP_AND_SWP,
+                Opcode.ATOMIC_FETCH_AND_ADD,
+                Opcode.LOCAL_INV,
+                Opcode.REG_MR))
+        .setImmDataBytes(Integer.BYTES)
         .setTransport(Model.Transport.INFINIBAND)
         .setLinkLayer(Fabric.LinkLayer.INFINIBAND);
   }
@@ -84,7 +95,7 @@ public final class GenericModels {
         .setMaxPd(65_536)
         .setMaxQpRdAtom(128)
         .setMaxQpInitRdAtom(128)
-        .setMaxMsgSize(RcTransport.MAX_MESSAGE_BYTES)
+        .setMaxMsgSize(Profile.MAX_MESSAGE_BYTES)
         // TIDs and STIDs together stay under the 64,512 ports that an adapter picks from.
         .setMaxTid(57_344)
         .setMaxStid(4_096)

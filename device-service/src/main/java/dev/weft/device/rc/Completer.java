@@ -4,83 +4,95 @@ import dev.weft.api.v1.Completion.Status;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.meters.TransportCounter;
+import dev.weft.device.packet.Segmenter;
 import dev.weft.device.verbs.QueuePair;
-import dev.weft.device.verbs.WorkQueue;
 import dev.weft.device.verbs.WorkRequest;
-import dev.weft.wire.ib.IbPacket;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.Psn;
 import dev.weft.wire.ib.Syndrome;
+import dev.weft.wire.ib.TransportPacket;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the answers to a QP's requests: it completes them, or has them sent again. */
 final class Completer {
   private static final int ENDLESS_RNR_RETRIES = 7;
 
   private final QueuePair qp;
-  private final WorkQueue sends;
   private final SendWindow window;
-  private int retries;
+  private final Psn psnWidth;
+  private final BooleanSupplier migrate;
   private int rnrRetries;
 
   /** One loss shows in many packets, but costs one retry. */
   private boolean rewoundSinceProgress;
 
-  Completer(QueuePair qp, SendWindow window) {
+  Completer(QueuePair qp, SendWindow window, Psn psnWidth, BooleanSupplier migrate) {
     this.qp = qp;
-    this.sends = qp.sends();
     this.window = window;
+    this.psnWidth = psnWidth;
+    this.migrate = migrate;
   }
 
-  void receive(IbPacket packet, long now) {
-    long psn = Psn.unwrap(packet.psn(), window.unacked);
+  void receive(TransportPacket packet, long now) {
+    Opcode opcode = packet.opcode();
+    if (opcode.hasAeth() && Syndrome.isAck(packet.syndrome())) {
+      window.credits.take(packet.syndrome(), packet.msn());
+    }
+    long psn = psnWidth.unwrap(packet.psn(), window.unacked);
     if (psn < window.unacked || psn >= window.high) {
       qp.meters().dropped(Drop.OUT_OF_SEQUENCE);
-      return;
-    }
-    boolean isReadResponse = packet.opcode() != Opcode.ACKNOWLEDGE;
-    boolean isAck = !isReadResponse && Syndrome.isAck(packet.syndrome());
-    if (!isReadResponse && packet.syndrome() == Syndrome.NAK_SEQUENCE) {
-      qp.count(TransportCounter.PACKET_SEQ_ERR);
-    } else if (!isReadResponse && Syndrome.isRnrNak(packet.syndrome())) {
-      qp.count(TransportCounter.RNR_NAK_RETRY_ERR);
-    }
-    // Any answer also acknowledges all that comes before it.
-    long answered = isAck ? psn + 1 : psn;
-    acknowledgeBelow(answered, now);
-    if (!isReadResponse && !isAck && psn < oldest().end() && failsOn(packet.syndrome())) {
-      return;
-    }
-    if (window.unacked < answered) {
-      resendOnce(); // Part of a read's response is missing.
-    } else if (isReadResponse) {
-      place(packet, now);
-    } else if (Syndrome.isRnrNak(packet.syndrome())) {
-      waitForReceiver(now + Syndrome.rnrWaitNanos(packet.syndrome()));
-    } else if (!isAck) {
-      resendOnce();
+    } else if (opcode != Opcode.ACKNOWLEDGE) {
+      if (!acknowledgeBelow(psn, now)) {
+        impliedNak();
+      } else if (opcode == Opcode.ATOMIC_ACKNOWLEDGE) {
+        placeOriginal(packet, now);
+      } else {
+        placeRead(packet, now);
+      }
+    } else if (!Syndrome.isAck(packet.syndrome())) {
+      takeNak(packet.syndrome(), psn, now);
+    } else if (!acknowledgeBelow(psn + 1, now)) {
+      impliedNak();
     }
   }
 
-  /** Acts on the window's deadline, which has come. */
+  /** Acts on the window's timer, which has run out. */
   void expire() {
-    if (window.size == 0) {
-      window.deadline = SendWindow.NEVER;
-    } else {
+    if (window.size != 0) {
       qp.count(TransportCounter.LOCAL_ACK_TIMEOUT_ERR);
       retry();
     }
     window.size = 1; // One packet finds out whether the peer is ready.
   }
 
-  /** Only its own response answers a read, so this stops at one. */
-  private void acknowledgeBelow(long psn, long now) {
-    while (window.unacked < psn && !oldest().isRead()) {
-      advanceTo(Math.min(psn, oldest().end()), now);
+  /** With its retries used up, a QP tries its alternate path or fails. */
+  void giveUp(String why) {
+    if (migrate.getAsBoolean()) {
+      window.retries = 0;
+      rewind();
+    } else {
+      fail(Status.RETRY_EXC_ERR, why);
     }
   }
 
-  private void place(IbPacket packet, long now) {
+  /**
+   * Any answer acknowledges all that comes before it, but only its own response answers a read or
+   * an atomic. Says whether none of those was in the way.
+   */
+  private boolean acknowledgeBelow(long psn, long now) {
+    long before = window.unacked;
+    while (window.unacked < psn && !oldest().fetches()) {
+      advanceTo(Math.min(psn, oldest().end()));
+    }
+    if (window.unacked > before) {
+      progressed(now);
+    }
+    return window.unacked == psn;
+  }
+
+  private void placeRead(TransportPacket packet, long now) {
     WorkRequest read = oldest();
     int mtu = qp.attributes().getPathMtu();
     int offset = (int) (window.unacked - read.start()) * mtu;
@@ -90,47 +102,79 @@ final class Completer {
       fail(Status.BAD_RESP_ERR, "the peer's read response does not match it; compare the pathMtus");
       return;
     }
-    MemoryFault fault =
-        qp.memory().scatter(read.sges(), offset, packet.bytes(), packet.payloadOffset(), length);
+    placed(
+        qp.memory().scatter(read.sges(), offset, packet.bytes(), packet.payloadOffset(), length),
+        now);
+  }
+
+  private void placeOriginal(TransportPacket packet, long now) {
+    if (oldest().isAtomic()) {
+      placed(qp.memory().scatter(oldest().sges(), packet.original()), now);
+    } else {
+      fail(Status.BAD_RESP_ERR, "the peer answered it as an atomic");
+    }
+  }
+
+  private void placed(@Nullable MemoryFault fault, long now) {
     if (fault == null) {
-      advanceTo(window.unacked + 1, now);
+      advanceTo(window.unacked + 1);
+      progressed(now);
     } else {
       fail(Status.LOC_PROT_ERR, fault.words());
     }
   }
 
-  private void advanceTo(long psn, long now) {
+  private void advanceTo(long psn) {
     WorkRequest request = oldest();
     window.unacked = psn;
     if (psn == request.end()) {
-      window.readsInFlight -= request.isRead() ? 1 : 0;
-      sends.succeed(request.length());
+      window.fetches -= request.fetches() ? 1 : 0;
+      qp.sends().succeed(request.length());
     }
-    if (window.next < psn) {
-      window.rewind(sends); // An earlier try got further than this one has.
+  }
+
+  private void progressed(long now) {
+    if (window.next < window.unacked) {
+      window.rewind(); // An earlier try got further than this one has.
     }
-    retries = 0;
+    window.retries = 0;
     rnrRetries = 0;
     rewoundSinceProgress = false;
     window.size = SendWindow.PACKETS;
-    window.restartTimer(qp, now);
+    window.restartTimer(now);
   }
 
-  /** Ends the QP if the NAK is one that no retry can mend. */
-  private boolean failsOn(int syndrome) {
-    if (syndrome == Syndrome.NAK_SEQUENCE || Syndrome.isRnrNak(syndrome)) {
-      return false;
+  private void takeNak(int syndrome, long psn, long now) {
+    boolean inStep = acknowledgeBelow(psn, now);
+    if (syndrome == Syndrome.NAK_SEQUENCE) {
+      qp.count(TransportCounter.PACKET_SEQ_ERR);
+      resendOnce();
+    } else if (Syndrome.isRnrNak(syndrome)) {
+      qp.count(TransportCounter.RNR_NAK_RETRY_ERR);
+      if (inStep) {
+        waitForReceiver(now + Syndrome.rnrWaitNanos(syndrome));
+      } else {
+        impliedNak();
+      }
+    } else if (psn < oldest().end()) {
+      failOn(syndrome);
+    } else {
+      impliedNak();
     }
+  }
+
+  private void failOn(int syndrome) {
     switch (syndrome) {
-      case Syndrome.NAK_INVALID_REQUEST ->
-          fail(Status.REM_INV_REQ_ERR, "the peer found it invalid; see the peer QP's stateReason");
+      case Syndrome.NAK_INVALID_REQUEST -> {
+        qp.count(TransportCounter.REQ_REMOTE_INVALID_REQUEST);
+        fail(Status.REM_INV_REQ_ERR, "the peer found it invalid; see the peer QP's stateReason");
+      }
       case Syndrome.NAK_ACCESS ->
           fail(Status.REM_ACCESS_ERR, "the peer refused its rkey, rights or range");
       case Syndrome.NAK_OPERATION ->
           fail(Status.REM_OP_ERR, "the peer could not carry it out; see the peer QP's stateReason");
       default -> fail(Status.BAD_RESP_ERR, "the peer sent an unknown NAK");
     }
-    return true;
   }
 
   private void waitForReceiver(long until) {
@@ -142,11 +186,18 @@ final class Completer {
       fail(Status.RNR_RETRY_EXC_ERR, "the peer has no receive posted");
       return;
     }
-    retries = 0; // The peer is alive.
-    rewoundSinceProgress = true;
-    window.rewind(sends);
+    window.retries = 0; // The peer is alive.
+    rewind();
     window.size = 0;
-    window.deadline = until;
+    window.timer.runUntil(until);
+  }
+
+  /** An answer has passed a read or an atomic, so part of the response to that is lost. */
+  private void impliedNak() {
+    if (!rewoundSinceProgress) {
+      qp.count(TransportCounter.IMPLIED_NAK_SEQ_ERR);
+      retry();
+    }
   }
 
   private void resendOnce() {
@@ -156,22 +207,24 @@ final class Completer {
   }
 
   private void retry() {
-    if (retries++ >= qp.attributes().getRetryCnt()) {
-      fail(Status.RETRY_EXC_ERR, "the peer did not answer");
-      return;
+    if (window.retries++ < qp.attributes().getRetryCnt()) {
+      rewind();
+    } else {
+      giveUp("the peer did not answer");
     }
-    rewoundSinceProgress = true;
-    window.rewind(sends);
   }
 
-  void fail(Status status, String why) {
-    WorkRequest request = oldest();
-    sends.fail(request, status);
-    qp.fail("Its " + request.describe() + " failed with " + status + ": " + why + ".");
+  private void rewind() {
+    rewoundSinceProgress = true;
+    window.rewind();
+  }
+
+  private void fail(Status status, String why) {
+    qp.fail(Segmenter.fail(qp, oldest(), status, why));
   }
 
   /** There is one as long as a PSN is unanswered. */
   private WorkRequest oldest() {
-    return Objects.requireNonNull(sends.oldest());
+    return Objects.requireNonNull(qp.sends().oldest());
   }
 }

@@ -2,68 +2,75 @@ package dev.weft.device.rc;
 
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.Qp;
-import dev.weft.device.carrier.Burst;
 import dev.weft.device.memory.MemoryFault;
+import dev.weft.device.packet.PacketWriter;
+import dev.weft.device.packet.Segmenter;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
-import dev.weft.wire.ib.IbPacket;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.Psn;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts a QP's work requests into packets, as far as the window allows. */
+/** Sends a QP's work requests, as far as the window, the credits and the read depth allow. */
 final class Requester {
   private static final int PACKETS_PER_ACK = 16;
 
   private final QueuePair qp;
   private final SendWindow window;
-  private final PacketWriter writer;
 
-  Requester(QueuePair qp, SendWindow window, PacketWriter writer) {
+  Requester(QueuePair qp, SendWindow window) {
     this.qp = qp;
     this.window = window;
-    this.writer = writer;
   }
 
   /** Says whether it stopped only because the burst is full. */
-  boolean transmit(Burst out, long now) {
+  boolean transmit(PacketWriter out, long now) {
     while (window.isOpen() && (window.cursor != null || beginNext())) {
       if (!out.hasRoom()) {
         return true;
       }
       WorkRequest request = Objects.requireNonNull(window.cursor);
-      MemoryFault fault = sendPacket(request, out);
-      if (fault != null) {
-        // Earlier requests finish first. Their answers bring the requester back here.
-        if (request.equals(qp.sends().oldest())) {
-          qp.sends().fail(request, Completion.Status.LOC_PROT_ERR);
-          qp.fail("Its " + request.describe() + " could not be read: " + fault.words() + ".");
+      if (request.fetches()) {
+        sendFetch(request, out);
+      } else {
+        MemoryFault fault = sendData(request, out);
+        if (fault != null) {
+          // Earlier requests finish first. Their answers bring the requester back here.
+          if (request.equals(qp.sends().oldest())) {
+            qp.fail(Segmenter.fail(qp, request, Completion.Status.LOC_PROT_ERR, fault.words()));
+          }
+          return false;
         }
-        return false;
       }
       window.high = Math.max(window.high, window.next);
       if (window.next == request.end()) {
         window.cursor = request.nextBegun();
       }
-      if (window.deadline == SendWindow.NEVER) {
-        window.restartTimer(qp, now);
+      if (!window.timer.isRunning()) {
+        window.restartTimer(now);
       }
     }
     return false;
   }
 
   private boolean beginNext() {
-    WorkRequest fresh = qp.sends().fresh();
-    if (fresh == null || qp.state() != Qp.State.RTS) {
+    WorkRequest fresh = qp.state() == Qp.State.RTS ? qp.nextSend() : null;
+    if (fresh == null) {
       return false;
     }
-    if (fresh.isRead()) {
-      if (window.readsInFlight >= qp.attributes().getMaxRdAtomic()) {
+    boolean takesReceive = Segmenter.takesReceive(fresh);
+    if (takesReceive && !window.credits.allowAnother() && window.unacked < window.high) {
+      return false;
+    }
+    if (fresh.fetches()) {
+      // A depth that SQD has lowered to 0 must not strand what was posted before.
+      if (window.fetches >= Math.max(1, qp.attributes().getMaxRdAtomic())) {
         return false;
       }
-      window.readsInFlight++;
+      window.fetches++;
     }
+    window.credits.begin(takesReceive);
     qp.sends().begin();
     fresh.span(
         window.next, window.next + Psn.packets(fresh.length(), qp.attributes().getPathMtu()));
@@ -71,35 +78,38 @@ final class Requester {
     return true;
   }
 
-  private @Nullable MemoryFault sendPacket(WorkRequest request, Burst out) {
-    int mtu = qp.attributes().getPathMtu();
-    int index = (int) (window.next - request.start());
-    int offset = index * mtu;
-    int left = request.length() - offset;
-    Opcode opcode =
-        request.isRead()
-            ? Opcode.READ_REQUEST
-            : Opcode.of(
-                request.isSend() ? Opcode.Operation.SEND : Opcode.Operation.WRITE,
-                index == 0,
-                left <= mtu);
-    int length = request.isRead() ? 0 : Math.min(left, mtu);
+  private @Nullable MemoryFault sendData(WorkRequest request, PacketWriter out) {
+    long index = window.next - request.start();
     boolean ack =
-        opcode.isLast() || window.size == 1 || (index > 0 && index % PACKETS_PER_ACK == 0);
-    IbPacket packet = writer.begin(out, opcode, length, window.next, ack);
-    if (opcode.hasReth()) {
-      packet.reth(request.remoteAddress() + offset, request.rkey(), left);
-    }
-    MemoryFault fault =
-        qp.memory().gather(request.sges(), offset, out.bytes(), packet.payloadOffset(), length);
+        window.next + 1 == request.end()
+            || window.size == 1
+            || (index > 0 && index % PACKETS_PER_ACK == 0);
+    MemoryFault fault = Segmenter.send(qp, Opcode.Service.RC, request, window.next, ack, out);
     if (fault == null) {
-      writer.finish(out);
-      // A read takes one PSN for each packet of its response.
-      window.next = request.isRead() ? request.end() : window.next + 1;
+      window.next++;
       if (ack) {
         window.solicited = window.next;
       }
     }
     return fault;
+  }
+
+  /** A read takes one PSN for each packet of its response, and asks only for what is missing. */
+  private void sendFetch(WorkRequest request, PacketWriter out) {
+    int destQp = qp.attributes().getDestQpn();
+    if (request.isRead()) {
+      int offset = (int) (window.next - request.start()) * qp.attributes().getPathMtu();
+      out.begin(Opcode.READ_REQUEST, 0, destQp, window.next, true)
+          .reth(request.remoteAddress() + offset, request.rkey(), request.length() - offset);
+    } else if (request.isCompareSwap()) {
+      out.begin(Opcode.COMPARE_SWAP, 0, destQp, window.next, true)
+          .atomicEth(request.remoteAddress(), request.rkey(), request.swap(), request.compareAdd());
+    } else {
+      out.begin(Opcode.FETCH_ADD, 0, destQp, window.next, true)
+          .atomicEth(request.remoteAddress(), request.rkey(), request.compareAdd(), 0);
+    }
+    out.finish();
+    window.next = request.end();
+    window.solicited = window.next;
   }
 }

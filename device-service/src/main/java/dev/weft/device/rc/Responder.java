@@ -1,252 +1,236 @@
 package dev.weft.device.rc;
 
-import dev.weft.api.v1.Completion;
-import dev.weft.device.carrier.Burst;
+import dev.weft.api.v1.AsyncEvent;
+import dev.weft.device.memory.DomainMemory;
 import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.meters.TransportCounter;
+import dev.weft.device.packet.Assembler;
+import dev.weft.device.packet.PacketWriter;
+import dev.weft.device.packet.Profile;
+import dev.weft.device.packet.Refusal;
 import dev.weft.device.verbs.QueuePair;
-import dev.weft.device.verbs.WorkRequest;
-import dev.weft.wire.ib.IbPacket;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.Psn;
 import dev.weft.wire.ib.Syndrome;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.weft.wire.ib.TransportPacket;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out a peer's requests in order, and answers them. */
 final class Responder {
   private static final int NO_ANSWER = -1;
 
-  /** A read whose response is still to be sent. */
-  private static final class Read {
-    final long firstPsn;
-    final int packets;
-    final long address;
-    final int rkey;
-    final int length;
-    final boolean repeated;
-    int sent;
-
-    Read(long firstPsn, IbPacket request, int mtu, boolean repeated) {
-      this.firstPsn = firstPsn;
-      this.address = request.address();
-      this.rkey = request.rkey();
-      this.length = (int) request.dmaLength();
-      this.packets = Psn.packets(length, mtu);
-      this.repeated = repeated;
-    }
-  }
+  /** Its credits are filled in as it is sent. */
+  private static final int ACK = 0;
 
   private final QueuePair qp;
-  private final PacketWriter writer;
-  private final int mtu;
-  private final Deque<Read> reads = new ArrayDeque<>(0);
+  private final Profile profile;
+  private final Assembler assembler;
+  private final FetchQueue fetches = new FetchQueue();
   private long expected;
   private int msn;
 
-  /** The syndrome to send once the reads before it are served. Later ones merge into it. */
+  /** The syndrome to send once the fetches before it are served. Later ones merge into it. */
   private int answer = NO_ANSWER;
 
   /** A NAK has named the expected PSN, so what comes after it is dropped in silence. */
   private boolean nakSent;
 
   /** Why the QP fails once its last NAK has gone. */
-  private @Nullable String failure;
+  private @Nullable Refusal failure;
 
-  // The message that is being received.
-  private Opcode.@Nullable Operation operation;
-  private int received;
-  private long writeAddress;
-  private int writeRkey;
-  private long writeLength;
-
-  Responder(QueuePair qp, PacketWriter writer) {
+  Responder(QueuePair qp, Profile profile) {
     this.qp = qp;
-    this.writer = writer;
-    mtu = qp.attributes().getPathMtu();
+    this.profile = profile;
+    assembler = new Assembler(qp, profile);
     expected = qp.attributes().getRqPsn();
   }
 
   boolean hasOutput() {
-    return answer != NO_ANSWER || !reads.isEmpty();
+    return answer != NO_ANSWER || !fetches.isEmpty();
   }
 
-  void receive(IbPacket packet) {
-    long psn = Psn.unwrap(packet.psn(), expected);
+  void receive(TransportPacket packet) {
+    long psn = profile.psn().unwrap(packet.psn(), expected);
     if (failure == null && psn == expected) {
       nakSent = false;
-      answer = answer == NO_ANSWER ? NO_ANSWER : Syndrome.ACK;
-      execute(packet);
+      answer = answer == NO_ANSWER ? NO_ANSWER : ACK;
+      Refusal refusal = execute(packet);
+      if (refusal != null) {
+        refuse(refusal);
+      }
       return;
     }
     qp.meters().dropped(Drop.OUT_OF_SEQUENCE);
-    if (failure == null) {
-      qp.count(
-          psn < expected ? TransportCounter.DUPLICATE_REQUEST : TransportCounter.OUT_OF_SEQUENCE);
+    if (failure != null) {
+      return;
     }
-    if (failure == null && psn < expected) {
+    if (psn < expected) {
+      qp.count(TransportCounter.DUPLICATE_REQUEST);
       repeat(packet, psn);
-    } else if (failure == null && !nakSent) {
-      nak(Syndrome.NAK_SEQUENCE);
+    } else {
+      qp.count(TransportCounter.OUT_OF_SEQUENCE);
+      if (!nakSent) {
+        nak(Syndrome.NAK_SEQUENCE);
+      }
     }
   }
 
   /** Says whether it stopped only because the burst is full. */
-  boolean transmit(Burst out) {
-    while (!reads.isEmpty() && out.hasRoom()) {
-      serve(reads.element(), out);
+  boolean transmit(PacketWriter out) {
+    while (!fetches.isEmpty() && out.hasRoom()) {
+      serve(fetches.first(), out);
     }
     if (answer != NO_ANSWER && out.hasRoom()) {
-      long psn = answer == Syndrome.ACK ? expected - 1 : expected;
-      writer.begin(out, Opcode.ACKNOWLEDGE, 0, psn, false).aeth(answer, msn);
-      writer.finish(out);
+      begin(out, Opcode.ACKNOWLEDGE, 0, answer == ACK ? expected - 1 : expected)
+          .aeth(answer == ACK ? credits() : answer, msn);
+      out.finish();
       answer = NO_ANSWER;
       if (failure != null) {
-        qp.fail(failure);
+        fail(failure);
       }
     }
     return hasOutput();
   }
 
-  private void execute(IbPacket packet) {
-    Opcode opcode = packet.opcode();
-    int length = packet.payloadLength();
-    if (opcode.isFirst() ? operation != null : operation != opcode.operation()) {
-      refuse(Syndrome.NAK_INVALID_REQUEST, "its opcodes came out of order");
-    } else if (opcode.isLast() ? length > mtu : length != mtu) {
-      refuse(Syndrome.NAK_INVALID_REQUEST, "its packets do not match this QP's pathMtu");
-    } else if (opcode == Opcode.READ_REQUEST) {
-      acceptRead(packet);
-    } else if (opcode.operation() == Opcode.Operation.SEND
-        ? placeSend(packet)
-        : placeWrite(packet)) {
+  private @Nullable Refusal execute(TransportPacket packet) {
+    Refusal disorder = assembler.checkOrder(packet);
+    if (disorder != null) {
+      return disorder;
+    }
+    return switch (packet.opcode().operation()) {
+      case SEND, WRITE -> place(packet);
+      default -> acceptFetch(packet);
+    };
+  }
+
+  private @Nullable Refusal place(TransportPacket packet) {
+    Refusal refusal = assembler.place(packet);
+    if (refusal == null) {
       expected++;
-      operation = opcode.isLast() ? null : opcode.operation();
-      received = opcode.isLast() ? 0 : received + length;
-      msn += opcode.isLast() ? 1 : 0;
-      if (packet.ackRequest()) {
-        answer = Syndrome.ACK;
-      }
+      msn += packet.opcode().isLast() ? 1 : 0;
+      answer = packet.ackRequest() ? ACK : answer;
     }
+    return refusal;
   }
 
-  private boolean placeSend(IbPacket packet) {
-    WorkRequest receive = qp.receives().oldest();
-    if (receive == null) {
-      qp.count(TransportCounter.OUT_OF_BUFFER);
-      nak(Syndrome.rnrNak(qp.attributes().getMinRnrTimer()));
-      return false;
+  private @Nullable Refusal acceptFetch(TransportPacket packet) {
+    if (fetches.serving() >= qp.attributes().getMaxDestRdAtomic()) {
+      return Refusal.invalid("it is one read or atomic more than maxDestRdAtomic allows");
     }
-    int length = packet.payloadLength();
-    if (length > receive.length() - received) {
-      qp.receives().fail(receive, Completion.Status.LOC_LEN_ERR);
-      return refuse(Syndrome.NAK_INVALID_REQUEST, "it is longer than " + receive.describe());
-    }
-    MemoryFault fault = qp.fill(receive, received, packet.bytes(), packet.payloadOffset(), length);
-    if (fault != null) {
-      qp.receives().fail(receive, Completion.Status.LOC_PROT_ERR);
-      return refuse(Syndrome.NAK_OPERATION, "in " + receive.describe() + ", " + fault.words());
-    }
-    if (packet.opcode().isLast()) {
-      qp.receives().succeed(received + length);
-    }
-    return true;
-  }
-
-  private boolean placeWrite(IbPacket packet) {
-    if (packet.opcode().isFirst()) {
-      if (!admits(packet, Rights.REMOTE_WRITE)) {
-        return false;
-      }
-      writeAddress = packet.address();
-      writeRkey = packet.rkey();
-      writeLength = packet.dmaLength();
-    }
-    int length = packet.payloadLength();
-    long left = writeLength - received - length;
-    if (packet.opcode().isLast() ? left != 0 : left <= 0) {
-      return refuse(Syndrome.NAK_INVALID_REQUEST, "its packets do not add up to its length");
-    }
-    MemoryFault fault =
-        qp.memory()
-            .remoteWrite(
-                writeRkey, writeAddress + received, packet.bytes(), packet.payloadOffset(), length);
-    if (fault == null && packet.opcode().isLast()) {
-      qp.count(TransportCounter.RX_WRITE_REQUESTS);
-    }
-    return fault == null || refuse(fault);
-  }
-
-  private void acceptRead(IbPacket packet) {
-    int serving = 0;
-    for (Read read : reads) {
-      serving += read.repeated ? 0 : 1;
-    }
-    if (serving >= qp.attributes().getMaxDestRdAtomic()) {
-      refuse(Syndrome.NAK_INVALID_REQUEST, "it is one read more than maxDestRdAtomic allows");
-    } else if (admits(packet, Rights.REMOTE_READ)) {
-      var read = new Read(expected, packet, mtu, false);
-      reads.add(read);
-      qp.count(TransportCounter.RX_READ_REQUESTS);
-      expected += read.packets;
+    Refusal refusal = packet.opcode() == Opcode.READ_REQUEST ? acceptRead(packet) : atomic(packet);
+    if (refusal == null) {
       msn++;
       answer = NO_ANSWER; // Its response acknowledges what came before.
     }
+    return refusal;
   }
 
-  /** Checks the whole of a write or a read, before its first byte moves. */
-  private boolean admits(IbPacket packet, int right) {
-    if (!qp.allows(right)) {
-      return refuse(Syndrome.NAK_INVALID_REQUEST, "this QP's access flags do not allow it");
+  private @Nullable Refusal acceptRead(TransportPacket packet) {
+    Refusal refusal = assembler.checkAccess(packet, packet.dmaLength(), Rights.REMOTE_READ);
+    if (refusal == null) {
+      qp.count(TransportCounter.RX_READ_REQUESTS);
+      expected = queueRead(packet, expected, false).endPsn;
     }
-    if (packet.dmaLength() > RcTransport.MAX_MESSAGE_BYTES) {
-      return refuse(Syndrome.NAK_INVALID_REQUEST, "it is longer than the largest message");
+    return refusal;
+  }
+
+  private @Nullable Refusal atomic(TransportPacket packet) {
+    if (packet.address() % Long.BYTES != 0) {
+      return Refusal.invalid("an atomic's address must be a multiple of 8");
     }
+    Refusal refusal = assembler.checkAccess(packet, Long.BYTES, Rights.REMOTE_ATOMIC);
+    if (refusal != null) {
+      return refusal;
+    }
+    DomainMemory memory = qp.memory();
     MemoryFault fault =
-        qp.memory().check(packet.rkey(), packet.address(), packet.dmaLength(), right);
-    return fault == null || refuse(fault);
+        packet.opcode() == Opcode.FETCH_ADD
+            ? memory.fetchAdd(packet.rkey(), packet.address(), packet.swapOrAdd(), 0)
+            : memory.compareSwap(
+                packet.rkey(), packet.address(), packet.compare(), -1, packet.swapOrAdd(), -1);
+    if (fault != null) {
+      return Refusal.of(fault);
+    }
+    qp.count(TransportCounter.RX_ATOMIC_REQUESTS);
+    fetches.addAtomic(expected++, memory.original(), qp.attributes().getMaxDestRdAtomic());
+    return null;
   }
 
   /** A duplicate is never carried out again, except that a read is served again. */
-  private void repeat(IbPacket packet, long psn) {
-    if (packet.opcode() != Opcode.READ_REQUEST) {
-      if (packet.ackRequest() && answer == NO_ANSWER) {
-        answer = Syndrome.ACK;
+  private void repeat(TransportPacket packet, long psn) {
+    switch (packet.opcode().operation()) {
+      case SEND, WRITE -> answer = packet.ackRequest() && answer == NO_ANSWER ? ACK : answer;
+      case READ_REQUEST -> {
+        // A stray copy may outlive its region, and must not fail the QP.
+        if (fetches.takesRepeats()
+            && packet.dmaLength() <= (expected - psn) * qp.attributes().getPathMtu()
+            && assembler.checkAccess(packet, packet.dmaLength(), Rights.REMOTE_READ) == null) {
+          var _ = queueRead(packet, psn, true);
+        }
       }
-    } else if (qp.allows(Rights.REMOTE_READ) && packet.dmaLength() <= (expected - psn) * mtu) {
-      // The requester has gone back to here, and will ask again for what follows.
-      reads.removeIf(read -> read.firstPsn + read.packets > psn);
-      reads.add(new Read(psn, packet, mtu, true));
+      default -> fetches.repeatAtomic(psn);
     }
   }
 
-  private void serve(Read read, Burst out) {
-    int offset = read.sent * mtu;
+  private Fetch queueRead(TransportPacket packet, long psn, boolean duplicate) {
+    int length = (int) packet.dmaLength();
+    Fetch read = fetches.add(psn, Psn.packets(length, qp.attributes().getPathMtu()), duplicate);
+    read.atomic = false;
+    read.address = packet.address();
+    read.rkey = packet.rkey();
+    read.length = length;
+    return read;
+  }
+
+  private void serve(Fetch fetch, PacketWriter out) {
+    if (fetch.atomic) {
+      begin(out, Opcode.ATOMIC_ACKNOWLEDGE, 0, fetch.psn)
+          .aeth(credits(), msn)
+          .atomicAckEth(fetch.original);
+    } else {
+      MemoryFault fault = beginReadResponse(fetch, out);
+      if (fault != null && fetch.repeated) {
+        fetches.removeFirst();
+        return;
+      }
+      if (fault != null) {
+        expected = fetch.psn; // The NAK names this packet.
+        fetches.clear();
+        refuse(Refusal.of(fault));
+        return;
+      }
+    }
+    out.finish();
+    if (++fetch.psn == fetch.endPsn) {
+      fetches.removeFirst();
+    }
+  }
+
+  private @Nullable MemoryFault beginReadResponse(Fetch read, PacketWriter out) {
+    int mtu = qp.attributes().getPathMtu();
+    int offset = (int) (read.psn - read.firstPsn) * mtu;
     int length = Math.min(mtu, read.length - offset);
-    boolean last = read.sent + 1 == read.packets;
-    Opcode opcode = Opcode.of(Opcode.Operation.READ_RESPONSE, read.sent == 0, last);
-    IbPacket packet = writer.begin(out, opcode, length, read.firstPsn + read.sent, false);
+    var place = Opcode.Place.of(offset == 0, read.psn + 1 == read.endPsn);
+    Opcode opcode =
+        Opcode.of(Opcode.Service.RC, Opcode.Operation.READ_RESPONSE, place, Opcode.Extra.NONE);
+    TransportPacket packet = begin(out, opcode, length, read.psn);
     if (opcode.hasAeth()) {
-      packet.aeth(Syndrome.ACK, msn);
+      packet.aeth(credits(), msn);
     }
-    MemoryFault fault =
-        qp.memory()
-            .remoteRead(
-                read.rkey, read.address + offset, out.bytes(), packet.payloadOffset(), length);
-    if (fault != null) {
-      expected = read.firstPsn + read.sent; // The NAK names this packet.
-      reads.clear();
-      refuse(fault);
-      return;
-    }
-    writer.finish(out);
-    read.sent++;
-    if (last) {
-      reads.remove();
-    }
+    return qp.memory()
+        .remoteRead(
+            read.rkey, read.address + offset, packet.bytes(), packet.payloadOffset(), length);
+  }
+
+  private TransportPacket begin(PacketWriter out, Opcode opcode, int length, long psn) {
+    return out.begin(opcode, length, qp.attributes().getDestQpn(), psn, false);
+  }
+
+  private int credits() {
+    int receives = qp.receiveCredits();
+    return receives < 0 ? Syndrome.ACK_UNLIMITED : Syndrome.ack(receives);
   }
 
   private void nak(int syndrome) {
@@ -254,18 +238,33 @@ final class Responder {
     nakSent = true;
   }
 
-  private boolean refuse(MemoryFault fault) {
-    boolean ourFault = fault == MemoryFault.NO_BACKING;
-    if (!ourFault) {
+  private void refuse(Refusal refusal) {
+    nak(
+        switch (refusal.kind()) {
+          case NOT_READY -> Syndrome.rnrNak(qp.attributes().getMinRnrTimer());
+          case INVALID_REQUEST -> Syndrome.NAK_INVALID_REQUEST;
+          case ACCESS -> Syndrome.NAK_ACCESS;
+          case OPERATION -> Syndrome.NAK_OPERATION;
+        });
+    if (refusal.kind() == Refusal.Kind.ACCESS) {
       qp.count(TransportCounter.RESP_REMOTE_ACCESS_ERRORS);
     }
-    return refuse(ourFault ? Syndrome.NAK_OPERATION : Syndrome.NAK_ACCESS, fault.words());
+    if (refusal.kind() != Refusal.Kind.NOT_READY) {
+      failure = refusal;
+    }
   }
 
-  /** Always returns false, for "not carried out". */
-  private boolean refuse(int syndrome, String why) {
-    nak(syndrome);
-    failure = "It refused a request from its peer: " + why + ".";
-    return false;
+  /** A fault that no completion has reported is an event. */
+  private void fail(Refusal refusal) {
+    if (profile.raisesRefusals() && !refusal.endedReceive()) {
+      AsyncEvent.Type type =
+          switch (refusal.kind()) {
+            case INVALID_REQUEST -> AsyncEvent.Type.QP_REQ_ERR;
+            case ACCESS -> AsyncEvent.Type.QP_ACCESS_ERR;
+            case OPERATION, NOT_READY -> AsyncEvent.Type.QP_FATAL;
+          };
+      qp.raise(type, refusal.sentence());
+    }
+    qp.fail(refusal.sentence());
   }
 }

@@ -1,17 +1,18 @@
 package dev.weft.device.rc;
 
 import dev.weft.device.verbs.QueuePair;
-import dev.weft.device.verbs.WorkQueue;
 import dev.weft.device.verbs.WorkRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where a QP's requests stand: what the requester has sent and the completer has seen answered.
- * PSNs are counted without wrapping here; only the wire has 24 bits.
+ * PSNs are counted without wrapping here; only the wire cuts them.
  */
 final class SendWindow {
-  static final long NEVER = Long.MAX_VALUE;
   static final int PACKETS = 256;
+
+  final RetryTimer timer = new RetryTimer();
+  final Credits credits = new Credits();
 
   /** The oldest PSN that has not been answered. */
   long unacked;
@@ -31,16 +32,20 @@ final class SendWindow {
   /** How many PSNs may be unanswered: 0 during an RNR wait, and 1 after a timeout. */
   int size = PACKETS;
 
-  int readsInFlight;
+  /** The reads and atomics in flight. */
+  int fetches;
 
-  /** When the retry timer or the RNR wait ends. */
-  long deadline = NEVER;
+  /** The retries spent since the last progress. */
+  int retries;
 
-  SendWindow(int firstPsn) {
-    unacked = firstPsn;
-    next = firstPsn;
-    high = firstPsn;
-    solicited = firstPsn;
+  private final QueuePair qp;
+
+  SendWindow(QueuePair qp) {
+    this.qp = qp;
+    unacked = qp.attributes().getSqPsn();
+    next = unacked;
+    high = unacked;
+    solicited = unacked;
   }
 
   boolean isOpen() {
@@ -48,20 +53,19 @@ final class SendWindow {
   }
 
   /** Sends again from the oldest unanswered PSN. The timer waits until those packets have gone. */
-  void rewind(WorkQueue sends) {
+  void rewind() {
     next = unacked;
     solicited = unacked;
-    cursor = sends.oldestBegun();
-    deadline = NEVER;
+    cursor = qp.sends().oldestBegun();
+    timer.stop();
   }
 
   /** Starts the retry timer afresh, if an answer is due. */
-  void restartTimer(QueuePair qp, long now) {
-    int given = qp.attributes().getTimeout();
-    int code = given == 0 ? RcTransport.PATIENT_TIMEOUT_CODE : given;
-    deadline =
-        solicited <= unacked
-            ? NEVER
-            : now + (4_096L << Math.max(code, RcTransport.MIN_TIMEOUT_CODE));
+  void restartTimer(long now) {
+    if (solicited <= unacked) {
+      timer.stop();
+    } else {
+      timer.start(qp.attributes(), retries, now);
+    }
   }
 }

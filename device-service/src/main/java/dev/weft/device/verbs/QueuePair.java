@@ -12,6 +12,7 @@ import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.meters.TransportCounter;
+import dev.weft.wire.ib.Gid;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's state and queues. Which changes are legal is up to its adapter's engine. */
@@ -215,6 +216,13 @@ public final class QueuePair {
     }
   }
 
+  /** Moves to SQE, which flushes its sends alone. It goes on receiving. */
+  public void failSends(String reason) {
+    enter(State.SQE);
+    stateReason = reason;
+    sends.flush(reason);
+  }
+
   /** Flushes, and moves to RESET: the end of an orderly iWARP close. */
   public void finishClose() {
     flushInto(State.RESET, "Its connection closed.");
@@ -232,7 +240,11 @@ public final class QueuePair {
   /** Makes a request that its model and its type can carry out, or refuses. */
   public WorkRequest prepare(SendWr wr) {
     SendChecks.check(wr, verbs.model(), shape);
-    return WorkRequest.of(wr, verbs.limits());
+    WorkRequest request = WorkRequest.of(wr, verbs.limits());
+    if (shape.type == Qp.Type.UD) {
+      request.destination = verbs.datagrams().destinationOf(this, wr);
+    }
+    return request;
   }
 
   public WorkRequest prepare(RecvWr wr) {
@@ -252,7 +264,7 @@ public final class QueuePair {
 
   /** Acts on what has been added to one of its queues. */
   void ring(WorkQueue queue) {
-    if (state == State.ERR) {
+    if (state == State.ERR || (state == State.SQE && queue.equals(sends))) {
       queue.flush(stateReason);
     } else if (transport != null && queue.equals(sends)) {
       transport.doorbell();
@@ -284,6 +296,7 @@ public final class QueuePair {
         .setMaxInlineData(shape.maxInlineData)
         .setSrq(srq == null ? "" : srq.name())
         .setAttributes(transport == null ? attributes : transport.current(attributes))
+        .addAllMulticastGids(verbs.datagrams().groupsOf(this).stream().map(Gid::toString).toList())
         .setConnection(connection)
         .setStateReason(stateReason)
         .build();

@@ -1,6 +1,8 @@
 package dev.weft.device.verbs;
 
+import com.google.common.collect.Iterables;
 import com.google.protobuf.Descriptors.FieldDescriptor;
+import dev.weft.api.v1.CreateAhRequest;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.memory.RegionFiles;
@@ -8,6 +10,7 @@ import dev.weft.device.memory.Registration;
 import dev.weft.device.memory.Rights;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Journal;
+import dev.weft.wire.ib.Gid;
 import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -26,6 +29,8 @@ public final class SavedAdapter {
 
   private record ModelRow(String kind, String id, String value) {}
 
+  private record Attachment(String qp, Gid group) {}
+
   private final long uid;
   private final Verbs.Cursors cursors;
   private final List<String> pds = new ArrayList<>();
@@ -33,6 +38,8 @@ public final class SavedAdapter {
   private final List<Registration> mrs = new ArrayList<>();
   private final List<SharedReceiveQueue.Shape> srqs = new ArrayList<>();
   private final List<SavedQp> qps = new ArrayList<>();
+  private final List<CreateAhRequest> ahs = new ArrayList<>();
+  private final List<Attachment> attachments = new ArrayList<>();
   private final Map<String, QpAttributes> attributes = new HashMap<>();
   private final List<ModelRow> modelRows = new ArrayList<>();
 
@@ -54,7 +61,16 @@ public final class SavedAdapter {
         row -> all.put(row.getLong("adapter_uid"), new SavedAdapter(row)),
         worker);
     for (String table :
-        List.of("pds", "cqs", "mrs", "srqs", "qps", "qp_attributes", "model_state")) {
+        List.of(
+            "pds",
+            "cqs",
+            "mrs",
+            "srqs",
+            "qps",
+            "qp_attributes",
+            "model_state",
+            "ahs",
+            "multicast_attachments")) {
       database.query(
           "select t.* from " + table + " t join adapters using (adapter_uid) where worker = ?",
           row -> Objects.requireNonNull(all.get(row.getLong("adapter_uid"))).read(table, row),
@@ -91,6 +107,8 @@ public final class SavedAdapter {
         qp.fail("Its worker restarted, which ended its connection and its queued work.");
       }
     }
+    ahs.forEach(verbs.datagrams()::add);
+    attachments.forEach(each -> verbs.datagrams().link(verbs.qps().require(each.qp), each.group));
   }
 
   private void read(String table, ResultSet row) throws SQLException {
@@ -118,6 +136,9 @@ public final class SavedAdapter {
       case "qps" -> qps.add(qpIn(id, row));
       case "model_state" ->
           modelRows.add(new ModelRow(row.getString("kind"), id, row.getString("value")));
+      case "ahs" -> ahs.add(AddressHandle.requestIn(row));
+      case "multicast_attachments" ->
+          attachments.add(new Attachment(id, Gid.parse(row.getString("mgid"))));
       default -> attributes.put(id, attributesIn(row));
     }
   }
@@ -146,9 +167,13 @@ public final class SavedAdapter {
     if (row.getObject("access") instanceof Integer mask) {
       set.getAccessBuilder().addAllFlags(Rights.flags(mask));
     }
-    for (FieldDescriptor field : Tables.NUMERIC_ATTRIBUTES) {
-      if (row.getObject(field.getName()) instanceof Integer value) {
-        set.setField(field, value);
+    if (row.getObject("path_mig_state") instanceof String state) {
+      set.setPathMigState(QpAttributes.MigrationState.valueOf(state));
+    }
+    for (FieldDescriptor field :
+        Iterables.concat(Tables.NUMERIC_ATTRIBUTES, Tables.TEXT_ATTRIBUTES)) {
+      if (row.getObject(field.getName()) != null) {
+        set.setField(field, row.getObject(field.getName()));
       }
     }
     return set.build();

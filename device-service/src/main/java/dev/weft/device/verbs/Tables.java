@@ -6,6 +6,7 @@ import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 
 import com.google.protobuf.Descriptors.FieldDescriptor;
+import dev.weft.api.v1.Ah;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.memory.Registration;
 import dev.weft.device.memory.Rights;
@@ -57,12 +58,23 @@ final class Tables {
           .column("made_for", TEXT);
 
   /** The attributes that are numbers. Each has a column of its own name. */
-  static final List<FieldDescriptor> NUMERIC_ATTRIBUTES =
-      QpAttributes.getDescriptor().getFields().stream()
-          .filter(field -> field.getType() == FieldDescriptor.Type.UINT32)
-          .toList();
+  static final List<FieldDescriptor> NUMERIC_ATTRIBUTES = attributesOf(FieldDescriptor.Type.UINT32);
+
+  /** The same for those that are text. */
+  static final List<FieldDescriptor> TEXT_ATTRIBUTES = attributesOf(FieldDescriptor.Type.STRING);
 
   static final Table QP_ATTRIBUTES = attributesTable();
+  static final Table AHS =
+      byId("ahs")
+          .column("pd", TEXT)
+          .column("port", INT)
+          .column("dlid", INT)
+          .column("sl", INT)
+          .column("dgid", TEXT)
+          .column("traffic_class", INT)
+          .column("flow_label", INT)
+          .column("hop_limit", INT);
+  static final Table ATTACHMENTS = byId("multicast_attachments").key("mgid", TEXT);
 
   private Tables() {}
 
@@ -99,19 +111,36 @@ final class Tables {
         qp.madeFor);
   }
 
+  static Row put(long uid, AddressHandle handle) {
+    Ah ah = handle.view();
+    return AHS.put(
+        uid,
+        handle.id(),
+        handle.pd().id,
+        ah.getPort(),
+        ah.getDlid(),
+        ah.hasSl() ? ah.getSl() : null,
+        ah.getDgid(),
+        ah.getTrafficClass(),
+        ah.getFlowLabel(),
+        ah.getHopLimit());
+  }
+
   static Row putAttributes(long uid, QueuePair qp) {
     QpAttributes set = qp.attributes();
     List<@Nullable Object> values = new ArrayList<>();
     values.add(uid);
     values.add(qp.shape.id());
     values.add(set.hasAccess() ? Rights.of(set.getAccess().getFlagsList()) : null);
-    NUMERIC_ATTRIBUTES.forEach(
-        field -> values.add(set.hasField(field) ? set.getField(field) : null));
+    values.add(set.hasPathMigState() ? set.getPathMigState().name() : null);
+    Stream.concat(NUMERIC_ATTRIBUTES.stream(), TEXT_ATTRIBUTES.stream())
+        .forEach(field -> values.add(set.hasField(field) ? set.getField(field) : null));
     return QP_ATTRIBUTES.put(values.toArray());
   }
 
   static List<Row> deleteAdapter(long uid) {
-    return Stream.of(ADAPTERS, PDS, CQS, MRS, SRQS, QPS, QP_ATTRIBUTES, ModelState.TABLE)
+    return Stream.of(
+            ADAPTERS, PDS, CQS, MRS, SRQS, QPS, QP_ATTRIBUTES, AHS, ATTACHMENTS, ModelState.TABLE)
         .map(table -> table.delete(uid))
         .toList();
   }
@@ -121,10 +150,19 @@ final class Tables {
   }
 
   private static Table attributesTable() {
-    Table table = byId("qp_attributes").column("access", INT);
+    Table table = byId("qp_attributes").column("access", INT).column("path_mig_state", TEXT);
     for (FieldDescriptor field : NUMERIC_ATTRIBUTES) {
       table = table.column(field.getName(), INT);
     }
+    for (FieldDescriptor field : TEXT_ATTRIBUTES) {
+      table = table.column(field.getName(), TEXT);
+    }
     return table;
+  }
+
+  private static List<FieldDescriptor> attributesOf(FieldDescriptor.Type type) {
+    return QpAttributes.getDescriptor().getFields().stream()
+        .filter(field -> field.getType() == type)
+        .toList();
   }
 }

@@ -49,6 +49,7 @@ public final class Verbs {
   private final Catalog<CompletionQueue> cqs;
   private final Catalog<Region> mrs;
   private final Catalog<QueuePair> qps;
+  private final Datagrams datagrams;
   private final Catalog<SharedReceiveQueue> srqs;
   private final Slots<QueuePair> qpns = new Slots<>(0, QPN_LIMIT);
   private final Slots<Region> keys = new Slots<>(1, Registration.SLOTS);
@@ -71,6 +72,7 @@ public final class Verbs {
     cqs = new Catalog<>(adapter.getName(), "CQ", limits.getMaxCq());
     mrs = new Catalog<>(adapter.getName(), "MR", limits.getMaxMr());
     qps = new Catalog<>(adapter.getName(), "QP", limits.getMaxQp());
+    datagrams = new Datagrams(this, adapter.getName(), limits.getMaxAh());
     srqs = new Catalog<>(adapter.getName(), "SRQ", limits.getMaxSrq());
   }
 
@@ -138,6 +140,10 @@ public final class Verbs {
     return srqs;
   }
 
+  public Datagrams datagrams() {
+    return datagrams;
+  }
+
   public @Nullable QueuePair qp(int qpn) {
     return qpns.get(qpn);
   }
@@ -169,6 +175,11 @@ public final class Verbs {
           "%s has %d QPs, %d SRQs and %d regions. Delete them first, or pass force=true."
               .formatted(pd.name, pd.qps.size(), shared.size(), pd.regions.size()));
     }
+    if (!force && !pd.ahs.isEmpty()) {
+      throw Errors.busy(
+          "PD_IN_USE", pd.name + " has address handles. Delete them first, or pass force=true.");
+    }
+    List.copyOf(pd.ahs).forEach(id -> datagrams.deleteAh(datagrams.ahs().require(id)));
     List.copyOf(pd.qps).forEach(qp -> deleteQp(qp, true));
     shared.forEach(srq -> deleteSrq(srq, true));
     List.copyOf(pd.regions).forEach(this::deleteMr);
@@ -285,6 +296,7 @@ public final class Verbs {
           "%s is in %s. Disconnect it first, or pass force=true."
               .formatted(qp.name(), qp.connection()));
     }
+    datagrams.release(qp, force);
     beforeQpDeleted.accept(qp);
     halt(qp);
     qps.remove(qp.shape.id());
@@ -419,7 +431,7 @@ public final class Verbs {
     return id.isEmpty() ? Long.toString(nextId++) : id;
   }
 
-  private void record(Row row) {
+  void record(Row row) {
     ledger.add(row);
     recordCursors();
   }

@@ -39,7 +39,7 @@ public final class WorkRequest implements Cloneable {
   private long compareAddMask;
   private long swapMask;
   private int rights;
-  private String ah = "";
+  @Nullable AddressVector destination;
   private int remoteQpn;
   private int remoteQkey;
 
@@ -109,7 +109,6 @@ public final class WorkRequest implements Cloneable {
     request.compareAddMask = wr.hasCompareAddMask() ? wr.getCompareAddMask() : plainMask;
     request.swapMask = wr.hasSwapMask() ? wr.getSwapMask() : -1;
     request.rights = opcode == SendWr.Opcode.REG_MR ? Rights.ofRegion(wr.getAccessList()) : 0;
-    request.ah = wr.getAh();
     request.remoteQpn = wr.getRemoteQpn();
     request.remoteQkey = wr.getRemoteQkey();
     return request;
@@ -210,9 +209,9 @@ public final class WorkRequest implements Cloneable {
     return swapMask;
   }
 
-  /** The name or id of a datagram's address handle. */
-  public String ah() {
-    return ah;
+  /** Where a datagram goes: what its address handle held when it was posted. */
+  public @Nullable AddressVector destination() {
+    return destination;
   }
 
   public int remoteQpn() {
@@ -297,7 +296,7 @@ public final class WorkRequest implements Cloneable {
   }
 
   int footprint() {
-    return FOOTPRINT + sges.footprint() + 2 * ah.length();
+    return FOOTPRINT + sges.footprint();
   }
 
   /** Copies a request that is in no queue. */

@@ -6,9 +6,15 @@ import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.Work;
 import dev.weft.device.carrier.Burst;
+import dev.weft.device.packet.ConnectedTransport;
+import dev.weft.device.packet.PacketWriter;
+import dev.weft.device.packet.Profile;
 import dev.weft.device.rc.RcTransport;
-import dev.weft.wire.ib.IbPacket;
+import dev.weft.wire.ib.Envelope;
+import dev.weft.wire.ib.Framing;
+import dev.weft.wire.ib.LrhFraming;
 import dev.weft.wire.ib.Opcode;
+import dev.weft.wire.ib.TransportPacket;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -29,13 +35,22 @@ final class RcPair {
   long now;
 
   private final List<End> ends;
-  private final List<RcTransport> transports = new ArrayList<>();
-  private final IbPacket packet = new IbPacket();
+  private final List<ConnectedTransport> transports = new ArrayList<>();
+  private final Framing framing = new LrhFraming();
+  private final Envelope envelope = new Envelope();
+  private final TransportPacket packet = new TransportPacket();
+  private final PacketWriter writer;
   private final Burst burst = new Burst();
 
   /** The attributes override the usual ones at both ends. */
   RcPair(End a, End b, QpAttributes.Builder attributes) {
+    this(a, b, attributes, Profile.STANDARD);
+  }
+
+  RcPair(End a, End b, QpAttributes.Builder attributes, Profile profile) {
     ends = List.of(a, b);
+    writer = new PacketWriter(framing, profile.psn());
+    writer.open(burst, 0xFFFF, true).dlid = 1;
     for (End end : ends) {
       end.qp.set(
           Work.rtr(1, end.qp.qpn())
@@ -43,7 +58,7 @@ final class RcPair {
               .mergeFrom(attributes.build())
               .build());
       end.qp.enter(Qp.State.RTS);
-      transports.add(new RcTransport(end.qp, packet));
+      transports.add(new RcTransport(end.qp, profile, () -> false));
       transports.getLast().startSending();
     }
   }
@@ -57,11 +72,11 @@ final class RcPair {
         transports.get(from).expire(now);
       }
       if (isUp(from)) {
-        transports.get(from).transmitResponses(burst, 1);
+        transports.get(from).transmitResponses(writer);
         deliver(to);
       }
       if (isUp(from)) {
-        transports.get(from).transmitRequests(burst, 1, now);
+        transports.get(from).transmitRequests(writer, now);
         deliver(to);
       }
     }
@@ -95,9 +110,9 @@ final class RcPair {
     return sent.stream().map(bytes -> view(bytes).opcode()).toList();
   }
 
-  static IbPacket view(byte[] bytes) {
-    var view = new IbPacket();
-    assertThat(view.parse(bytes, 0, bytes.length)).isNull();
+  static TransportPacket view(byte[] bytes) {
+    var view = new TransportPacket();
+    assertThat(new LrhFraming().parse(bytes, 0, bytes.length, new Envelope(), view)).isNull();
     return view;
   }
 
@@ -114,8 +129,13 @@ final class RcPair {
         });
     burst.clear();
     for (byte[] bytes : arriving) {
-      if (isUp(to) && packet.parse(bytes, 0, bytes.length) == null) {
-        transports.get(to).receive(packet, now);
+      if (!isUp(to) || framing.parse(bytes, 0, bytes.length, envelope, packet) != null) {
+        continue;
+      }
+      if (packet.opcode().isResponse()) {
+        transports.get(to).receiveResponse(packet, now);
+      } else {
+        transports.get(to).receiveRequest(packet);
       }
     }
   }

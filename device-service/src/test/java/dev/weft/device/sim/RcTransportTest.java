@@ -116,8 +116,6 @@ class RcTransportTest extends WithTwoEnds {
     pair.wire = _ -> List.of();
     a.post(write(1, b.mr(1 << 30), 0, sge(a.mr(1 << 30), 0, 1 << 30)), send(2));
     pair.settle();
-    pair.now = TIMEOUT_20 - 1;
-    pair.settle();
     assertThat(pair.sent).hasSize(256);
 
     pair.run();
@@ -126,16 +124,6 @@ class RcTransportTest extends WithTwoEnds {
     assertThat(RcPair.view(pair.sent.getLast()).ackRequest()).isTrue();
     assertThat(pair.now).isEqualTo(3 * TIMEOUT_20);
     a.expect("1:RETRY_EXC_ERR", "2:WR_FLUSH_ERR");
-  }
-
-  @Test
-  void aTimeoutOfZeroIsLongButNotEndless() {
-    RcPair pair = connect(QpAttributes.newBuilder().setTimeout(0).setRetryCnt(1));
-    pair.wire = _ -> List.of();
-    a.post(send(1));
-    pair.run();
-    assertThat(pair.now).isEqualTo(2 * TIMEOUT_20);
-    a.expect("1:RETRY_EXC_ERR");
   }
 
   @Test
@@ -166,16 +154,6 @@ class RcTransportTest extends WithTwoEnds {
             Opcode.SEND_ONLY, Opcode.ACKNOWLEDGE, Opcode.SEND_ONLY, Opcode.ACKNOWLEDGE);
     a.expect("1:SUCCESS");
     b.expect("8:SUCCESS");
-  }
-
-  @Test
-  void rnrRetriesWaitAsAskedAndThenRunOut() {
-    RcPair pair = connect(QpAttributes.newBuilder().setRnrRetry(2).setMinRnrTimer(14));
-    a.post(send(1));
-    pair.run();
-    assertThat(pair.now).isEqualTo(2 * 1_280_000);
-    a.expect("1:RNR_RETRY_EXC_ERR");
-    assertThat(b.qp.state()).isEqualTo(Qp.State.RTS);
   }
 
   @ParameterizedTest

@@ -11,6 +11,7 @@ import dev.weft.api.internal.v1.Path;
 import dev.weft.api.internal.v1.PathTraffic;
 import dev.weft.api.internal.v1.WorkerServiceGrpc;
 import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.SendWr;
 import dev.weft.device.Work;
 import dev.weft.device.carrier.Burst;
 import dev.weft.device.carrier.Carrier;
@@ -27,7 +28,10 @@ import dev.weft.device.path.Transmitter;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
-import dev.weft.wire.ib.IbPacket;
+import dev.weft.wire.ib.Envelope;
+import dev.weft.wire.ib.Flaw;
+import dev.weft.wire.ib.LrhFraming;
+import dev.weft.wire.ib.TransportPacket;
 import io.grpc.Server;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
@@ -113,9 +117,12 @@ class WireTapTest extends WithTwoEnds implements Carrier {
     List<PathTraffic> traffic = sendAll(fault("corrupt {probability: 1}", 1));
 
     assertThat(arrivals(PACKETS))
-        .extracting(packet -> new IbPacket().parse(packet, 0, packet.length))
+        .extracting(
+            packet ->
+                new LrhFraming()
+                    .parse(packet, 0, packet.length, new Envelope(), new TransportPacket()))
         .doesNotContainNull()
-        .contains(IbPacket.Flaw.BAD_VCRC);
+        .contains(Flaw.BAD_VCRC);
     assertThat(traffic).extracting(PathTraffic::getDamagedAt).containsOnly(3);
   }
 
@@ -220,7 +227,8 @@ class WireTapTest extends WithTwoEnds implements Carrier {
           engine.modify(a.qp, Qp.State.INIT, Work.init().setPkeyIndex(1).build());
           engine.modify(a.qp, Qp.State.RTR, Work.rtr(2, 2).build());
           engine.modify(a.qp, Qp.State.RTS, Work.rts().setSqPsn(0).setTimeout(31).build());
-          IntStream.range(0, PACKETS).forEach(id -> a.post(Work.send(id)));
+          IntStream.range(0, PACKETS)
+              .forEach(id -> a.post(Work.send(id).setOpcode(SendWr.Opcode.RDMA_WRITE)));
         });
     List<PathTraffic> traffic = new ArrayList<>();
     await()

@@ -1,0 +1,30 @@
+package dev.weft.device.ib;
+
+import dev.weft.device.path.Route;
+import dev.weft.device.verbs.AddressVector;
+import dev.weft.wire.ib.Envelope;
+import dev.weft.wire.ib.Framing;
+import java.util.List;
+
+/** All that the transport needs to know of the link under it: its headers and its addresses. */
+public interface LinkLayer {
+  Framing framing();
+
+  /** Refuses an address that this link cannot send to. */
+  void check(AddressVector to);
+
+  /** The way to an address, in the partition with this 15-bit key. */
+  Route route(AddressVector to, int partition);
+
+  /** Addresses the packets that are about to take a current route. */
+  void address(Envelope envelope, AddressVector to, Route route);
+
+  /** Says whether a packet that is not multicast is meant for the port that it came in by. */
+  boolean isFor(Envelope envelope, int port);
+
+  /** Says whether a packet comes from the far end of a path. */
+  boolean isFrom(Envelope envelope, AddressVector peer);
+
+  /** A port's P_Key table as it is now. */
+  List<Integer> pkeys(int port);
+}

@@ -1,0 +1,17 @@
+package dev.weft.wire.ib;
+
+/** A packet's addresses, whatever headers hold them. It is filled in again for each use. */
+public final class Envelope {
+  public int slid;
+  public int dlid;
+  public int serviceLevel;
+
+  /** It has a GRH. The fields below mean nothing without one. */
+  public boolean global;
+
+  public Gid sgid = Gid.ZERO;
+  public Gid dgid = Gid.ZERO;
+  public int trafficClass;
+  public int flowLabel;
+  public int hopLimit;
+}
