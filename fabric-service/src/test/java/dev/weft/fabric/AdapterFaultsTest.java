@@ -27,18 +27,25 @@ class AdapterFaultsTest {
       var lab = new Lab(rig, "lab");
       refusal(Code.INVALID_ARGUMENT, "INVALID_FAULT", () -> lab.inject("pack {}"));
       refusal(Code.INVALID_ARGUMENT, "INVALID_FAULT", () -> lab.inject("adapter: 'a' bad_crc {}"));
-      refusal(Code.INVALID_ARGUMENT, "INVALID_FAULT", () -> new Lab(rig, "other").inject("adapter: 'a' pack {}"));
+      refusal(
+          Code.INVALID_ARGUMENT,
+          "INVALID_FAULT",
+          () -> new Lab(rig, "other").inject("adapter: 'a' pack {}"));
       lab.events();
 
       Fault fault = lab.inject("adapter: 'a' pack { fpdus: 3 }");
 
-      assertThat(lab.events()).extracting(Event::getMessage).containsExactly("The pack fault on adapters/a started.");
+      assertThat(lab.events())
+          .extracting(Event::getMessage)
+          .containsExactly("The pack fault on adapters/a started.");
       String nodeId = node.substring(node.lastIndexOf('/') + 1);
       assertThat(lab.node(nodeId).getUnresponsive()).isFalse();
 
       rig.restart();
       try (DirectoryCache directory = rig.watch()) {
-        assertThat(directory.requireAdapter("a").getFaultsList()).extracting(Fault::getPack).containsExactly(fault.getPack());
+        assertThat(directory.requireAdapter("a").getFaultsList())
+            .extracting(Fault::getPack)
+            .containsExactly(fault.getPack());
         lab.lift(fault);
         assertThat(directory.requireAdapter("a").getFaultsList()).isEmpty();
 

@@ -298,6 +298,45 @@ class NesTest {
     rest.tryGet(pair.a + "/nes").refused(400, "model is nes");
   }
 
+  @Test
+  void aQpStaysInPauModeForItsNextConnection() {
+    connect("", "'split': {'sizes': [62]}");
+    deliver(100);
+    rest.post(pair.a + "/faults:reset", "{}");
+    rest.post(name(pair.sender.connection()) + ":disconnect", "{}");
+    pair.once(name(pair.receiver.connection()), c -> c.get("state").asString().equals("CLOSED"));
+    End.listen(rest, pair.a, true);
+
+    var again = new End(rest, connectFromNes("'qp': '%s',".formatted(pair.receiver.qp())).ok());
+    again.roundTrip(again.peer().register(100), 1);
+
+    assertThat(frames()).anyMatch(frame -> frame.get("fragments").toString().equals("[120]"));
+    assertThat(count("pauQpsCreated")).isEqualTo(1);
+  }
+
+  @Test
+  void mpaIsRevision1WithCrcsAndRevision2IsPeerToPeer() {
+    connect("");
+    End.listen(rest, pair.a, true);
+
+    JsonNode plain = connectFromNes("").ok().at("/mpa/agreed");
+    JsonNode second = connectFromNes("'mpa': {'revision': 2},").ok().at("/mpa/agreed");
+
+    assertThat(plain.get("revision").asInt()).isEqualTo(1);
+    assertThat(plain.get("crc").asBoolean()).isTrue();
+    assertThat(second.get("rtr").asString()).isIn("READ", "WRITE");
+    connectFromNes("'mpa': {'revision': 2, 'peerToPeer': false},").refused(400, "peerToPeer");
+  }
+
+  private Rest.Answer connectFromNes(String fields) {
+    return rest.tryPost(
+        "connections",
+        "{" + fields + "'adapter': '%s', 'peer': '%s', 'port': %d}",
+        pair.b,
+        pair.a,
+        End.PORT);
+  }
+
   private void connect(String options, String... senderFaults) {
     pair = new IwarpPair(rest, false, "'model': 'nes', 'options': {'nes': {" + options + "}}", "");
     for (String fault : senderFaults) {
