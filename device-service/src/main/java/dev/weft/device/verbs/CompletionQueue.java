@@ -180,7 +180,7 @@ public final class CompletionQueue {
   private void serve() {
     while (!entries.isEmpty() && !polls.isEmpty()) {
       Poll poll = polls.remove();
-      verbs.hooks.polled(this, entries.handOver(poll.max, poll.answer));
+      entries.handOver(poll.max, poll.answer);
     }
     while (notifications > 0 && !waits.isEmpty()) {
       if (waits.remove().complete(notifications)) {

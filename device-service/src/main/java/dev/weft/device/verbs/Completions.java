@@ -41,16 +41,14 @@ final class Completions {
     return taken;
   }
 
-  /** Answers with the first few. They leave only if nobody answered first. Returns how many did. */
-  int handOver(int max, CompletableFuture<List<Completion>> answer) {
+  /** Answers with the first few. They leave only if nobody answered first. */
+  void handOver(int max, CompletableFuture<List<Completion>> answer) {
     List<Completion> taken = new ArrayList<>(Math.min(max, size));
     for (WorkRequest done = first; done != null && taken.size() < max; done = done.nextDone) {
       taken.add(done.completion());
     }
-    if (!answer.complete(taken)) {
-      return 0;
+    if (answer.complete(taken)) {
+      taken.forEach(_ -> remove().retire());
     }
-    taken.forEach(_ -> remove().retire());
-    return taken.size();
   }
 }

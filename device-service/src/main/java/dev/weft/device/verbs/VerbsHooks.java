@@ -2,7 +2,6 @@ package dev.weft.device.verbs;
 
 import com.google.protobuf.Message;
 import dev.weft.api.v1.AsyncEvent;
-import dev.weft.api.v1.Completion;
 import dev.weft.kit.error.ApiException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -58,11 +57,6 @@ public interface VerbsHooks {
     return capacity;
   }
 
-  /** The status that a user sees for a failure. */
-  default Completion.Status shown(Completion.Status failure) {
-    return failure;
-  }
-
   /** Is told that a CQ has one more entry. */
   default void completed(CompletionQueue cq) {}
 
@@ -80,6 +74,4 @@ public interface VerbsHooks {
   default void notifying(CompletionQueue cq, Runnable deliver) {
     deliver.run();
   }
-
-  default void polled(CompletionQueue cq, int completions) {}
 }

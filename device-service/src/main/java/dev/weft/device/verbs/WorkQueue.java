@@ -199,7 +199,7 @@ public final class WorkQueue {
         qp.verbs.counters().sendFailed(status);
       }
     }
-    done.status = status == Completion.Status.SUCCESS ? status : qp.verbs.hooks.shown(status);
+    done.status = status;
     done.byteLength = byteLength;
     done.flushReason = flushReason;
     if (qp.verbs.hooks.freesSlotsOnPoll()) {

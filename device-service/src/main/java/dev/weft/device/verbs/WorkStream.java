@@ -101,7 +101,7 @@ public final class WorkStream implements Poster {
   private void turn() {
     turnQueued = false;
     if (taker != null && !done.isEmpty()) {
-      var _ = done.handOver(MAX_UNTAKEN, taker);
+      done.handOver(MAX_UNTAKEN, taker);
       taker = null;
     }
     try {

@@ -30,8 +30,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Neither posts nor events can fill the heap. */
-class BoundsTest {
+/** One adapter with no engine: its events, and the bounds that keep it from filling the heap. */
+class BareAdapterTest {
   private final String database = TestDatabase.create();
   @AutoClose private final ServiceKit kit = new ServiceKit("device", database);
   @AutoClose private final EventLoop loop = new EventLoop("bounds");
@@ -89,6 +89,21 @@ class BoundsTest {
     String lost = "select attributes ->> 'count' from device.events where type = 'EVENTS_LOST'";
     Rig.waitFor(() -> TestDatabase.query(database, lost).equals(List.of("2000")));
     assertThat(loop.call(verbs.events()::recent)).hasSize(1_000);
+  }
+
+  @Test
+  void aPortThatGetsItsLidAndComesUpSaysBoth() {
+    var down = AdapterEntry.Port.newBuilder().setNumber(2).build();
+    var up = down.toBuilder().setLid(9).setActive(true).build();
+
+    loop.await(
+        () ->
+            List.of(List.of(down), List.of(up), List.<AdapterEntry.Port>of())
+                .forEach(verbs.events()::follow));
+
+    assertThat(loop.call(verbs.events()::recent))
+        .extracting(event -> event.getType() + " " + event.getPort())
+        .containsExactly("LID_CHANGE 2", "PORT_ACTIVE 2", "PORT_ERR 2");
   }
 
   private void churn(Random random) {
