@@ -61,6 +61,11 @@ final class FpduCutter {
     return wantsMarkers;
   }
 
+  /** How far a position is from the first FPDU. */
+  long offsetOf(long position) {
+    return position - frameLength;
+  }
+
   boolean awaitsFirstFpdu() {
     return end == frameLength;
   }

@@ -23,9 +23,10 @@ final class TcpFlow {
   private static final String REPLAYED = "Replayed: it came before the capture began.";
   private static final String OVERTOOK = "It arrived ahead of its turn.";
   private static final String REPEATED = "Its bytes have come before.";
-  private static final String OUT_OF_STEP = "Payload left out: the start of its FPDU was not seen.";
+  private static final String OUT_OF_STEP = "Payload left out: part of its FPDU was not seen.";
   private static final String MOVED = "Cut so that Wireshark can follow the FPDUs.";
   private static final String MADE_UP = "Made up: Wireshark counts markers from the first FPDU.";
+  private static final String ENDS_AT_MARKER = "Payload left out: Wireshark loses step on an FPDU that ends at a marker.";
   private static final int MARKER_PERIOD = 512;
 
   /** An RDMA Write of no bytes, as the first FPDU of a stream with markers. */
@@ -178,9 +179,14 @@ final class TcpFlow {
 
     /** The stream may have gone on with bytes that came before the capture began. */
     private void rejoin() {
-      if (!outbound && !early.isEmpty() && stream.taken() > cutter.end()) {
-        cutter.flush(piece(lastAck, ""));
+      if (!outbound && begun && stream.taken() > cutter.end()) {
+        long from = cutter.cut();
+        int orphaned = (int) (cutter.end() - from);
+        cutter.resumeAt(from);
         resumeAt(stream.taken());
+        if (orphaned > 0) {
+          leaveOut(from, lastAck, orphaned, OUT_OF_STEP);
+        }
         drain();
       }
     }
@@ -238,6 +244,10 @@ final class TcpFlow {
     private FpduCutter.Pieces piece(long ack, String comment) {
       return (position, bytes, start, length, recut) -> {
         frames.load(bytes, start, length);
+        if (length >= MARKER_PERIOD && other().cutter.wantsMarkers() && cutter.offsetOf(position + length) % MARKER_PERIOD == 0) {
+          leaveOut(position, ack, length, ENDS_AT_MARKER);
+          return;
+        }
         String note = recut && comment.isEmpty() && stream.hasSegments() ? MOVED : comment;
         frames.add(outbound, headers, ACK, sequence(position), acknowledge(ACK, ack), length, note);
       };
