@@ -1,26 +1,24 @@
 package dev.weft.it;
 
-import java.io.UncheckedIOException;
-
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.weft.it.rig.Rest;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.weft.it.rig.TwoHosts;
-import dev.weft.it.rig.WeftUp;
-
 import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.End;
+import dev.weft.it.rig.Rest;
+import dev.weft.it.rig.TwoHosts;
+import dev.weft.it.rig.WeftUp;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
 
 /** A capture's life: its bounds, its file, and what a crash leaves of it. */
 class CaptureTest {
@@ -31,10 +29,13 @@ class CaptureTest {
       End client = hosts.connect();
       JsonNode remote = client.peer().register(65_536);
       Map<String, JsonNode> ended = new HashMap<>();
-      for (String bound : List.of("'maxPackets': 5, 'snapLength': 64", "'maxBytes': 10000", "'maxDuration': '0.2s'")) {
+      for (String bound :
+          List.of(
+              "'maxPackets': 5, 'snapLength': 64", "'maxBytes': 10000", "'maxDuration': '0.2s'")) {
         String capture = name(rest.post(hosts.a() + "/captures", "{" + bound + "}"));
         client.roundTrip(remote, 1);
-        JsonNode last = await().until(() -> rest.get(capture), now -> text(now, "state").equals("ENDED"));
+        JsonNode last =
+            await().until(() -> rest.get(capture), now -> text(now, "state").equals("ENDED"));
         assertThat(rest.post(capture + ":stop", "{}")).isEqualTo(last);
         assertThat(rest.download(capture + ":download").body()).hasSize(last.get("bytes").asInt());
         ended.put(text(last, "endReason"), last);
@@ -66,16 +67,19 @@ class CaptureTest {
       assertThat(rest.list(captures + "?pageSize=10")).hasSize(64);
       rest.tryPost(hosts.b() + "/captures", "{}").refused(429, "limit of 64");
       rest.delete(hosts.a() + "?force=true");
-      assertThat(rest.post(hosts.b() + "/captures", "{}").get("state").asString()).isEqualTo("RUNNING");
+      assertThat(rest.post(hosts.b() + "/captures", "{}").get("state").asString())
+          .isEqualTo("RUNNING");
     }
   }
 
   @Test
-  void aCrashEndsACaptureAndAResponderComesBackWithNothingLeftOver(@TempDir Path data) throws IOException {
+  void aCrashEndsACaptureAndAResponderComesBackWithNothingLeftOver(@TempDir Path data)
+      throws IOException {
     try (var weft = new WeftUp("--data", data.toString())) {
       Rest rest = weft.rest();
       TwoHosts hosts = TwoHosts.on(rest, "iwarp");
-      rest.post("listeners", "{'adapter': '%s', 'port': %d, 'responder': 'ECHO'}", hosts.a(), End.PORT);
+      rest.post(
+          "listeners", "{'adapter': '%s', 'port': %d, 'responder': 'ECHO'}", hosts.a(), End.PORT);
       String stopped = name(rest.post(hosts.a() + "/captures", "{}"));
       String running = name(rest.post(hosts.b() + "/captures", "{}"));
       echo(hosts);

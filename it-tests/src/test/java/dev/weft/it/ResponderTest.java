@@ -10,6 +10,7 @@ import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
 import dev.weft.wire.rping.Advertisement;
+import dev.weft.wire.rping.PingText;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,6 +87,35 @@ class ResponderTest {
       assertThat(text(silent, "closeReason")).isEqualTo("RESPONDER_FAILED");
       assertThat(text(silent, "closeMessage")).contains("silent");
       assertThat(rest.list(hosts.b() + "/mrs")).isEmpty();
+    }
+  }
+
+  @Test
+  void everyModelAnswersAPing() {
+    for (JsonNode model : rest.list("models")) {
+      String adapter = name(rest.post("adapters", "{'model': '%s'}", name(model)));
+      String other = name(rest.post("adapters", "{'model': '%s'}", name(model)));
+      try {
+        rest.post(
+            "listeners", "{'adapter': '%s', 'port': %d, 'responder': 'RPING'}", adapter, End.PORT);
+        End client = End.connect(rest, other, adapter);
+        byte[] text = PingText.of(0, PingText.MAX_SIZE);
+        JsonNode sink = client.register(text.length);
+        for (JsonNode lent : List.of(client.register(text), sink)) {
+          var advertisement =
+              new Advertisement(
+                  Long.parseLong(text(lent, "address")),
+                  (int) lent.get("rkey").asLong(),
+                  text.length);
+          client.postRecv(1, client.register(Advertisement.LENGTH));
+          client.postSend(2, client.register(advertisement.encode()));
+          client.poll(2);
+        }
+        assertThat(client.read(sink)).as(name(model)).isEqualTo(text);
+      } finally {
+        rest.delete(adapter + "?force=true");
+        rest.delete(other + "?force=true");
+      }
     }
   }
 

@@ -7,11 +7,13 @@ import dev.weft.api.v1.CreateAdapterRequest;
 import dev.weft.api.v1.CreateConnectionRequest;
 import dev.weft.api.v1.DeleteAdapterRequest;
 import dev.weft.api.v1.GetAdapterRequest;
+import dev.weft.kit.resource.Ipv4;
 import dev.weft.kit.resource.Names;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 
 /**
  * Finds the adapters that the options mean, or makes one for this run.
@@ -38,11 +40,19 @@ public record Ends(Session session, String adapter, String address) {
       return get(adapter);
     }
     if (InetAddresses.isInetAddress(address)) {
+      if (Ipv4.isMadeUp(Ipv4.parse("-a", address))) {
+        throw new IllegalArgumentException(
+            address
+                + " has meaning only inside a fabric. Give its adapter's id in -a, or give --adapter.");
+      }
       return onHost(sourceFor(InetAddresses.forString(address)));
     }
     Adapter peer = get(address);
     return make(
-        CreateAdapterRequest.newBuilder().setModel(peer.getModel()).setFabric(peer.getFabric()));
+        CreateAdapterRequest.newBuilder()
+            .setModel(peer.getModel())
+            .setFabric(peer.getFabric())
+            .setHostAddress(peer.getHostAddress()));
   }
 
   public CreateConnectionRequest.Builder target() {
@@ -57,6 +67,11 @@ public record Ends(Session session, String adapter, String address) {
     try (var probe = new DatagramSocket()) {
       probe.connect(new InetSocketAddress(peer, 1));
       return probe.getLocalAddress().getHostAddress();
+    } catch (SocketException e) {
+      throw new IOException(
+          "this machine cannot reach %s. Check -a, or give --adapter."
+              .formatted(peer.getHostAddress()),
+          e);
     }
   }
 

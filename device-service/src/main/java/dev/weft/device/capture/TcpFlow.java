@@ -26,7 +26,8 @@ final class TcpFlow {
   private static final String OUT_OF_STEP = "Payload left out: part of its FPDU was not seen.";
   private static final String MOVED = "Cut so that Wireshark can follow the FPDUs.";
   private static final String MADE_UP = "Made up: Wireshark counts markers from the first FPDU.";
-  private static final String ENDS_AT_MARKER = "Payload left out: Wireshark loses step on an FPDU that ends at a marker.";
+  private static final String ENDS_AT_MARKER =
+      "Payload left out: Wireshark loses step on an FPDU that ends at a marker.";
   private static final int MARKER_PERIOD = 512;
 
   /** An RDMA Write of no bytes, as the first FPDU of a stream with markers. */
@@ -244,7 +245,9 @@ final class TcpFlow {
     private FpduCutter.Pieces piece(long ack, String comment) {
       return (position, bytes, start, length, recut) -> {
         frames.load(bytes, start, length);
-        if (length >= MARKER_PERIOD && other().cutter.wantsMarkers() && cutter.offsetOf(position + length) % MARKER_PERIOD == 0) {
+        if (length >= MARKER_PERIOD
+            && other().cutter.wantsMarkers()
+            && cutter.offsetOf(position + length) % MARKER_PERIOD == 0) {
           leaveOut(position, ack, length, ENDS_AT_MARKER);
           return;
         }

@@ -1,39 +1,37 @@
 package dev.weft.device.capture;
 
-import java.util.HashSet;
-import java.util.Set;
-
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.nio.ByteBuffer;
-import java.util.Collections;
-import dev.weft.wire.iwarp.DdpSegment;
-import java.nio.file.Files;
-import dev.weft.wire.iwarp.Fpdu;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import dev.weft.wire.mpa.MpaFrame;
-import java.util.NavigableSet;
-import java.nio.file.Path;
-import dev.weft.wire.pcapng.Pcapng;
-import java.util.Random;
-import dev.weft.wire.iwarp.RdmapOpcode;
-import java.util.stream.Stream;
-import dev.weft.wire.iwarp.StreamBuffer;
-import dev.weft.device.iwarp.StreamProgress;
-import org.junit.jupiter.api.Tag;
-import dev.weft.wire.pcapng.TcpHeaders;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.TreeSet;
-import dev.weft.testkit.Tshark;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.device.iwarp.Link;
+import dev.weft.device.iwarp.StreamProgress;
+import dev.weft.testkit.Tshark;
+import dev.weft.wire.iwarp.DdpSegment;
+import dev.weft.wire.iwarp.Fpdu;
+import dev.weft.wire.iwarp.RdmapOpcode;
+import dev.weft.wire.iwarp.StreamBuffer;
+import dev.weft.wire.mpa.MpaFrame;
+import dev.weft.wire.pcapng.Pcapng;
+import dev.weft.wire.pcapng.TcpHeaders;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** However a stream is cut and reordered, and wherever a capture begins, tshark can follow it. */
 @Tag("interop")
@@ -83,7 +81,10 @@ class TcpFlowTest {
           endAtMarkers.add(number);
         }
         int at = starts.last();
-        DdpSegment write = new DdpSegment().begin(buffer, at + Fpdu.SEGMENT_OFFSET, RdmapOpcode.WRITE, true, payload).tagged(number, 0);
+        DdpSegment write =
+            new DdpSegment()
+                .begin(buffer, at + Fpdu.SEGMENT_OFFSET, RdmapOpcode.WRITE, true, payload)
+                .tagged(number, 0);
         starts.add(at + framing.seal(buffer, at, write.length()));
       }
     }
@@ -127,15 +128,17 @@ class TcpFlowTest {
     file.get(0, bytes);
     var tshark = new Tshark(Files.write(folder.resolve("flows.pcapng"), bytes));
 
-    Files.write(Path.of("/tmp/cap/f.pcapng"), bytes);
     Map<Integer, List<Integer>> decoded = new HashMap<>();
-    for (String line : tshark.fields("tcp.srcport", "tcp.dstport", "iwarp_ddp.stag", "_ws.malformed")) {
+    for (String line :
+        tshark.fields("tcp.srcport", "tcp.dstport", "iwarp_ddp.stag", "_ws.malformed")) {
       String[] fields = line.split(",", -1);
       int seed = Math.max(Integer.parseInt(fields[0]), Integer.parseInt(fields[1])) - FIRST_PORT;
       assertThat(fields[3]).as("seed %d", seed).isEmpty();
       Stream.of(fields[2].split("\\+"))
           .filter(stag -> !stag.isEmpty())
-          .forEach(stag -> decoded.computeIfAbsent(seed, _ -> new ArrayList<>()).add(Integer.decode(stag)));
+          .forEach(
+              stag ->
+                  decoded.computeIfAbsent(seed, _ -> new ArrayList<>()).add(Integer.decode(stag)));
     }
     for (int seed = 0; seed < STREAMS; seed++) {
       assertThat(decoded.getOrDefault(seed, List.of()))
@@ -171,10 +174,22 @@ class TcpFlowTest {
     long takenBefore = script.taken();
     boolean waits = script.receives && takenBefore < inStep;
 
-    var flow = new TcpFlow(script, script.built(), new TcpHeaders(1, 7_471, 2, FIRST_PORT + seed), new TcpFrames(sink));
+    var flow =
+        new TcpFlow(
+            script,
+            script.built(),
+            new TcpHeaders(1, 7_471, 2, FIRST_PORT + seed),
+            new TcpFrames(sink));
     flow.catchUp(!script.receives, Link.ACK, segments.get(missed)[0]);
     for (int[] segment : segments.subList(missed, segments.size())) {
-      flow.onSegment(!script.receives, Link.ACK, segment[0], script.reply.length, ByteBuffer.wrap(script.bytes), segment[0], segment[1] - segment[0]);
+      flow.onSegment(
+          !script.receives,
+          Link.ACK,
+          segment[0],
+          script.reply.length,
+          ByteBuffer.wrap(script.bytes),
+          segment[0],
+          segment[1] - segment[0]);
       script.arrived.set(segment[0], segment[1]);
       if (waits && script.taken() > takenBefore) {
         // Only the stream knows where an FPDU that began before the capture ends.
@@ -183,6 +198,9 @@ class TcpFlowTest {
       }
     }
     flow.flush();
-    return IntStream.rangeClosed(1 + script.starts.headSet((int) inStep).size(), FPDUS).filter(number -> !script.endAtMarkers.contains(number)).boxed().toList();
+    return IntStream.rangeClosed(1 + script.starts.headSet((int) inStep).size(), FPDUS)
+        .filter(number -> !script.endAtMarkers.contains(number))
+        .boxed()
+        .toList();
   }
 }
