@@ -59,7 +59,9 @@ class CaptureTest {
       rest.tryPost(captures, "{'id': 'first'}").refused(409, "already exists");
       rest.tryPost(captures, "{}").refused(400, first, "Stop it first");
       assertThat(rest.download(first + ":download").headers().firstValue("Content-Disposition"))
-          .hasValue("attachment; filename=\"%s-first.pcapng\"".formatted(hosts.a().split("/")[1]));
+          .hasValue(
+              "attachment; filename=\"%s-first.pcapng\""
+                  .formatted(hosts.a().replace("adapters/", "")));
       rest.delete(first);
       for (int i = 0; i < 64; i++) {
         rest.post(name(rest.post(captures, "{}")) + ":stop", "{}");
