@@ -38,7 +38,8 @@ class SegmenterTest {
     fpdus.addAll(List.of(1024, 600));
 
     assertThat(take(9))
-        .containsExactly("0+256", "512+256", "768+256", "256+256", "1024+256", "1536+88", "1280+256");
+        .containsExactly(
+            "0+256", "512+256", "768+256", "256+256", "1024+256", "1536+88", "1280+256");
   }
 
   @Test
@@ -53,14 +54,16 @@ class SegmenterTest {
   }
 
   private void set(String... texts) {
-    faults.follow(Stream.of(texts).map(text -> ProtoText.read(text, Fault.newBuilder()).build()).toList());
+    faults.follow(
+        Stream.of(texts).map(text -> ProtoText.read(text, Fault.newBuilder()).build()).toList());
   }
 
   private List<String> take(int most) {
     Segmenter segmenter = faults.segmenter();
     List<String> segments = new ArrayList<>();
     for (int length;
-        segments.size() < most && (length = segmenter.next(ByteBuffer.allocate(LIMIT), 0, LIMIT)) > 0;
+        segments.size() < most
+            && (length = segmenter.next(ByteBuffer.allocate(LIMIT), 0, LIMIT)) > 0;
         given += length) {
       segments.add((given + segmenter.displacement()) + "+" + length);
     }
