@@ -19,6 +19,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Each test ends by checking that a sound connection to the same listener came to no harm. */
 class BrokenPeerTest {
+  private static final int BUFFERS_OF_A_LOOP = 64;
+
   private final Rest rest = WeftUp.shared().rest();
   private final Linked pair = Linked.at(rest, "iwarp", Linked.LOOPBACK);
   private final End sound = pair.connect();
@@ -84,25 +86,41 @@ class BrokenPeerTest {
 
   /** They stall together, since each takes 8 s. */
   @Test
-  void peersThatStallOrNeverReadTimeOut() throws IOException {
+  void peersThatStallOrNeverReadTimeOutAsADownLinkDoes() throws IOException {
+    JsonNode c = rest.get(Linked.adapter(rest, "iwarp", Linked.LOOPBACK));
+    End unplugged = new Linked(rest, name(c), pair.b(), pair.listener()).connect();
+    JsonNode linkDown =
+        rest.post(
+            c.get("fabric").asString() + "/faults",
+            "{'fabricPort': %s, 'linkDown': {}}",
+            c.at("/fabricPorts/0"));
+    unplugged.postSend(1, unplugged.register(1));
     RawPeer silent = peer(pair.port());
     RawPeer midHandshake = peer(pair.port()).send(Arrays.copyOf(RawPeer.request(0), 10));
     RawPeer midFrame = peer(pair.port());
     End cut = midFrame.establish(rest, pair.b());
     midFrame.send(Arrays.copyOf(RawPeer.write(1, 0, new byte[60_000]), 50_000));
-    RawPeer deaf = peer(pair.port());
-    End unheard = deaf.establish(rest, pair.b());
-    deaf.send(RawPeer.write(0, 0, new byte[0]));
-    JsonNode large = unheard.register(256 << 20);
-    unheard.postRdma("RDMA_WRITE", large, large);
+    JsonNode large = sound.peer().register(256 << 20);
+    List<End> unheard = new ArrayList<>();
+    while (unheard.size() <= BUFFERS_OF_A_LOOP) {
+      RawPeer deaf = peer(pair.port());
+      unheard.add(deaf.establish(rest, pair.b()));
+      deaf.send(RawPeer.write(0, 0, new byte[0]));
+    }
+    unheard.forEach(end -> end.postRdma("RDMA_WRITE", large, large));
 
     sound.roundTrip(sound.peer().register(70_000), 2);
 
     assertThat(silent.readToEnd()).isEmpty();
     assertThat(midHandshake.readToEnd()).isEmpty();
     assertCloses(cut, "TIMED_OUT");
-    assertCloses(unheard, "TIMED_OUT");
-    assertThat(unheard.poll(1).getFirst().get("status").asString()).isEqualTo("WR_FLUSH_ERR");
+    for (End end : unheard) {
+      assertCloses(end, "TIMED_OUT");
+      assertThat(end.poll(1).getFirst().get("status").asString()).isEqualTo("WR_FLUSH_ERR");
+    }
+    assertCloses(unplugged, "TIMED_OUT");
+    rest.delete(name(linkDown));
+    rest.delete(name(c));
   }
 
   @Test

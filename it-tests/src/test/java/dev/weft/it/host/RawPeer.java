@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.time.Duration;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Linked;
 import dev.weft.it.rig.Rest;
@@ -67,7 +68,7 @@ record RawPeer(Socket socket) implements AutoCloseable {
   /** Finishes MPA's start-up, and returns Weft's end. */
   End establish(Rest rest, String adapter) throws IOException {
     assertThat(start()).isTrue();
-    return await()
+    return await().pollInterval(Duration.ofMillis(5))
         .until(
             () ->
                 rest.list("connections?state=ESTABLISHED&adapter=" + adapter).stream()

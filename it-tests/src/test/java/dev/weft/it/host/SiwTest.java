@@ -1,0 +1,311 @@
+package dev.weft.it.host;
+
+import static dev.weft.it.host.Ends.assertCloses;
+import static dev.weft.it.host.Ends.errno;
+import static dev.weft.it.rig.End.name;
+import static dev.weft.it.rig.RdmaGuest.ADDRESS;
+import static dev.weft.it.rig.RdmaGuest.HOST_ADDRESS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.weft.it.rig.End;
+import dev.weft.it.rig.Linked;
+import dev.weft.it.rig.Program;
+import dev.weft.it.rig.RdmaGuest;
+import dev.weft.it.rig.Rest;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+
+/** Stock rdma-core programs on Linux's Soft-iWARP. Their exit codes prove little. */
+@Tag("interop")
+class SiwTest {
+  private static final int PINGS = 3;
+  private static final int MESSAGES = 4;
+  private static final int MESSAGE_BYTES = 3001;
+
+  private static RdmaGuest linux;
+  private static int nextPort = 7200;
+
+  private final Rest rest = linux.rest();
+  private final int port = nextPort++;
+  private String adapter = Linked.adapter(rest, "iwarp", HOST_ADDRESS);
+
+  /** siw does not fall back to revision 1 by itself. */
+  private int revision = 2;
+
+  @BeforeAll
+  static void boot() {
+    linux = new RdmaGuest("siw");
+  }
+
+  @AfterAll
+  static void shutDown() {
+    linux.close();
+  }
+
+  @ParameterizedTest(name = "{0}, CRC {1}, peer-to-peer {2}, {3} bytes")
+  @CsvSource({
+    "iwarp, true, false, 64",
+    "iwarp, false, false, 64",
+    "iwarp, true, true, 65535",
+    "iwarp, false, true, 20001",
+    "amso1100, true, false, 20001",
+    "nes, true, true, 65535"
+  })
+  void rpingPingsAResponder(String model, boolean crc, boolean peerToPeer, int size) {
+    use(model);
+    JsonNode listener = listen("'responder': 'RPING', 'mpa': {'crc': false}");
+
+    String output =
+        client(crc, peerToPeer, "rping -c -a %s -p %d -C 3 -S " + size + " -vV").succeeded();
+
+    assertPings(output, "ping data: ", size);
+    JsonNode served = rest.get(listener.get("served").asString());
+    assertThat(served.get("lastFailure").asString()).isEmpty();
+    assertThat(served.get("bytes").asInt()).isEqualTo(PINGS * size);
+    End end = closedEnd(crc);
+    assertThat(end.connection().at("/mpa/agreed/rtr").asString())
+        .isEqualTo(peerToPeer ? "WRITE" : "RTR_UNSPECIFIED");
+  }
+
+  @ParameterizedTest(name = "CRC {0}, {1} bytes")
+  @CsvSource({"true, 65535", "false, 64"})
+  void weftRpingPingsRping(boolean crc, int size) {
+    Program server = server("rping -s -p %d -C 3 -S " + size + " -vV");
+
+    String output = weftRping(crc, "-c -a " + ADDRESS + " -S " + size).succeeded();
+
+    assertPings(output, "ping data: ", size);
+    assertPings(server.succeeded(), "server ping data: ", size);
+  }
+
+  @Test
+  void rpingPingsWeftRping() {
+    try (Program server = weftRping(true, "-s")) {
+      server.awaitOutput("listening on");
+
+      String output = client(false, false, "rping -c -a %s -p %d -C 3 -vV").succeeded();
+
+      assertPings(output, "ping data: ", 64);
+      assertPings(server.succeeded(), "server ping data: ", 64);
+    }
+  }
+
+  @ParameterizedTest(name = "CRC {0}")
+  @ValueSource(booleans = {true, false})
+  void rdmaClientExchangesWithWeft(boolean crc) {
+    listen("'mpa': {'crc': false}");
+    Program client = client(crc, false, "rdma_client -s %s -p %d");
+    JsonNode inbox = filled(16);
+    End end = accept(qpWithReceives(inbox, 1));
+
+    assertReceived(end, 1, 16);
+    end.postSend(1, inbox);
+
+    assertThat(client.succeeded()).isEqualTo("rdma_client: start\nrdma_client: end 0\n");
+    assertThat(end.read(inbox)).containsOnly(0);
+    assertThat(end.poll(1).getFirst().get("status").asString()).isEqualTo("SUCCESS");
+    closedEnd(crc);
+  }
+
+  @ParameterizedTest(name = "{0}, CRC {1}")
+  @CsvSource({"iwarp, true", "iwarp, false", "amso1100, true", "nes, true"})
+  void weftExchangesWithRdmaServer(String model, boolean crc) {
+    use(model);
+    Program server = server("rdma_server -p %d");
+    JsonNode inbox = filled(16);
+    End end = connect(crc, qpWithReceives(inbox, 1));
+
+    end.postSend(1, filled(16));
+
+    assertThat(server.succeeded()).isEqualTo("rdma_server: start\nrdma_server: end 0\n");
+    assertThat(end.poll(2))
+        .extracting(each -> each.get("opcode").asString() + " " + each.get("status").asString())
+        .containsExactlyInAnyOrder("SEND SUCCESS", "RECV SUCCESS");
+    assertThat(end.read(inbox)).containsOnly(0);
+    closedEnd(crc);
+  }
+
+  @ParameterizedTest(name = "CRC {0}")
+  @ValueSource(booleans = {true, false})
+  void ucmatoseIsWeftsClient(boolean crc) {
+    listen("'mpa': {'crc': false, 'sendFirst': true}");
+    Program client = client(crc, false, "ucmatose -s %s " + ucmatoseOptions());
+    End end = accept(qpWithReceives(filled(MESSAGE_BYTES), MESSAGES));
+    // siw takes an FPDU that arrives with the MPA reply for a flaw in the reply.
+    client.awaitOutput("receiving data transfers");
+
+    send(end);
+    assertReceived(end, MESSAGES, MESSAGE_BYTES);
+    rest.post(name(end.connection()) + ":disconnect", "{}");
+
+    assertUcmatose(client);
+    closedEnd(crc);
+  }
+
+  @ParameterizedTest(name = "CRC {0}")
+  @ValueSource(booleans = {true, false})
+  void ucmatoseIsWeftsServer(boolean crc) {
+    Program server = server("ucmatose " + ucmatoseOptions());
+    End end = connect(crc, qpWithReceives(filled(MESSAGE_BYTES), MESSAGES));
+
+    assertReceived(end, MESSAGES, MESSAGE_BYTES);
+    send(end);
+
+    assertUcmatose(server);
+    closedEnd(crc);
+  }
+
+  @Test
+  void linuxAnswersABadCrcWithATerminate() {
+try (var _ = server("ucmatose " + ucmatoseOptions())) {
+    End end = connect(true, qpWithReceives(filled(MESSAGE_BYTES), MESSAGES));
+    assertReceived(end, MESSAGES, MESSAGE_BYTES);
+    rest.post(adapter + "/faults", "{'badCrc': {}}");
+
+    end.postSend(1, filled(MESSAGE_BYTES));
+
+    assertThat(assertCloses(end, "TERMINATED")).contains("The peer sent", "CRC");
+}
+  }
+
+  @Test
+  void linuxRefusesAPortWithNoListener() {
+    assertThat(errno(tryConnect("").refused(400, ADDRESS))).isEqualTo("ECONNREFUSED");
+  }
+
+  private void use(String model) {
+    adapter = Linked.adapter(rest, model, HOST_ADDRESS);
+    revision =
+        rest.list("models").stream()
+            .filter(each -> name(each).equals("models/" + model))
+            .findAny()
+            .orElseThrow()
+            .at("/mpa/maxRevision")
+            .asInt();
+  }
+
+  private static void assertPings(String output, String label, int size) {
+    // Each text fills the buffer but for its NUL, and begins one character later than the last.
+    List<String> expected =
+        IntStream.range(0, PINGS)
+            .mapToObj(
+                ping -> {
+                  var text = new StringBuilder("rdma-ping-" + ping + ": ");
+                  for (int i = ping; text.length() < size - 1; i++) {
+                    text.append((char) ('A' + i % ('z' - 'A' + 1)));
+                  }
+                  return label + text;
+                })
+            .toList();
+    assertThat(output.lines().filter(line -> line.contains("ping data"))).isEqualTo(expected);
+    assertThat(output).doesNotContain("mismatch", "error", "failed");
+  }
+
+  private static void assertUcmatose(Program program) {
+    assertThat(program.succeeded())
+        .contains("data transfers complete", "test complete", "return status 0")
+        .doesNotContain("error", "fail");
+  }
+
+  private static void assertReceived(End end, int count, int length) {
+    assertThat(end.poll(count))
+        .extracting(
+            each ->
+                "%s %s %s".formatted(each.get("opcode"), each.get("status"), each.get("byteLen")))
+        .containsOnly("\"RECV\" \"SUCCESS\" " + length);
+  }
+
+  private static String ucmatoseOptions() {
+    return "-p %d -C " + MESSAGES + " -S " + MESSAGE_BYTES;
+  }
+
+  /** Sends ucmatose's messages in one post, so that their completions come before any reply's. */
+  private void send(End end) {
+    JsonNode message = filled(MESSAGE_BYTES);
+    String request = "{\"opcode\": \"SEND\", \"sges\": [%s]}".formatted(End.sge(message));
+    rest.post(end.qp() + ":postSend", "{'requests': %s}", Collections.nCopies(MESSAGES, request));
+    assertThat(end.poll(MESSAGES))
+        .extracting(each -> each.get("status").asString())
+        .containsOnly("SUCCESS");
+  }
+
+  /** Waits for the adapter's one connection to close in order, having run with or without CRCs. */
+  private End closedEnd(boolean crc) {
+    var end = new End(rest, rest.list("connections?adapter=" + adapter).getFirst());
+    assertCloses(end, "DISCONNECTED");
+    assertThat(end.connection().at("/mpa/agreed/crc").asBoolean()).isEqualTo(crc);
+    assertThat(end.connection().get("peerAddress").asString()).isEqualTo(ADDRESS);
+    return end;
+  }
+
+  /** A listening siw follows the request, so only a client is given these settings. */
+  private Program client(boolean crc, boolean peerToPeer, String command) {
+    return linux.start(
+        "cd /sys/module/siw/parameters; echo %d >mpa_crc_required; echo %d >peer_to_peer; echo %d >mpa_version; %s"
+            .formatted(
+                crc ? 1 : 0, peerToPeer ? 1 : 0, revision, command.formatted(HOST_ADDRESS, port)));
+  }
+
+  private Program server(String command) {
+    return linux.serve(port, command.formatted(port));
+  }
+
+  private Program weftRping(boolean crc, String role) {
+    String command =
+        "./weft rping --server %s --adapter %s -p %d -C %d -vV %s%s"
+            .formatted(rest.baseUrl(), adapter, port, PINGS, role, crc ? "" : " --no-crc");
+    return new Program(Program.ROOT, Map.of(), List.of(command.split(" ")));
+  }
+
+  private JsonNode listen(String fields) {
+    return rest.post("listeners", "{'adapter': '%s', 'port': %d, " + fields + "}", adapter, port);
+  }
+
+  private End accept(String qp) {
+    JsonNode request =
+        await()
+            .atMost(Duration.ofMinutes(1))
+            .until(
+                () -> rest.list("connections?state=REQUESTED&adapter=" + adapter),
+                list -> !list.isEmpty())
+            .getFirst();
+    return new End(rest, rest.post(name(request) + ":accept", "{'qp': '%s'}", qp));
+  }
+
+  private End connect(boolean crc, String qp) {
+    return new End(rest, tryConnect("'qp': '%s', 'mpa': {'crc': %b},".formatted(qp, crc)).ok());
+  }
+
+  private Rest.Answer tryConnect(String fields) {
+    return rest.tryPost(
+        "connections",
+        "{" + fields + "'adapter': '%s', 'peerAddress': '%s', 'port': %d}",
+        adapter,
+        ADDRESS,
+        port);
+  }
+
+  private JsonNode filled(int length) {
+    return End.register(rest, adapter, End.randomBytes(length, length));
+  }
+
+  private String qpWithReceives(JsonNode mr, int count) {
+    String qp = name(rest.post(adapter + "/qps", "{}"));
+    rest.post(qp + ":modify", "{'state': 'INIT'}");
+    String receive = "{\"sges\": [%s]}".formatted(End.sge(mr));
+    rest.post(qp + ":postRecv", "{'requests': %s}", Collections.nCopies(count, receive));
+    return qp;
+  }
+}
