@@ -74,6 +74,7 @@ final class SocketLink extends Link {
   @Override
   void connect() {
     try {
+      links.network.checkAllowed(engine.address()); // A restart may have narrowed the networks.
       links.network.checkAllowed(ends.peerAddress());
       links.network.reserve(connecting());
       SocketChannel socket = openSocket();

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import java.time.Duration;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Linked;
 import dev.weft.it.rig.Rest;
@@ -15,6 +14,7 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Duration;
 import java.util.zip.CRC32C;
 
 /** A plain socket on loopback that speaks MPA by hand, sharing no code with Weft. */
@@ -68,7 +68,8 @@ record RawPeer(Socket socket) implements AutoCloseable {
   /** Finishes MPA's start-up, and returns Weft's end. */
   End establish(Rest rest, String adapter) throws IOException {
     assertThat(start()).isTrue();
-    return await().pollInterval(Duration.ofMillis(5))
+    return await()
+        .pollInterval(Duration.ofMillis(5))
         .until(
             () ->
                 rest.list("connections?state=ESTABLISHED&adapter=" + adapter).stream()

@@ -61,7 +61,8 @@ class SiwTest {
     "iwarp, true, true, 65535",
     "iwarp, false, true, 20001",
     "amso1100, true, false, 20001",
-    "nes, true, true, 65535"
+    "nes, true, true, 65535",
+    "cxgb3, true, false, 65535"
   })
   void rpingPingsAResponder(String model, boolean crc, boolean peerToPeer, int size) {
     use(model);
@@ -120,7 +121,7 @@ class SiwTest {
   }
 
   @ParameterizedTest(name = "{0}, CRC {1}")
-  @CsvSource({"iwarp, true", "iwarp, false", "amso1100, true", "nes, true"})
+  @CsvSource({"iwarp, true", "iwarp, false", "amso1100, true", "nes, true", "cxgb3, true"})
   void weftExchangesWithRdmaServer(String model, boolean crc) {
     use(model);
     Program server = server("rdma_server -p %d");
@@ -169,15 +170,15 @@ class SiwTest {
 
   @Test
   void linuxAnswersABadCrcWithATerminate() {
-try (var _ = server("ucmatose " + ucmatoseOptions())) {
-    End end = connect(true, qpWithReceives(filled(MESSAGE_BYTES), MESSAGES));
-    assertReceived(end, MESSAGES, MESSAGE_BYTES);
-    rest.post(adapter + "/faults", "{'badCrc': {}}");
+    try (var _ = server("ucmatose " + ucmatoseOptions())) {
+      End end = connect(true, qpWithReceives(filled(MESSAGE_BYTES), MESSAGES));
+      assertReceived(end, MESSAGES, MESSAGE_BYTES);
+      rest.post(adapter + "/faults", "{'badCrc': {}}");
 
-    end.postSend(1, filled(MESSAGE_BYTES));
+      end.postSend(1, filled(MESSAGE_BYTES));
 
-    assertThat(assertCloses(end, "TERMINATED")).contains("The peer sent", "CRC");
-}
+      assertThat(assertCloses(end, "TERMINATED")).contains("The peer sent", "CRC");
+    }
   }
 
   @Test
