@@ -54,17 +54,18 @@ class SiwTest {
     linux.close();
   }
 
-  @ParameterizedTest(name = "{0}, CRC {1}, peer-to-peer {2}, {3} bytes")
+  @ParameterizedTest(name = "{0}, CRC {1}, {2}, {3} bytes")
   @CsvSource({
-    "iwarp, true, false, 64",
-    "iwarp, false, false, 64",
-    "iwarp, true, true, 65535",
-    "iwarp, false, true, 20001",
-    "amso1100, true, false, 20001",
-    "nes, true, true, 65535",
-    "cxgb3, true, false, 65535"
+    "iwarp, true, RTR_UNSPECIFIED, 64",
+    "iwarp, false, RTR_UNSPECIFIED, 64",
+    "iwarp, true, WRITE, 65535",
+    "iwarp, false, WRITE, 20001",
+    "amso1100, true, RTR_UNSPECIFIED, 20001",
+    "nes, true, READ, 65535",
+    "cxgb3, true, RTR_UNSPECIFIED, 65535"
   })
-  void rpingPingsAResponder(String model, boolean crc, boolean peerToPeer, int size) {
+  void rpingPingsAResponder(String model, boolean crc, String rtr, int size) {
+    boolean peerToPeer = !rtr.equals("RTR_UNSPECIFIED");
     use(model);
     JsonNode listener = listen("'responder': 'RPING', 'mpa': {'crc': false}");
 
@@ -76,8 +77,7 @@ class SiwTest {
     assertThat(served.get("lastFailure").asString()).isEmpty();
     assertThat(served.get("bytes").asInt()).isEqualTo(PINGS * size);
     End end = closedEnd(crc);
-    assertThat(end.connection().at("/mpa/agreed/rtr").asString())
-        .isEqualTo(peerToPeer ? "WRITE" : "RTR_UNSPECIFIED");
+    assertThat(end.connection().at("/mpa/agreed/rtr").asString()).isEqualTo(rtr);
   }
 
   @ParameterizedTest(name = "CRC {0}, {1} bytes")
