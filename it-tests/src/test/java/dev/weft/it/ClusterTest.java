@@ -15,6 +15,7 @@ import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -80,6 +81,39 @@ class ClusterTest {
           end.connection().get("adapter").asString(),
           end.peer().connection().get("adapter").asString());
     }
+  }
+
+  @Test
+  void aT3KeepsItsConnectionsLimitsOptionsAndSettingsWhenItsDriverAndTheDirectoryRestart() {
+    String t3 =
+        "{'model': 'cxgb3', 'limits': {'maxStid': 1}, 'options': {'cxgb3': {'revision': 'T3A', 'tcamSize': 16384}}}";
+    JsonNode before = rest.post("adapters", t3);
+    String a = name(before);
+    String b = name(rest.post("adapters", t3));
+    End.listen(rest, b, true);
+    rest.post(a + "/cxgb3:setMtu", "{'mtu': 1500}");
+    rest.post(a + "/cxgb3:updateNeighbour", "{'address': '198.19.0.9', 'action': 'HOLD'}");
+    rest.post("cxgb3Clients", "{'id': 'kept', 'opcodes': ['RX_DATA']}");
+    End end = End.connect(rest, a, b);
+    JsonNode entries = rest.get(a + "/cxgb3/entries");
+
+    List.of("cm", "fabric").forEach(cluster::kill);
+    cluster.start("fabric");
+    restart("cm");
+
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> rest.tryGet(a + "/cxgb3/entries").json(), entries::equals);
+    await().atMost(Duration.ofSeconds(30)).until(() -> rest.get(a), before::equals);
+    assertThat(end.now().get("cmEvents")).isEqualTo(end.connection().get("cmEvents"));
+    assertThat(rest.get(a + "/cxgb3").get("linkMtu").asInt()).isEqualTo(1500);
+    assertThat(rest.get(a + "/cxgb3").findValuesAsString("held")).containsExactly("false", "true");
+    assertThat(rest.get("cxgb3Clients/kept").findValuesAsString("adapter")).contains(a, b);
+    rest.tryPost("listeners", "{'adapter': '%s'}", b).refused(429, "STID");
+    end.roundTrip(end.peer().register(100_000), 1);
+    rest.post(name(end.connection()) + ":disconnect", "{}");
+    assertThat(rest.get(a + "/cxgb3/entries").get("entries")).isEmpty();
+    End.connect(rest, a, b);
   }
 
   @Test

@@ -24,7 +24,7 @@ public final class Overflows {
 
   private record Place(long fabricUid, String address, int port) {}
 
-  private record Overflow(String adapter, int tids, Instant time, Instant announced) {}
+  private record Overflow(Listener listener, int tids, Instant time, Instant announced) {}
 
   private final SequencedMap<Place, Overflow> latest = new LinkedHashMap<>();
   private final List<Listener> news = new ArrayList<>();
@@ -42,12 +42,14 @@ public final class Overflows {
         new Place(adapter.getFabricUid(), Ipv4.format(adapter.getIpAddress()), listener.getPort());
     Overflow last = latest.get(place);
     Instant announced = now;
-    if (last != null && now.isBefore(last.announced.plus(BETWEEN_EVENTS))) {
+    if (last != null
+        && last.listener.getName().equals(listener.getName())
+        && now.isBefore(last.announced.plus(BETWEEN_EVENTS))) {
       announced = last.announced;
     } else {
       news.add(listener);
     }
-    latest.putLast(place, new Overflow(adapter.getName(), device.tids().size(), now, announced));
+    latest.putLast(place, new Overflow(listener, device.tids().size(), now, announced));
     if (latest.size() > KEPT) {
       latest.pollFirstEntry();
     }
@@ -73,7 +75,7 @@ public final class Overflows {
         Reason.PEER_TID_TABLE_FULL
             .because(
                 "%s listens on port %d, but all %d entries of its TID table are taken. Close one of its connections first."
-                    .formatted(overflow.adapter, end.getPeerPort(), overflow.tids))
+                    .formatted(overflow.listener.getAdapter(), end.getPeerPort(), overflow.tids))
             .with(ending.errno());
     return rejectCode.isEmpty() ? full : full.with("rejectCode", rejectCode);
   }

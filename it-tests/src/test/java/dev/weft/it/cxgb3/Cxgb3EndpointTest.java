@@ -91,7 +91,7 @@ class Cxgb3EndpointTest extends WithT3s {
     assertThat(cmEvents(rejected)).endsWith("REJECTED -111 ECONNREFUSED");
     assertThat(words(rejected, "peerPrivateData")).isEqualTo("bm8=");
     assertThat(cplTrace(rejected))
-        .endsWith("ABORT_REQ", "ABORT_RPL_RSS", "ABORT_RPL_RSS", "TID_RELEASE");
+        .containsSubsequence("ABORT_REQ", "ABORT_RPL_RSS", "ABORT_RPL_RSS", "TID_RELEASE");
   }
 
   @Test

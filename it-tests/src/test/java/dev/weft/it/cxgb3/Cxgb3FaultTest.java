@@ -18,9 +18,9 @@ class Cxgb3FaultTest extends WithT3s {
 
   @ParameterizedTest
   @CsvSource({
-    "RDMA_WRITE, rkey, 4096, RDMAP remote protection error: invalid STag",
-    "RDMA_WRITE, address, 4096, DDP tagged buffer error: base or bounds",
-    "RDMA_READ, address, 4096, RDMAP remote protection error: base or bounds"
+    "RDMA_WRITE, rkey, 4096, '(0x01, 0x00)'",
+    "RDMA_WRITE, address, 4096, '(0x11, 0x01)'",
+    "RDMA_READ, address, 4096, '(0x01, 0x01)'"
   })
   void aBadWriteOrReadRaisesQpReqErrAtBothEnds(
       String opcode, String field, int error, String cause) {
@@ -35,7 +35,7 @@ class Cxgb3FaultTest extends WithT3s {
   @Test
   void aSendWithNoReceiveIsFatal() {
     end.postSend(1, end.register(8));
-    expect("no buffer available", "QP_FATAL");
+    expect("(0x12, 0x02)", "QP_FATAL");
   }
 
   @Test
@@ -44,14 +44,15 @@ class Cxgb3FaultTest extends WithT3s {
     end.postSend(1, end.register(8));
 
     assertThat(words(peer.poll(1).getFirst(), "status")).isEqualTo("FATAL_ERR");
-    expect("too long", "QP_FATAL");
+    expect("(0x12, 0x05)", "QP_FATAL");
   }
 
   @Test
   void aBadCrcGetsTheT3sOwnErrorType() {
+    end.roundTrip(peer.register(8), 1); // Until one good FPDU has come, a responder sends nothing.
     rest.post(a + "/faults", "{'badCrc': {}}");
     end.rdma("RDMA_WRITE", end.register(8), peer.register(8));
-    expect("0x2302", "QP_FATAL");
+    expect("(0x23, 0x02)", "QP_FATAL");
   }
 
   private void expect(String cause, String peersEvent) {

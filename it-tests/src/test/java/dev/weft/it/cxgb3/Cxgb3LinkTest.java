@@ -11,7 +11,9 @@ import tools.jackson.databind.JsonNode;
 
 /** Neighbours, the L2T and the MTU table, under real traffic. */
 class Cxgb3LinkTest extends WithT3s {
-  private static final int TAGGED_OVERHEAD = 2 + 14 + 4;
+  private static final int LENGTH_AND_CRC = 6;
+  private static final int TAGGED_HEADER = 14;
+  private static final int MIN_DDP_SEGMENT = 128;
   private static final int SEGMENTS = 40;
 
   @ParameterizedTest
@@ -32,7 +34,8 @@ class Cxgb3LinkTest extends WithT3s {
     assertThat(column(entries(a, "TID"), "mtuIndex", "segmentSize"))
         .containsExactly(index + " " + segmentSize);
     assertThat(column(entries(b, "TID"), "mtuIndex")).as("the peer's").containsExactly("" + index);
-    int whole = SEGMENTS * (segmentSize - TAGGED_OVERHEAD);
+    int whole =
+        SEGMENTS * (Math.max(MIN_DDP_SEGMENT, segmentSize - LENGTH_AND_CRC) - TAGGED_HEADER);
     assertThat(packetsToWrite(end, a, whole)).isEqualTo(SEGMENTS);
     assertThat(packetsToWrite(end, a, whole + 1)).isEqualTo(SEGMENTS + 1);
   }
@@ -76,7 +79,7 @@ class Cxgb3LinkTest extends WithT3s {
     String b = listening(t3());
     neighbour(a, b, "HOLD", "");
 
-    tryConnect(a, b, "'timeout': '0.1s',").refused(504);
+    tryConnect(a, b, "'timeout': '0.1s',").refused(504, "100 ms");
 
     neighbour(a, b, "RESOLVE", "");
     assertThat(inUse(a, "atids") + sent(a, "ACT_OPEN_REQ")).isZero();
