@@ -1,5 +1,7 @@
 package dev.weft.fabric;
 
+import dev.weft.fabric.multicast.Groups;
+import dev.weft.fabric.api.MulticastApi;
 import dev.weft.api.internal.v1.DirectoryServiceGrpc;
 import dev.weft.api.internal.v1.TrafficReport;
 import dev.weft.api.internal.v1.WorkerServiceGrpc;
@@ -66,6 +68,7 @@ public final class FabricService implements Service {
     faults = new Faults(kit.database(), fabrics, epochs);
     fabrics.follow(faults);
     fabrics.follow(new Partitions(kit.database(), fabrics, epochs));
+    fabrics.follow(new Groups(kit.database(), fabrics, epochs));
     subnets = new Subnets(kit, fabrics, epochs);
     fabrics.follow(subnets);
     background = new BackgroundTraffic(kit, ledger, fabrics);
@@ -92,6 +95,7 @@ public final class FabricService implements Service {
             new CounterApi(fabrics, counters, kit.events()).bind(kit),
             new TrafficApi(fabrics, background).bind(kit),
             new PartitionApi(fabrics, epochs, adapters).bind(kit),
+            new MulticastApi(fabrics, epochs).bind(kit),
             new CablingApi(fabrics, epochs, adapters).bind(kit),
             new RoutingApi(fabrics, epochs).bind(kit),
             new ExportApi(fabrics).bind(kit),

@@ -11,10 +11,10 @@ import java.util.concurrent.TimeUnit;
  *
  * @param crossed how many of the path's ports they came to
  * @param damagedAt the index of the port that first received them damaged, or 0
- * @param copiedAt for duplicates, the index of the port that they began at
+ * @param copiedAt for duplicates and multicast copies, the index of the port that they began at
  */
 record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt, int copiedAt) {
-  /** The {@link #copiedAt} of packets that are no duplicates. */
+  /** The {@link #copiedAt} of packets that are no copies. */
   static final int ORIGINAL = -1;
 
   /** The sums of one fate. */
@@ -63,6 +63,7 @@ record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt,
             .setFabricUid(found.fabricUid())
             .addAllPortIds(path.getPortIdsList().subList(0, crossed))
             .setLoss(loss)
+            .setMulticast(path.getMulticast())
             .setDamagedAt(damagedAt)
             .setPackets(tally.packets)
             .setOctets(tally.octets)

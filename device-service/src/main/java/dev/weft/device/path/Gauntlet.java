@@ -1,5 +1,7 @@
 package dev.weft.device.path;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 import dev.weft.api.internal.v1.Impairment;
 import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.Path;
@@ -24,6 +26,9 @@ final class Gauntlet {
   private static final int MAX_HELD_OCTETS = 4 << 20;
   private static final int MAX_HELD_PACKETS = 16_384;
 
+  /** Bounds the copies that one turn on a multicast tree can make. */
+  private static final int OCTETS_PER_TURN_ON_ALL_LEGS = 1 << 20;
+
   private static final long FIRST_RESEND_NANOS = 10_000_000;
   private static final int MAX_DOUBLINGS = 4;
 
@@ -37,9 +42,10 @@ final class Gauntlet {
       Comparator.comparingLong(Held::due).thenComparingLong(Held::serial);
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
-  private record Packet(byte[] bytes, int octets, int resends) {}
+  private record Packet(byte[] bytes, int octets, int resends, boolean duplicate) {}
 
-  private record Held(Packet packet, long due, long serial) {}
+  /** A multicast packet has the path of its branch. Any other goes where the route now leads. */
+  private record Held(Packet packet, @Nullable Path branch, long due, long serial) {}
 
   private final Route route;
   private final Transmitter transmitter;
@@ -48,12 +54,12 @@ final class Gauntlet {
   private final Queue<Held> lost = new PriorityQueue<>(BY_DUE_TIME);
   private final List<Outlet> parked = new ArrayList<>();
   private Map<String, Hazard> hazardsByKey = Map.of();
-  private List<Hazard> hazards = List.of();
+  private List<Leg> legs = List.of();
   private Pacer pacer;
   private long heldOctets;
   private long serial;
 
-  /** When the last packet that keeps its place arrives. Jitter does not let one overtake it. */
+  /** The latest {@link Leg#lastInOrder}, on this path or an earlier one. */
   private long lastInOrder;
 
   // Where the packets that are held will arrive.
@@ -70,33 +76,37 @@ final class Gauntlet {
     this.route = route;
     transmitter = route.owner.transmitter;
     alarm = transmitter.loop.alarm(this::advance);
-    pacer = new Pacer(route);
+    pacer = new Pacer(route, legs);
   }
 
   /** Says whether a route's path needs more than a count and a hand-over to the carrier. */
   static boolean isNeeded(Route route) {
     Path path = route.path();
-    return path.getImpairmentsCount() > 0 || path.getRateLimitMbps() > 0 || resendsAll(route);
+    return path.getMulticast() || path.getImpairmentsCount() > 0 || path.getRateLimitMbps() > 0 || resendsAll(route);
   }
 
   /** Takes up the route's new path. No packet stays longer than its delays could hold one. */
   void followPath() {
     Path path = route.path();
     Map<String, Hazard> met = new LinkedHashMap<>();
-    for (Impairment impairment : path.getImpairmentsList()) {
-      String key = impairment.getKey();
-      if (!impairment.getFault().hasRateLimit()) {
-        met.put(key, new Hazard(impairment, path, hazardsByKey.get(key)));
+    legs = Leg.allOf(route.found());
+    for (Leg leg : legs) {
+      for (Impairment impairment : leg.path().getImpairmentsList()) {
+        String key = impairment.getKey();
+        if (!impairment.getFault().hasRateLimit() && !met.containsKey(key)) {
+          leg.hazards.add(new Hazard(impairment, leg.path(), hazardsByKey.get(key)));
+          met.put(key, leg.hazards.getLast());
+        }
       }
     }
     hazardsByKey = met;
-    hazards = List.copyOf(met.values());
-    pacer = new Pacer(route);
+    pacer = new Pacer(route, legs);
     if (route.reachesAdapter()) {
       peerAdapterUid = path.getPeerAdapterUid();
       peerPort = path.getPeerPort();
     }
-    hurry(transmitter.loop.now() + hazards.stream().mapToLong(Hazard::longestDelayNanos).sum());
+    hurry(transmitter.loop.now() + met.values().stream().mapToLong(Hazard::longestDelayNanos).sum());
+    legs.forEach(leg -> leg.lastInOrder = lastInOrder);
     advance();
   }
 
@@ -120,21 +130,21 @@ final class Gauntlet {
   }
 
   long octetsPerTurn() {
-    return pacer.octetsPerTurn();
+    return Math.min(pacer.octetsPerTurn(), OCTETS_PER_TURN_ON_ALL_LEGS / legs.size());
   }
 
   /** Says whether it has copied and counted the packets. If not, they go on as on a clear path. */
   boolean take(Burst burst) {
     long now = transmitter.loop.now();
     pacer.pay(burst.octets(), now);
-    if (hazards.isEmpty() && arriving.isEmpty() && !resendsAll(route)) {
+    if (!route.path().getMulticast() && hazardsByKey.isEmpty() && arriving.isEmpty() && !resendsAll(route)) {
       return false;
     }
     List<byte[]> copies = new ArrayList<>(burst.packets());
     burst.deliver(
         0, (_, bytes, at, length) -> copies.add(Arrays.copyOfRange(bytes, at, at + length)));
     for (int i = 0; i < copies.size(); i++) {
-      send(new Packet(copies.get(i), burst.octetsOf(i), 0), now);
+      send(new Packet(copies.get(i), burst.octetsOf(i), 0, false), now);
     }
     setAlarm();
     return true;
@@ -144,34 +154,44 @@ final class Gauntlet {
   void deliver(Burst out) {
     awaitsBurst = false;
     long now = transmitter.loop.now();
-    while (isDue(arriving, now) && out.hasRoom()) {
+    Path branch = arriving.isEmpty() ? null : arriving.element().branch;
+    while (isDue(arriving, now) && out.hasRoom() && Objects.equals(arriving.element().branch, branch)) {
       Packet packet = release(arriving);
       System.arraycopy(packet.bytes, 0, out.bytes(), out.next(), packet.bytes.length);
       out.add(packet.bytes.length, packet.octets);
     }
-    transmitter.carry(peerAdapterUid, peerPort, out);
+    if (branch == null) {
+      transmitter.carry(peerAdapterUid, peerPort, out);
+    } else {
+      transmitter.carry(branch.getPeerAdapterUid(), branch.getPeerPort(), out);
+    }
     advance();
   }
 
   private void send(Packet packet, long now) {
-    if (!travel(packet, Fate.plain(route.found()), 0, now, 0)
+    boolean whole = true;
+    for (Leg leg : legs) {
+      whole &= !leg.isRoot || travel(leg, packet, Fate.plain(leg.found), 0, now, 0);
+    }
+    if (!whole
         && route.owner.resendsLosses
         && !endsAtEmptyNode(route)
         && packet.resends < MAX_RESENDS) {
       long pause = FIRST_RESEND_NANOS << Math.min(packet.resends, MAX_DOUBLINGS);
-      hold(lost, new Packet(packet.bytes, packet.octets, packet.resends + 1), now + pause);
+      hold(lost, new Packet(packet.bytes, packet.octets, packet.resends + 1, false), null, now + pause);
     }
   }
 
   /**
-   * Takes a packet past the hazards from one on. Says whether it arrives whole.
+   * Takes a packet past a leg's hazards from one on, and then down the legs that follow.
+   * Says whether it arrives whole.
    *
    * @param due when it would arrive, by the hazards so far
    * @param heldBack how long, after that, it lets later packets pass
    */
-  private boolean travel(Packet packet, Fate fate, int from, long due, long heldBack) {
-    for (int i = from; i < hazards.size() && fate.loss() != Loss.Cause.DROPPED; i++) {
-      Hazard hazard = hazards.get(i);
+  private boolean travel(Leg leg, Packet packet, Fate fate, int from, long due, long heldBack) {
+    for (int i = from; i < leg.hazards.size() && fate.loss() != Loss.Cause.DROPPED; i++) {
+      Hazard hazard = leg.hazards.get(i);
       if (!hazard.picksNext()) {
         continue;
       }
@@ -180,14 +200,15 @@ final class Gauntlet {
         case DELAY -> due += hazard.delayNanos();
         case REORDER -> heldBack += hazard.holdBackNanos();
         case DUPLICATE -> {
-          if (fate.copiedAt() == Fate.ORIGINAL) { // Copies of copies would have no bound.
-            var _ = travel(packet, fate.copiedOn(hazard.hop), i + 1, due, heldBack);
+          if (!packet.duplicate) { // Copies of copies would have no bound.
+            var copy = new Packet(packet.bytes, packet.octets, packet.resends, true);
+            var _ = travel(leg, copy, fate.copiedOn(hazard.hop), i + 1, due, heldBack);
           }
         }
         case CORRUPT -> {
           if (fate.damagedAt() == 0) {
             byte[] frame = route.owner.framing.apply(packet.bytes);
-            packet = new Packet(hazard.damage(frame), packet.octets, packet.resends);
+            packet = new Packet(hazard.damage(frame), packet.octets, packet.resends, packet.duplicate);
             fate = fate.damagedOn(hazard.hop);
           }
         }
@@ -197,12 +218,20 @@ final class Gauntlet {
     Fate.Tally tally = transmitter.tally(fate);
     tally.packets++;
     tally.octets += packet.octets;
-    if (fate.loss() != Loss.Cause.NONE || !route.reachesAdapter()) {
+    boolean arrives = Leg.reachesAdapter(leg.path());
+    if (fate.loss() != Loss.Cause.NONE || (!arrives && leg.next.isEmpty())) {
       route.owner.meters.dropped(fate.drop());
       return false;
     }
-    lastInOrder = Math.max(lastInOrder, due);
-    hold(arriving, packet, lastInOrder + heldBack);
+    for (Leg next : leg.next) {
+      var _ = travel(next, packet, next.after(fate), 0, due, heldBack);
+    }
+    if (arrives) {
+      leg.lastInOrder = Math.max(leg.lastInOrder, due);
+      lastInOrder = Math.max(lastInOrder, due);
+      Path branch = leg.path().getMulticast() ? leg.path() : null;
+      hold(arriving, packet, branch, leg.lastInOrder + heldBack);
+    }
     return fate.damagedAt() == 0;
   }
 
@@ -260,12 +289,12 @@ final class Gauntlet {
       List<Held> inOrder = arriving.stream().sorted(BY_DUE_TIME).toList();
       arriving.clear();
       inOrder.forEach(
-          held -> arriving.add(new Held(held.packet, Math.min(held.due, latest), serial++)));
+          held -> arriving.add(new Held(held.packet, held.branch, Math.min(held.due, latest), serial++)));
     }
   }
 
-  private void hold(Queue<Held> queue, Packet packet, long due) {
-    queue.add(new Held(packet, due, serial++));
+  private void hold(Queue<Held> queue, Packet packet, @Nullable Path branch, long due) {
+    queue.add(new Held(packet, branch, due, serial++));
     heldOctets += packet.octets;
   }
 

@@ -1,5 +1,6 @@
 package dev.weft.device.path;
 
+import org.jspecify.annotations.Nullable;
 import dev.weft.api.internal.v1.Impairment;
 import dev.weft.api.internal.v1.Loss;
 import java.util.ArrayList;
@@ -10,26 +11,27 @@ import java.util.List;
  * wait, and nothing is queued or lost.
  */
 final class Pacer {
-  private static final int AT_SENDER = -1;
-
-  /** A limit, and the index of the port that has it. A partition's is the sender's own. */
-  private record Limit(Throttle throttle, int hop) {}
+  /** A limit, and the way to the port that has it. A partition's is the sender's own. */
+  private record Limit(Throttle throttle, @Nullable Fate heldAt) {}
 
   private final Route route;
   private final List<Limit> limits = new ArrayList<>();
   private long restUntil;
-  private int slowestHop = AT_SENDER;
+  private @Nullable Fate slowest;
   private long uncountedWait;
 
-  Pacer(Route route) {
+  Pacer(Route route, List<Leg> legs) {
     this.route = route;
-    for (Impairment impairment : route.path().getImpairmentsList()) {
-      if (impairment.getFault().hasRateLimit()) {
-        limits.add(new Limit(route.owner.finder.throttle(impairment), impairment.getHop()));
+    for (Leg leg : legs) {
+      for (Impairment impairment : leg.path().getImpairmentsList()) {
+        if (impairment.getFault().hasRateLimit()) {
+          Fate heldAt = Fate.plain(leg.found).endingAt(impairment.getHop(), Loss.Cause.NONE);
+          limits.add(new Limit(route.owner.finder.throttle(impairment), heldAt));
+        }
       }
     }
     if (route.path().getRateLimitMbps() > 0) {
-      limits.add(new Limit(new Throttle(route.path().getRateLimitMbps() * 1_000_000L), AT_SENDER));
+      limits.add(new Limit(new Throttle(route.path().getRateLimitMbps() * 1_000_000L), null));
     }
   }
 
@@ -51,7 +53,7 @@ final class Pacer {
       long paidAt = now + limit.throttle.book(octets);
       if (paidAt > restUntil) {
         restUntil = paidAt;
-        slowestHop = limit.hop;
+        slowest = limit.heldAt;
         uncountedWait = Math.min(paidAt - now, limit.throttle.nanosFor(octets));
       }
     }
@@ -59,9 +61,8 @@ final class Pacer {
 
   /** A sender has to wait, which counts at the port that holds it back. */
   void countWait() {
-    if (slowestHop != AT_SENDER && uncountedWait > 0) {
-      Fate held = Fate.plain(route.found()).endingAt(slowestHop, Loss.Cause.NONE);
-      route.owner.transmitter.tally(held).waitNanos += uncountedWait;
+    if (slowest != null && uncountedWait > 0) {
+      route.owner.transmitter.tally(slowest).waitNanos += uncountedWait;
       uncountedWait = 0;
     }
   }

@@ -3,7 +3,6 @@ package dev.weft.device.path;
 import dev.weft.api.internal.v1.GetPathRequest;
 import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.Path;
-import dev.weft.api.v1.Route.Result;
 import dev.weft.device.meters.Drop;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,7 +44,7 @@ public final class Route {
 
   /** Says whether the latest path ends at an adapter. */
   public boolean reachesAdapter() {
-    return path().getResult() == Result.DELIVERED && path().getPeerAdapterUid() != 0;
+    return Leg.reachesAdapter(path());
   }
 
   /** Says whether packets on the latest path can arrive at all. */

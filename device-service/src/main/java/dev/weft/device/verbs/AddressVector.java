@@ -28,7 +28,7 @@ public record AddressVector(int port, int dlid, OptionalInt sl, @Nullable Grh gr
         path.getDgid().isEmpty()
             ? null
             : new Grh(
-                parseGid("dgid", path.getDgid()),
+                parseDgid(path.getDgid()),
                 path.getTrafficClass(),
                 path.getFlowLabel(),
                 path.hasHopLimit() ? path.getHopLimit() : DEFAULT_HOP_LIMIT);
@@ -45,13 +45,13 @@ public record AddressVector(int port, int dlid, OptionalInt sl, @Nullable Grh gr
     return new AddressVector(port, came.slid, OptionalInt.of(came.serviceLevel), grh);
   }
 
-  public static Gid parseGid(String field, String text) {
+  private static Gid parseDgid(String text) {
     try {
       return Gid.parse(text);
     } catch (IllegalArgumentException e) {
       throw Errors.invalid(
           "INVALID_GID",
-          field + " must be written as an IPv6 address is, such as fe80::2:c902:0:1.");
+          "dgid must be written as an IPv6 address is, such as fe80::2:c902:0:1.");
     }
   }
 

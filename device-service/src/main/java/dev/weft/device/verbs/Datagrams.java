@@ -139,10 +139,10 @@ public final class Datagrams {
   }
 
   private static Gid groupOf(String mgid) {
-    Gid group = AddressVector.parseGid("mgid", mgid);
-    if (!group.isMulticast()) {
-      throw Errors.invalid("INVALID_GID", "mgid must start with ff, as in ff12::1.");
+    try {
+      return Gid.parseMulticast(mgid);
+    } catch (IllegalArgumentException e) {
+      throw Errors.invalid("INVALID_GID", "mgid must be a group's GID, such as ff12::1.");
     }
-    return group;
   }
 }

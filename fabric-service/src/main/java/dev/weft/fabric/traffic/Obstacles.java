@@ -54,12 +54,12 @@ final class Obstacles {
     }
   }
 
-  /** For any path, once it ends where its packets do. */
-  void addOnTheWay() {
+  /** For any path, once it ends where its packets do, from one of its hops on. */
+  void addOnTheWay(int firstHop) {
     if (faults.isUnresponsive(topology.nodeOf(source))) {
       path.clearPortIds().clearViolation().setLoss(Loss.Cause.UNRESPONSIVE); // It sends nothing.
     }
-    for (int hop = 0; hop + 1 < path.getPortIdsCount(); hop += 2) {
+    for (int hop = firstHop; hop + 1 < path.getPortIdsCount(); hop += 2) {
       int port = path.getPortIds(hop);
       for (Injection fault : faults.onPacketsLeaving(port)) {
         path.addImpairmentsBuilder()

@@ -1,5 +1,6 @@
 package dev.weft.fabric.traffic;
 
+import dev.weft.wire.ib.LrhFraming;
 import dev.weft.api.internal.v1.GetPathRequest;
 import dev.weft.api.internal.v1.Path;
 import dev.weft.api.v1.Fabric.LinkLayer;
@@ -54,7 +55,8 @@ public final class Paths {
             .map(peer -> topology.lid(topology.mainPort(peer.site().node())))
             .orElse(ethernet ? 0 : request.getLid());
 
-    Walk walk = request.getHost() ? overOwnCable(epoch.active(), source) : epoch.walk(source, lid);
+    boolean multicast = lid >= LrhFraming.FIRST_MULTICAST_LID;
+    Walk walk = request.getHost() ? overOwnCable(epoch.active(), source) : epoch.walk(source, multicast ? 0 : lid);
     var path =
         Path.newBuilder()
             .setEpoch(epoch.number())
@@ -68,7 +70,9 @@ public final class Paths {
     if (!ethernet) {
       placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
     }
-    if (request.getHost()) {
+    if (multicast) {
+      path.setMulticast(true).addAllBranches(new Branches(adapters, fabric, epoch, source, key).to(lid));
+    } else if (request.getHost()) {
       path.setPeerAdapterUid(sender.uid());
     } else if (walk.result() == Route.Result.DELIVERED) {
       int port = topology.portOfLid(lid);
@@ -78,7 +82,7 @@ public final class Paths {
           .ifPresent(peer -> path.setPeerAdapterUid(peer.uid()));
       obstacles.addAtEnds(port, key);
     }
-    obstacles.addOnTheWay();
+    obstacles.addOnTheWay(0);
     return path.build();
   }
 

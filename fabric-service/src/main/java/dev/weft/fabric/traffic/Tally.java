@@ -70,6 +70,7 @@ public final class Tally {
     int last = traffic.getPortIdsCount() - 1;
     int end = traffic.getPortIds(last);
     Loss.Cause loss = traffic.getLoss();
+    boolean multicast = traffic.getMulticast();
     update.add(end, PortCounter.PORT_XMIT_WAIT, traffic.getWaitMicros());
     if (loss == Loss.Cause.QP_PKEY) { // Their sender has reported their way here.
       update.add(end, PortCounter.PORT_RCV_CONSTRAINT_ERRORS, packets);
@@ -80,7 +81,7 @@ public final class Tally {
       if (i % 2 == 1) {
         update.add(port, PortCounter.PORT_RCV_DATA, octets);
         update.add(port, PortCounter.PORT_RCV_PKTS, packets);
-        update.add(port, PortCounter.PORT_UNICAST_RCV_PKTS, packets);
+        update.add(port, multicast ? PortCounter.PORT_MULTICAST_RCV_PKTS : PortCounter.PORT_UNICAST_RCV_PKTS, packets);
         if (i == last && traffic.getResult() == Route.Result.NO_ROUTE && topology.onSwitch(port)) {
           update.add(port, PortCounter.PORT_RCV_SWITCH_RELAY_ERRORS, packets);
         } else if (i == last && loss == Loss.Cause.PARTITION) {
@@ -100,7 +101,7 @@ public final class Tally {
       } else {
         update.add(port, PortCounter.PORT_XMIT_DATA, octets);
         update.add(port, PortCounter.PORT_XMIT_PKTS, packets);
-        update.add(port, PortCounter.PORT_UNICAST_XMIT_PKTS, packets);
+        update.add(port, multicast ? PortCounter.PORT_MULTICAST_XMIT_PKTS : PortCounter.PORT_UNICAST_XMIT_PKTS, packets);
       }
     }
     if (traffic.hasCopiedAt()) {

@@ -29,6 +29,15 @@ public record Gid(long prefix, long guid) {
         : ZERO.orThatAt(bytes, 0);
   }
 
+  /** Like {@link #parse}, and also refuses a GID that is not a group's. */
+  public static Gid parseMulticast(String text) {
+    Gid gid = parse(text);
+    if (!gid.isMulticast()) {
+      throw new IllegalArgumentException("not a multicast GID: " + gid);
+    }
+    return gid;
+  }
+
   /** Returns the GID at an index: this one if they are equal, so that most reads make none. */
   public Gid orThatAt(byte[] bytes, int at) {
     long high = Bytes.get64(bytes, at);
