@@ -1,7 +1,5 @@
 package dev.weft.fabric;
 
-import dev.weft.fabric.multicast.Groups;
-import dev.weft.fabric.api.MulticastApi;
 import dev.weft.api.internal.v1.DirectoryServiceGrpc;
 import dev.weft.api.internal.v1.TrafficReport;
 import dev.weft.api.internal.v1.WorkerServiceGrpc;
@@ -16,6 +14,7 @@ import dev.weft.fabric.api.ExportApi;
 import dev.weft.fabric.api.FabricApi;
 import dev.weft.fabric.api.FaultApi;
 import dev.weft.fabric.api.MapApi;
+import dev.weft.fabric.api.MulticastApi;
 import dev.weft.fabric.api.PartitionApi;
 import dev.weft.fabric.api.RoutingApi;
 import dev.weft.fabric.api.TrafficApi;
@@ -25,6 +24,7 @@ import dev.weft.fabric.endpoints.Endpoints;
 import dev.weft.fabric.faults.Faults;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.madsocket.MadDoor;
+import dev.weft.fabric.multicast.Groups;
 import dev.weft.fabric.partitions.Partitions;
 import dev.weft.fabric.registry.DefaultFabrics;
 import dev.weft.fabric.registry.Epochs;

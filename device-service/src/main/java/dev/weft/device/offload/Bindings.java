@@ -172,6 +172,12 @@ public final class Bindings {
   }
 
   private static void checkFree(QueuePair qp) {
+    if (qp.type() != Qp.Type.RC) {
+      throw Errors.invalid(
+          "INVALID_QP_TYPE",
+          "%s is %s, but a connection needs RC. Wire it with :modify."
+              .formatted(qp.name(), qp.type()));
+    }
     if (!qp.connection().isEmpty()) {
       throw Errors.busy(
           "QP_IN_USE", "%s is in %s. Use another QP.".formatted(qp.name(), qp.connection()));

@@ -1,7 +1,5 @@
 package dev.weft.device.path;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.weft.api.internal.v1.Impairment;
 import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.Path;
@@ -14,8 +12,10 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes one route's packets past the faults on its path, hop by hop, and holds them until they are
@@ -82,7 +82,10 @@ final class Gauntlet {
   /** Says whether a route's path needs more than a count and a hand-over to the carrier. */
   static boolean isNeeded(Route route) {
     Path path = route.path();
-    return path.getMulticast() || path.getImpairmentsCount() > 0 || path.getRateLimitMbps() > 0 || resendsAll(route);
+    return path.getMulticast()
+        || path.getImpairmentsCount() > 0
+        || path.getRateLimitMbps() > 0
+        || resendsAll(route);
   }
 
   /** Takes up the route's new path. No packet stays longer than its delays could hold one. */
@@ -105,7 +108,8 @@ final class Gauntlet {
       peerAdapterUid = path.getPeerAdapterUid();
       peerPort = path.getPeerPort();
     }
-    hurry(transmitter.loop.now() + met.values().stream().mapToLong(Hazard::longestDelayNanos).sum());
+    hurry(
+        transmitter.loop.now() + met.values().stream().mapToLong(Hazard::longestDelayNanos).sum());
     legs.forEach(leg -> leg.lastInOrder = lastInOrder);
     advance();
   }
@@ -137,7 +141,10 @@ final class Gauntlet {
   boolean take(Burst burst) {
     long now = transmitter.loop.now();
     pacer.pay(burst.octets(), now);
-    if (!route.path().getMulticast() && hazardsByKey.isEmpty() && arriving.isEmpty() && !resendsAll(route)) {
+    if (!route.path().getMulticast()
+        && hazardsByKey.isEmpty()
+        && arriving.isEmpty()
+        && !resendsAll(route)) {
       return false;
     }
     List<byte[]> copies = new ArrayList<>(burst.packets());
@@ -155,7 +162,9 @@ final class Gauntlet {
     awaitsBurst = false;
     long now = transmitter.loop.now();
     Path branch = arriving.isEmpty() ? null : arriving.element().branch;
-    while (isDue(arriving, now) && out.hasRoom() && Objects.equals(arriving.element().branch, branch)) {
+    while (isDue(arriving, now)
+        && out.hasRoom()
+        && Objects.equals(arriving.element().branch, branch)) {
       Packet packet = release(arriving);
       System.arraycopy(packet.bytes, 0, out.bytes(), out.next(), packet.bytes.length);
       out.add(packet.bytes.length, packet.octets);
@@ -178,13 +187,17 @@ final class Gauntlet {
         && !endsAtEmptyNode(route)
         && packet.resends < MAX_RESENDS) {
       long pause = FIRST_RESEND_NANOS << Math.min(packet.resends, MAX_DOUBLINGS);
-      hold(lost, new Packet(packet.bytes, packet.octets, packet.resends + 1, false), null, now + pause);
+      hold(
+          lost,
+          new Packet(packet.bytes, packet.octets, packet.resends + 1, false),
+          null,
+          now + pause);
     }
   }
 
   /**
-   * Takes a packet past a leg's hazards from one on, and then down the legs that follow.
-   * Says whether it arrives whole.
+   * Takes a packet past a leg's hazards from one on, and then down the legs that follow. Says
+   * whether it arrives whole.
    *
    * @param due when it would arrive, by the hazards so far
    * @param heldBack how long, after that, it lets later packets pass
@@ -208,7 +221,8 @@ final class Gauntlet {
         case CORRUPT -> {
           if (fate.damagedAt() == 0) {
             byte[] frame = route.owner.framing.apply(packet.bytes);
-            packet = new Packet(hazard.damage(frame), packet.octets, packet.resends, packet.duplicate);
+            packet =
+                new Packet(hazard.damage(frame), packet.octets, packet.resends, packet.duplicate);
             fate = fate.damagedOn(hazard.hop);
           }
         }
@@ -289,7 +303,9 @@ final class Gauntlet {
       List<Held> inOrder = arriving.stream().sorted(BY_DUE_TIME).toList();
       arriving.clear();
       inOrder.forEach(
-          held -> arriving.add(new Held(held.packet, held.branch, Math.min(held.due, latest), serial++)));
+          held ->
+              arriving.add(
+                  new Held(held.packet, held.branch, Math.min(held.due, latest), serial++)));
     }
   }
 

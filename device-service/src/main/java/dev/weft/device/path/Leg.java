@@ -57,6 +57,7 @@ final class Leg {
 
   /** The fate on this leg, unless a fault picks it, of a packet that came by an earlier one. */
   Fate after(Fate before) {
-    return new Fate(found, path().getPortIdsCount(), path().getLoss(), before.damagedAt(), firstPort);
+    return new Fate(
+        found, path().getPortIdsCount(), path().getLoss(), before.damagedAt(), firstPort);
   }
 }

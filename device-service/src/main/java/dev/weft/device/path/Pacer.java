@@ -1,10 +1,10 @@
 package dev.weft.device.path;
 
-import org.jspecify.annotations.Nullable;
 import dev.weft.api.internal.v1.Impairment;
 import dev.weft.api.internal.v1.Loss;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps one route to the rate limits on its path. As under link-level flow control, its senders

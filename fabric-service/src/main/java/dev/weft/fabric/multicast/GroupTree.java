@@ -21,6 +21,7 @@ public final class GroupTree {
   private final Map<Integer, Set<Integer>> portsBySwitch = new HashMap<>();
 
   /** Distances from one switch, and each switch's port that leads back to it. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Search(int[] hops, int[] up) {}
 
   /** Joins a sender's switch to each member that it can reach. */

@@ -1,6 +1,5 @@
 package dev.weft.fabric.traffic;
 
-import dev.weft.wire.ib.LrhFraming;
 import dev.weft.api.internal.v1.GetPathRequest;
 import dev.weft.api.internal.v1.Path;
 import dev.weft.api.v1.Fabric.LinkLayer;
@@ -15,6 +14,7 @@ import dev.weft.fabric.routing.Walk;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.wire.ib.LrhFraming;
 import dev.weft.wire.ib.Pkey;
 import java.util.List;
 import java.util.Optional;
@@ -56,7 +56,10 @@ public final class Paths {
             .orElse(ethernet ? 0 : request.getLid());
 
     boolean multicast = lid >= LrhFraming.FIRST_MULTICAST_LID;
-    Walk walk = request.getHost() ? overOwnCable(epoch.active(), source) : epoch.walk(source, multicast ? 0 : lid);
+    Walk walk =
+        request.getHost()
+            ? overOwnCable(epoch.active(), source)
+            : epoch.walk(source, multicast ? 0 : lid);
     var path =
         Path.newBuilder()
             .setEpoch(epoch.number())
@@ -71,7 +74,8 @@ public final class Paths {
       placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
     }
     if (multicast) {
-      path.setMulticast(true).addAllBranches(new Branches(adapters, fabric, epoch, source, key).to(lid));
+      path.setMulticast(true)
+          .addAllBranches(new Branches(adapters, fabric, epoch, source, key).to(lid));
     } else if (request.getHost()) {
       path.setPeerAdapterUid(sender.uid());
     } else if (walk.result() == Route.Result.DELIVERED) {

@@ -81,7 +81,10 @@ public final class Tally {
       if (i % 2 == 1) {
         update.add(port, PortCounter.PORT_RCV_DATA, octets);
         update.add(port, PortCounter.PORT_RCV_PKTS, packets);
-        update.add(port, multicast ? PortCounter.PORT_MULTICAST_RCV_PKTS : PortCounter.PORT_UNICAST_RCV_PKTS, packets);
+        update.add(
+            port,
+            multicast ? PortCounter.PORT_MULTICAST_RCV_PKTS : PortCounter.PORT_UNICAST_RCV_PKTS,
+            packets);
         if (i == last && traffic.getResult() == Route.Result.NO_ROUTE && topology.onSwitch(port)) {
           update.add(port, PortCounter.PORT_RCV_SWITCH_RELAY_ERRORS, packets);
         } else if (i == last && loss == Loss.Cause.PARTITION) {
@@ -101,7 +104,10 @@ public final class Tally {
       } else {
         update.add(port, PortCounter.PORT_XMIT_DATA, octets);
         update.add(port, PortCounter.PORT_XMIT_PKTS, packets);
-        update.add(port, multicast ? PortCounter.PORT_MULTICAST_XMIT_PKTS : PortCounter.PORT_UNICAST_XMIT_PKTS, packets);
+        update.add(
+            port,
+            multicast ? PortCounter.PORT_MULTICAST_XMIT_PKTS : PortCounter.PORT_UNICAST_XMIT_PKTS,
+            packets);
       }
     }
     if (traffic.hasCopiedAt()) {

@@ -40,6 +40,20 @@ public final class Benchmarks {
             TcpBenchmark.run(weft, RUNS, 1, table);
           }
         });
+    all.put(
+        "ib",
+        table -> {
+          try (var weft = new WeftUp("--ephemeral")) {
+            new InfinibandBenchmark(weft, RUNS, 1, table).rates(36, 11_664);
+          }
+        });
+    all.put(
+        "idle",
+        table -> {
+          try (var weft = new WeftUp("--ephemeral")) {
+            new InfinibandBenchmark(weft, RUNS, 1, table).idle(100_000);
+          }
+        });
     List<String> chosen = arguments.length == 0 ? List.copyOf(all.keySet()) : List.of(arguments);
     if (!all.keySet().containsAll(chosen)) {
       System.err.println("weft: the benchmarks are " + String.join(", ", all.keySet()) + ".");

@@ -23,6 +23,15 @@ class BenchmarksTest {
   }
 
   @Test
+  void infinibandRunsBriefly() {
+    var benchmark = new InfinibandBenchmark(WeftUp.shared(), 1, 0.01, table);
+    benchmark.rates(4, 16);
+    benchmark.idle(20);
+
+    assertThat(table.toString()).contains("1 MiB reads", "on 16 hosts", "20 idle QPs: bytes each");
+  }
+
+  @Test
   void fabricRunsOnSmallFabrics(@TempDir Path scratch) throws Exception {
     Benchmarks.fabric(scratch, 1, 8, 128, SharedFiles.get("topologies/k4-n3.topo"), table);
 

@@ -104,13 +104,13 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
   /** Bytes in the heap's live objects, and those committed for each of the JVM's other uses. */
   private static Map<String, Long> liveBytes(Program weft) {
     Map<String, Long> bytes = new HashMap<>();
-    String objects = Tools.jcmd(weft, "GC.class_histogram");
+    long live = Tools.liveHeapBytes(weft);
     Pattern.compile("- +([\\w -]+) \\(reserved=\\d+, committed=(\\d+)")
         .matcher(Tools.jcmd(weft, "VM.native_memory", "scale=b"))
         .results()
         .forEach(use -> bytes.put(use.group(1), Long.valueOf(use.group(2))));
     assertThat(bytes).containsKeys("Java Heap", "Code", "Metaspace");
-    bytes.put("Java Heap", Long.valueOf(objects.replaceAll("(?s).*Total +\\d+ +", "").strip()));
+    bytes.put("Java Heap", live);
     return bytes;
   }
 

@@ -78,7 +78,9 @@ final class InfinibandBenchmark {
       double each = Math.max(1, heapBytes() - heapBefore) / (double) qps;
       String row = "%,d idle QPs: ".formatted(qps);
       table.add(
-          row + "bytes each, beside 4 KiB", DoubleStream.of(QP_BUDGET_BYTES), DoubleStream.of(each));
+          row + "bytes each, beside 4 KiB",
+          DoubleStream.of(QP_BUDGET_BYTES),
+          DoubleStream.of(each));
       table.add(row + "ms of CPU a second, beside none", cpuBefore, cpuMillisPerSecond());
     }
   }
@@ -109,7 +111,7 @@ final class InfinibandBenchmark {
   }
 
   private long heapBytes() {
-    return Tools.liveHeapBytes(weft);
+    return Tools.liveHeapBytes(weft.program());
   }
 
   /** The clock ticks in tens of milliseconds, so a quiet stretch counts as one millisecond. */

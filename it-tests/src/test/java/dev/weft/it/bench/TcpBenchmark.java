@@ -18,14 +18,19 @@ final class TcpBenchmark {
 
   private TcpBenchmark() {}
 
-  static void run(WeftUp weft, int runs, double seconds, Ratios table) {
+  /** UCX over TCP, as it comes and with large segments. */
+  static List<Ucx> peers() {
     Ucx plain = Ucx.over("tcp");
-    Ucx large = plain.with("UCX_TCP_TX_SEG_SIZE", "256k").with("UCX_TCP_RX_SEG_SIZE", "256k");
+    return List.of(
+        plain, plain.with("UCX_TCP_TX_SEG_SIZE", "256k").with("UCX_TCP_RX_SEG_SIZE", "256k"));
+  }
+
+  static void run(WeftUp weft, int runs, double seconds, Ratios table) {
     try (var pair = Linked.at(weft.rest(), "iwarp", Linked.LOOPBACK)) {
       End end = pair.connect();
       assertThat(end.connection().at("/mpa/agreed/crc").asBoolean()).isTrue();
       for (Transfer transfer : TRANSFERS) {
-        transfer.compare(end, List.of(plain, large), runs, seconds, table);
+        transfer.compare(end, peers(), runs, seconds, table);
       }
     }
   }

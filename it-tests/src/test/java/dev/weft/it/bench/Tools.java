@@ -14,6 +14,11 @@ final class Tools {
     return run(List.of("python3", SharedFiles.get("tools/" + name).toString()), arguments);
   }
 
+  static long liveHeapBytes(Program weft) {
+    return Long.parseLong(
+        jcmd(weft, "GC.class_histogram").replaceAll("(?s).*Total +\\d+ +", "").strip());
+  }
+
   static String jcmd(Program jvm, String... arguments) {
     return run(List.of(System.getProperty("java.home") + "/bin/jcmd", "" + jvm.pid()), arguments);
   }

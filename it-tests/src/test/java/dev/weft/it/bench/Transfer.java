@@ -37,6 +37,18 @@ record Transfer(String name, boolean reads, int size, long count) {
     table.add(name + ", µs each", theirs.build(), ours.build());
   }
 
+  /** Adds a row that has another connection of Weft's as its peer. The two take turns. */
+  void compare(String row, End end, End other, int runs, double seconds, Ratios table) {
+    var theirs = DoubleStream.builder();
+    var ours = DoubleStream.builder();
+    for (int run = 0; run < runs; run++) {
+      theirs.add(1e6 / repeat(other, other.register(size), other.peer().register(size), seconds));
+      ours.add(1e6 / repeat(end, end.register(size), end.peer().register(size), seconds));
+    }
+    double median = theirs.build().sorted().toArray()[runs / 2];
+    table.add(row + ", µs each", DoubleStream.of(median), ours.build());
+  }
+
   private double repeat(End end, JsonNode local, JsonNode remote, double seconds) {
     JsonNode answer =
         end.rest()

@@ -89,7 +89,9 @@ public record HandQp(Rest rest, String adapter, JsonNode qp) {
   public Rest.Answer send(int wrId, String opcode, String fields) {
     return rest.tryPost(
         name(qp) + ":postSend",
-        "{'requests': [{'wrId': %d, 'opcode': '%s'" + (fields.isEmpty() ? "" : ", " + fields) + "}]}",
+        "{'requests': [{'wrId': %d, 'opcode': '%s'"
+            + (fields.isEmpty() ? "" : ", " + fields)
+            + "}]}",
         wrId,
         opcode);
   }
