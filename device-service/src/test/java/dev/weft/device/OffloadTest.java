@@ -37,6 +37,7 @@ import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.ScriptedHost.End;
 import dev.weft.device.ScriptedHost.Pair;
 import dev.weft.device.worker.AdapterModel;
+import dev.weft.wire.ib.Gid;
 import dev.weft.wire.iwarp.DdpSegment;
 import dev.weft.wire.iwarp.Fpdu;
 import dev.weft.wire.iwarp.RdmapOpcode;
@@ -277,7 +278,7 @@ class OffloadTest extends WithWorker {
     assertThat(List.of(route.getDlid(), route.getMtu(), route.getRateMbps()))
         .containsExactly(b.getIpAddress(), 4096, 100_000);
     assertThat(route.getPeerPortGuid()).isEqualTo(b.getPorts(0).getGuid());
-    var gid = CmPath.Gid.linkLocal(1);
+    var gid = Gid.linkLocal(1);
     var req =
         new CmMessage.Req(
             5,

@@ -1,5 +1,7 @@
 package dev.weft.wire.mad;
 
+import dev.weft.wire.ib.Gid;
+
 /**
  * The path in a REQ, as its sender sees it. Its traffic class is 0.
  *
@@ -22,14 +24,6 @@ public record CmPath(
     2_500, 10_000, 30_000, 5_000, 20_000, 40_000, 60_000, 80_000, 120_000, 14_000, 56_000, 112_000,
     168_000, 25_000, 100_000, 200_000, 300_000, 28_000, 50_000, 400_000, 600_000, 800_000, 1_200_000
   };
-
-  /** A port's global address. */
-  public record Gid(long prefix, long guid) {
-    /** The GID of a port in a subnet that has the default prefix. */
-    public static Gid linkLocal(long portGuid) {
-      return new Gid(Mad.LINK_LOCAL_PREFIX, portGuid);
-    }
-  }
 
   /** Returns the code of the nearest rate that has one. */
   public static int rateCode(int mbps) {
@@ -65,10 +59,10 @@ public record CmPath(
   void write(Fields out) {
     out.put(0, 0, 16, localLid)
         .put(2, 0, 16, remoteLid)
-        .putLong(4, localGid.prefix)
-        .putLong(12, localGid.guid)
-        .putLong(20, remoteGid.prefix)
-        .putLong(28, remoteGid.guid)
+        .putLong(4, localGid.prefix())
+        .putLong(12, localGid.guid())
+        .putLong(20, remoteGid.prefix())
+        .putLong(28, remoteGid.guid())
         .put(36, 0, 20, flowLabel)
         .put(39, 2, 6, rate)
         .put(41, 0, 8, hopLimit)

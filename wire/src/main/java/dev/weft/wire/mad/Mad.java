@@ -1,5 +1,6 @@
 package dev.weft.wire.mad;
 
+import dev.weft.wire.ib.Gid;
 import java.util.Arrays;
 
 /** The fields of a {@link MadHeader} for work in place, and the values that classes share. */
@@ -30,7 +31,7 @@ public final class Mad {
   public static final int CLASS_PORT_INFO = 0x01;
 
   /** The default subnet prefix of a GID. */
-  public static final long LINK_LOCAL_PREFIX = 0xFE80_0000_0000_0000L;
+  public static final long LINK_LOCAL_PREFIX = Gid.LINK_LOCAL_PREFIX;
 
   /** About a second: 4.096 microseconds times two to this power. */
   public static final int RESPONSE_TIME = 18;

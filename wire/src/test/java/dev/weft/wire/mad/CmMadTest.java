@@ -3,6 +3,7 @@ package dev.weft.wire.mad;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weft.wire.ib.Gid;
 import dev.weft.wire.mad.CmMessage.Drep;
 import dev.weft.wire.mad.CmMessage.Dreq;
 import dev.weft.wire.mad.CmMessage.Mra;
@@ -13,7 +14,6 @@ import dev.weft.wire.mad.CmMessage.Rep;
 import dev.weft.wire.mad.CmMessage.Req;
 import dev.weft.wire.mad.CmMessage.Rtu;
 import dev.weft.wire.mad.CmMessage.Subject;
-import dev.weft.wire.mad.CmPath.Gid;
 import java.net.ProtocolException;
 import java.util.Arrays;
 import java.util.HexFormat;
