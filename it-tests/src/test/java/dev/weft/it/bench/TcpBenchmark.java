@@ -11,7 +11,7 @@ import java.util.List;
 final class TcpBenchmark {
   private static final List<Transfer> TRANSFERS =
       List.of(
-          new Transfer("TCP: 64 B writes", false, 64, 150_000),
+          new Transfer("TCP: 64 B writes", false, 64, 500_000),
           new Transfer("TCP: 4 KiB writes", false, 4 << 10, 150_000),
           new Transfer("TCP: 1 MiB reads", true, 1 << 20, 800),
           new Transfer("TCP: 1 MiB writes", false, 1 << 20, 2_000));
