@@ -182,6 +182,27 @@ class SiwTest {
   }
 
   @Test
+  void linuxAnswersAWrongStagWithATerminate() {
+    assertTerminates("'wrongStag': {}", "invalid STag");
+  }
+
+  @Test
+  void linuxAnswersAWrongMsnWithATerminate() {
+    assertTerminates("'wrongMsn': {}", "message number");
+  }
+
+  @Test
+  void linuxReadsFpdusThatArePackedAndSplit() {
+    rest.post(adapter + "/faults", "{'pack': {}}");
+    // No cut falls inside a CRC, which siw would take for a bad one.
+    rest.post(adapter + "/faults", "{'split': {'sizes': [1, 7, 12, 40]}}");
+    Program server = server("rping -s -p %d -C 3 -S 1000 -vV");
+
+    assertPings(weftRping(true, "-c -S 1000 -a " + ADDRESS).succeeded(), "ping data: ", 1000);
+    assertPings(server.succeeded(), "server ping data: ", 1000);
+  }
+
+  @Test
   void linuxRefusesAPortWithNoListener() {
     assertThat(errno(tryConnect("").refused(400, ADDRESS))).isEqualTo("ECONNREFUSED");
   }
@@ -195,6 +216,15 @@ class SiwTest {
             .orElseThrow()
             .at("/mpa/maxRevision")
             .asInt();
+  }
+
+  private void assertTerminates(String fault, String cause) {
+    rest.post(adapter + "/faults", "{" + fault + "}");
+    try (var _ = server("rping -s -p %d -C 3 -V");
+        Program client = weftRping(true, "-c -a " + ADDRESS)) {
+      assertThat(client.exitCode()).isNotZero();
+      assertThat(client.output()).contains("peer sent a Terminate", cause);
+    }
   }
 
   private static void assertPings(String output, String label, int size) {
