@@ -12,6 +12,9 @@ final class RetryTimer {
   /** Like a real adapter it has a least timeout: 1 ms. */
   private static final int MIN_CODE = 8;
 
+  /** What 0 acts as, 4.3 s. On hardware it is endless, and a partition violation then a hang. */
+  private static final int PATIENT_CODE = 20;
+
   private static final long UNIT_NANOS = 4_096;
   private static final long MIN_SILENCE_NANOS = 500_000_000;
   private static final int TICKS = 4;
@@ -28,13 +31,10 @@ final class RetryTimer {
     return deadline != ConnectedTransport.NEVER;
   }
 
-  /** Waits for an ACK, after so many retries. With a timeout of 0 that is for ever. */
+  /** Waits for an ACK, after so many retries. */
   void start(QpAttributes attributes, int retries, long now) {
-    if (attributes.getTimeout() == 0) {
-      stop();
-      return;
-    }
-    long wait = UNIT_NANOS << Math.max(attributes.getTimeout(), MIN_CODE);
+    int code = attributes.getTimeout();
+    long wait = UNIT_NANOS << (code == 0 ? PATIENT_CODE : Math.max(code, MIN_CODE));
     if (retries >= attributes.getRetryCnt()) {
       wait = Math.max(wait, MIN_SILENCE_NANOS - retries * wait);
     }

@@ -77,7 +77,13 @@ class RcAnswersTest extends WithTwoEnds {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, 1048576, 500", "10, 4194304, 500", "14, 67108864, 536", "16, 268435456, 2147"})
+  @CsvSource({
+    "0, 4294967296, 34359",
+    "1, 1048576, 500",
+    "10, 4194304, 500",
+    "14, 67108864, 536",
+    "16, 268435456, 2147"
+  })
   void retriesKeepHardwaresPaceButFailureTakesHalfASecond(int code, long gap, long failsAtMillis) {
     attributes.setTimeout(code);
     RcPair pair = connect();
@@ -87,17 +93,6 @@ class RcAnswersTest extends WithTwoEnds {
     assertThat(times).isEqualTo(IntStream.range(0, 8).mapToObj(i -> i * gap).toList());
     assertThat(pair.now / 1_000_000).isEqualTo(failsAtMillis);
     a.expect("1:RETRY_EXC_ERR");
-  }
-
-  @Test
-  void aTimeoutOfZeroIsEndless() {
-    attributes.setTimeout(0);
-    RcPair pair = connect();
-    pair.wire = _ -> List.of();
-    a.post(send(1));
-    pair.settle();
-    assertThat(pair.skipAhead()).isFalse();
-    a.expect();
   }
 
   @Test
