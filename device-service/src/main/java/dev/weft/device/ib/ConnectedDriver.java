@@ -11,8 +11,6 @@ import dev.weft.device.packet.ConnectedTransport;
 import dev.weft.device.packet.PacketWriter;
 import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
-import dev.weft.device.rc.RcTransport;
-import dev.weft.device.unreliable.UcTransport;
 import dev.weft.device.verbs.AddressVector;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.wire.ib.Envelope;
@@ -39,10 +37,7 @@ final class ConnectedDriver extends Driver {
     alarm = loop.alarm(this::onAlarm);
     migration = new Migration(qp);
     service = qp.type() == Qp.Type.RC ? Opcode.Service.RC : Opcode.Service.UC;
-    transport =
-        service == Opcode.Service.RC
-            ? new RcTransport(qp, engine.profile, this::migrateIfArmed)
-            : new UcTransport(qp, engine.profile);
+    transport = engine.newTransport(qp, this::migrateIfArmed);
     takePath();
   }
 
@@ -78,7 +73,7 @@ final class ConnectedDriver extends Driver {
       return false;
     }
     if (Pkey.key(packet.pkey()) != partition) {
-      responses.route().countForeignPkey();
+      engine.refusePkey(port, envelope, packet, responses.route());
       return true;
     }
     migration.hear(packet);

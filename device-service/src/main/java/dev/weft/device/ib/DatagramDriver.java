@@ -41,7 +41,8 @@ final class DatagramDriver extends Driver {
     if (Pkey.key(packet.pkey()) == partition) {
       transport.receive(packet, envelope, engine.link.framing());
     } else {
-      engine.link.route(AddressVector.back(port, envelope), partition).countForeignPkey();
+      Route back = engine.link.route(AddressVector.back(port, envelope), partition);
+      engine.refusePkey(port, envelope, packet, back);
     }
     return true;
   }

@@ -16,10 +16,13 @@ import dev.weft.device.meters.Drop;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Endpoint;
 import dev.weft.device.offload.Engine;
+import dev.weft.device.packet.ConnectedTransport;
 import dev.weft.device.packet.PacketWriter;
 import dev.weft.device.packet.Profile;
 import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
+import dev.weft.device.rc.RcTransport;
+import dev.weft.device.unreliable.UcTransport;
 import dev.weft.device.verbs.AddressHandle;
 import dev.weft.device.verbs.AddressVector;
 import dev.weft.device.verbs.Errors;
@@ -39,6 +42,7 @@ import dev.weft.wire.mad.MadHeader;
 import java.net.ProtocolException;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A channel adapter: RC, UC and UD QPs, and QP 1 for the connection manager's datagrams. */
@@ -70,7 +74,34 @@ public class IbEngine extends Engine {
     Flaw flaw = link.framing().parse(bytes, start, length, envelope, inbound);
     if (flaw != null) {
       parts.meters().dropped(dropFor(flaw));
-    } else if (inbound.destQp() == GSI_QPN) {
+    } else if (!intercept(port, envelope, inbound)) {
+      dispatch(port);
+    }
+  }
+
+  /** Sees each intact packet before any QP does. Says whether that is the end of it. */
+  protected boolean intercept(int port, Envelope envelope, TransportPacket packet) {
+    return false;
+  }
+
+  /** Counts a packet whose P_Key was refused, at the port that the way back starts from. */
+  protected void refusePkey(int port, Envelope envelope, TransportPacket packet, Route back) {
+    back.countForeignPkey();
+  }
+
+  /**
+   * Makes the transport of an RC or UC QP that has the attributes of RTR.
+   *
+   * @param migrate moves the QP to its alternate path, and says whether there was one
+   */
+  protected ConnectedTransport newTransport(QueuePair qp, BooleanSupplier migrate) {
+    return qp.type() == Qp.Type.RC
+        ? new RcTransport(qp, profile, migrate)
+        : new UcTransport(qp, profile);
+  }
+
+  private void dispatch(int port) {
+    if (inbound.destQp() == GSI_QPN) {
       if (!passUpMad(port)) {
         parts.meters().dropped(Drop.BAD_MAD);
       }
@@ -180,7 +211,7 @@ public class IbEngine extends Engine {
   }
 
   /** Readies the adapter's writer for one sender's turn on a current route. */
-  PacketWriter writer(Burst out, AddressVector to, Route route, boolean migrated) {
+  protected final PacketWriter writer(Burst out, AddressVector to, Route route, boolean migrated) {
     link.address(writer.open(out, route.path().getPkey(), migrated), to, route);
     return writer;
   }

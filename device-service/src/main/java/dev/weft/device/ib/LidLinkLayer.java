@@ -5,6 +5,7 @@ import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.path.Route;
 import dev.weft.device.verbs.AddressVector;
 import dev.weft.device.verbs.Errors;
+import dev.weft.device.verbs.QpAttributeChecks;
 import dev.weft.wire.ib.Envelope;
 import dev.weft.wire.ib.Framing;
 import dev.weft.wire.ib.Gid;
@@ -15,6 +16,7 @@ import java.util.List;
 public record LidLinkLayer(AdapterParts parts, Framing framing) implements LinkLayer {
   @Override
   public void check(AddressVector to) {
+    QpAttributeChecks.atMost("sl", to.sl().orElse(0), 15);
     boolean unicast = to.dlid() > 0 && to.dlid() < LrhFraming.FIRST_MULTICAST_LID;
     boolean multicast = to.dlid() >= LrhFraming.FIRST_MULTICAST_LID && to.dlid() < 0xFFFF;
     if (to.isMulticast() ? !multicast : !unicast) {

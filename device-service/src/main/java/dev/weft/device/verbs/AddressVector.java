@@ -20,7 +20,7 @@ public record AddressVector(int port, int dlid, OptionalInt sl, @Nullable Grh gr
 
   /** Reads the primary path in a QP's attributes, or refuses a value that no link allows. */
   public static AddressVector of(QpAttributes path) {
-    QpAttributeChecks.atMost("sl", path.getSl(), 15);
+    QpAttributeChecks.atMost("sl", path.getSl(), 31);
     QpAttributeChecks.atMost("trafficClass", path.getTrafficClass(), 0xFF);
     QpAttributeChecks.atMost("flowLabel", path.getFlowLabel(), 0xF_FFFF);
     QpAttributeChecks.atMost("hopLimit", path.getHopLimit(), 0xFF);

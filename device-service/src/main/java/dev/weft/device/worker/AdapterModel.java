@@ -4,6 +4,8 @@ import dev.weft.api.v1.Model;
 import dev.weft.device.amso1100.Amso1100Engine;
 import dev.weft.device.cxgb3.Cxgb3Engine;
 import dev.weft.device.cxgb3.Cxgb3Model;
+import dev.weft.device.hfi1.Hfi1Engine;
+import dev.weft.device.hfi1.Hfi1Model;
 import dev.weft.device.ib.IbEngine;
 import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.nes.NesEngine;
@@ -21,6 +23,7 @@ import java.util.function.Supplier;
 public enum AdapterModel {
   AMSO1100(Amso1100Engine::describe, Amso1100Engine::new),
   CXGB3(Cxgb3Model::describe, Cxgb3Engine::new),
+  HFI1(Hfi1Model::describe, Hfi1Engine::new),
   IB(GenericModels::ib, IbEngine::new),
   IWARP(GenericModels::extendedIwarp, IwarpEngine::new),
   NES(NesModel::describe, NesEngine::new);

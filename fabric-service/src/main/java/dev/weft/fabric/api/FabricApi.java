@@ -32,8 +32,10 @@ import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.registry.NodeFinder;
 import dev.weft.fabric.routing.RoutingEngine;
+import dev.weft.fabric.topology.Addressing;
 import dev.weft.fabric.topology.Generators;
 import dev.weft.fabric.topology.NodeTable;
+import dev.weft.fabric.topology.OmniPathLinks;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.fabric.traffic.CounterAccess;
 import dev.weft.kit.ServiceKit;
@@ -95,26 +97,31 @@ public final class FabricApi implements AutoCloseable {
 
   private Fabric create(CreateFabricRequest request, Change<Fabric> change) {
     String name = newName(request.getId());
-    LinkLayer linkLayer =
-        request.getLinkLayer() == LinkLayer.LINK_LAYER_UNSPECIFIED
-            ? LinkLayer.INFINIBAND
-            : request.getLinkLayer();
+    var addressing = Addressing.of(request.getLinkLayer(), request.getFirstLid());
+    LinkLayer linkLayer = addressing.linkLayer();
     RoutingEngine engine =
         RoutingEngine.of(linkLayer, request.getRoutingEngine(), request.getSubnetManager());
     Topology topology = Generators.generate(request);
-    return add(() -> fabrics.draft(name, linkLayer, engine, topology, List.of()), change);
+    if (linkLayer == LinkLayer.OMNI_PATH) {
+      OmniPathLinks.check(topology);
+    }
+    return add(() -> fabrics.draft(name, addressing, engine, topology, List.of()), change);
   }
 
   private Fabric importFile(ImportFabricRequest request, Change<Fabric> change) {
     String name = newName(request.getId());
+    var addressing = Addressing.of(request.getLinkLayer(), 0);
+    LinkLayer linkLayer = addressing.linkLayer();
     RoutingEngine engine =
-        RoutingEngine.of(
-            LinkLayer.INFINIBAND, request.getRoutingEngine(), request.getSubnetManager());
+        RoutingEngine.of(linkLayer, request.getRoutingEngine(), request.getSubnetManager());
     return add(
         () -> {
           TopologyFile file = TopologyFile.read(request.getFile().getData());
-          return fabrics.draft(
-              name, LinkLayer.INFINIBAND, engine, file.topology(), file.warnings());
+          Topology topology =
+              linkLayer == LinkLayer.OMNI_PATH
+                  ? OmniPathLinks.atFullRate(file.topology())
+                  : file.topology();
+          return fabrics.draft(name, addressing, engine, topology, file.warnings());
         },
         change);
   }

@@ -36,6 +36,7 @@ final class Views {
     return Fabric.newBuilder()
         .setName(fabric.name())
         .setLinkLayer(fabric.linkLayer())
+        .setFirstLid(fabric.addressing().shown(1))
         .setSwitchCount(nodes.count(Node.Type.SWITCH))
         .setCaCount(nodes.count(Node.Type.CA))
         .setRouterCount(nodes.count(Node.Type.ROUTER))

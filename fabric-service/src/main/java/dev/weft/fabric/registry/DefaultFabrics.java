@@ -3,6 +3,7 @@ package dev.weft.fabric.registry;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
 import dev.weft.fabric.routing.RoutingEngine;
+import dev.weft.fabric.topology.Addressing;
 import dev.weft.fabric.topology.GrowingTree;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
@@ -10,6 +11,7 @@ import dev.weft.kit.store.Journal;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The fabrics of adapters that name none. Each is made on demand and doubles when it is full, so
@@ -27,11 +29,14 @@ public final class DefaultFabrics {
   }
 
   public static String name(LinkLayer linkLayer) {
-    return Fabrics.COLLECTION + "/default-" + linkLayer.name().toLowerCase(Locale.ROOT);
+    return Fabrics.COLLECTION
+        + "/default-"
+        + linkLayer.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   public static boolean isDefault(String name) {
-    return name.equals(name(LinkLayer.INFINIBAND)) || name.equals(name(LinkLayer.ETHERNET));
+    return Stream.of(LinkLayer.INFINIBAND, LinkLayer.ETHERNET, LinkLayer.OMNI_PATH)
+        .anyMatch(linkLayer -> name.equals(name(linkLayer)));
   }
 
   /**
@@ -46,7 +51,12 @@ public final class DefaultFabrics {
       Topology first = GrowingTree.grow(Topology.EMPTY);
       var _ =
           fabrics.add(
-              fabrics.draft(name, linkLayer, RoutingEngine.of(linkLayer), first, List.of()),
+              fabrics.draft(
+                  name,
+                  new Addressing(linkLayer, 0),
+                  RoutingEngine.of(linkLayer),
+                  first,
+                  List.of()),
               journal::append);
       return;
     }

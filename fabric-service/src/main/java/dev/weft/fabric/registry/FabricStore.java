@@ -7,6 +7,7 @@ import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
+import dev.weft.fabric.topology.Addressing;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeInfo;
 import dev.weft.fabric.topology.NodeTable;
@@ -33,6 +34,7 @@ final class FabricStore {
           .key("uid", BIGINT)
           .column("name", TEXT)
           .column("link_layer", TEXT)
+          .column("lid_offset", INT)
           .column("epoch", BIGINT)
           .column("create_time", TIMESTAMP);
   private static final Table WARNINGS = part("warnings", "position").column("message", TEXT);
@@ -73,7 +75,12 @@ final class FabricStore {
     List<Row> rows = new ArrayList<>();
     rows.add(
         FABRICS.put(
-            uid, fabric.name(), fabric.linkLayer().name(), next.number(), fabric.createTime()));
+            uid,
+            fabric.name(),
+            fabric.linkLayer().name(),
+            fabric.addressing().offset(),
+            next.number(),
+            fabric.createTime()));
     Topology before = previous == null ? Topology.EMPTY : previous.topology();
     Topology after = next.topology();
     after.nodesChangedFrom(before).forEach(node -> rows.add(nodeRow(uid, after.nodes(), node)));
@@ -126,7 +133,7 @@ final class FabricStore {
               new LiveFabric(
                   uid,
                   row.getString("name"),
-                  linkLayer,
+                  new Addressing(linkLayer, row.getInt("lid_offset")),
                   row.getTimestamp("create_time").toInstant(),
                   List.copyOf(warnings),
                   RoutingStore.load(database, uid, linkLayer, row.getLong("epoch"), topology),

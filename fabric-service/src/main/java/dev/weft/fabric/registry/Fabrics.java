@@ -1,12 +1,12 @@
 package dev.weft.fabric.registry;
 
 import dev.weft.api.internal.v1.DirectoryUpdate;
-import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.routing.RoutingEngine;
+import dev.weft.fabric.topology.Addressing;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
@@ -102,7 +102,7 @@ public final class Fabrics {
   /** Routes a new fabric. This is slow, and changes nothing. */
   public Draft draft(
       String name,
-      LinkLayer linkLayer,
+      Addressing addressing,
       RoutingEngine engine,
       Topology cabled,
       List<String> warnings) {
@@ -110,7 +110,7 @@ public final class Fabrics {
     checkRoom(Topology.EMPTY, topology);
     Epoch epoch = Epoch.plain(1, topology, route(engine, topology, null), engine);
     Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-    var fabric = new LiveFabric(ledger.newUid(), name, linkLayer, now, warnings, epoch, meters);
+    var fabric = new LiveFabric(ledger.newUid(), name, addressing, now, warnings, epoch, meters);
     return new Draft(fabric, epoch, FabricStore.rows(fabric, epoch));
   }
 

@@ -3,6 +3,7 @@ package dev.weft.fabric.registry;
 import dev.weft.api.internal.v1.FabricEntry;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.counters.CounterBank;
+import dev.weft.fabric.topology.Addressing;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.resource.Names;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -18,7 +19,7 @@ public final class LiveFabric {
 
   private final long uid;
   private final String name;
-  private final LinkLayer linkLayer;
+  private final Addressing addressing;
   private final Instant createTime;
   private final List<String> warnings;
   private final CounterBank counters;
@@ -30,14 +31,14 @@ public final class LiveFabric {
   LiveFabric(
       long uid,
       String name,
-      LinkLayer linkLayer,
+      Addressing addressing,
       Instant createTime,
       List<String> warnings,
       Epoch epoch,
       MeterRegistry registry) {
     this.uid = uid;
     this.name = name;
-    this.linkLayer = linkLayer;
+    this.addressing = addressing;
     this.createTime = createTime;
     this.warnings = warnings;
     counters = new CounterBank(uid);
@@ -55,7 +56,11 @@ public final class LiveFabric {
   }
 
   public LinkLayer linkLayer() {
-    return linkLayer;
+    return addressing.linkLayer();
+  }
+
+  public Addressing addressing() {
+    return addressing;
   }
 
   public Instant createTime() {
@@ -84,7 +89,7 @@ public final class LiveFabric {
 
   /** A port's LID as users and workers see it: Ethernet has none. */
   public int shownLid(Topology topology, int port) {
-    return linkLayer == LinkLayer.ETHERNET ? 0 : topology.lid(port);
+    return addressing.shown(topology.lid(port));
   }
 
   public String nodeName(Topology topology, int node) {
@@ -118,7 +123,7 @@ public final class LiveFabric {
         .setUid(uid)
         .setName(name)
         .setEpoch(epoch.number())
-        .setLinkLayer(linkLayer)
+        .setLinkLayer(linkLayer())
         .build();
   }
 }

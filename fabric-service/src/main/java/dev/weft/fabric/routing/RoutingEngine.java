@@ -28,7 +28,7 @@ public interface RoutingEngine {
     return of(linkLayer, Engine.BALANCED);
   }
 
-  /** The engine that a user names. Only InfiniBand is lossless, and must avoid credit loops. */
+  /** The engine that a user names. Only Ethernet is lossy, and may have credit loops. */
   static RoutingEngine of(LinkLayer linkLayer, Engine kind) {
     return switch (kind) {
       case ENGINE_UNSPECIFIED, BALANCED ->
@@ -51,6 +51,11 @@ public interface RoutingEngine {
     if (linkLayer == LinkLayer.ETHERNET) {
       throw ApiException.invalidArgument(
           "NO_LIDS", "subnetManager: Ethernet has none. Leave it out, or use INFINIBAND.");
+    }
+    if (linkLayer == LinkLayer.OMNI_PATH) {
+      throw ApiException.invalidArgument(
+          "WRONG_LINK_LAYER",
+          "subnetManager: Weft serves none of Omni-Path's management datagrams. Leave it out, or use INFINIBAND.");
     }
     if (kind != Engine.ENGINE_UNSPECIFIED && kind != Engine.SUBNET_MANAGER) {
       throw ApiException.invalidArgument(

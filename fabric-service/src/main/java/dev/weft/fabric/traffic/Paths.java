@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 /** Answers workers' questions for paths, from the committed epoch. */
 public final class Paths {
   private static final int INFINIBAND_MTU = 4096;
+  private static final int OMNI_PATH_MTU = 8192;
   private static final int ETHERNET_MTU = 9000;
 
   private final Adapters adapters;
@@ -53,7 +54,7 @@ public final class Paths {
     int lid =
         addressed
             .map(peer -> topology.lid(topology.mainPort(peer.site().node())))
-            .orElse(ethernet ? 0 : request.getLid());
+            .orElse(fabric.addressing().inTables(request.getLid()));
 
     boolean multicast = lid >= LrhFraming.FIRST_MULTICAST_LID;
     Walk walk =
@@ -65,8 +66,8 @@ public final class Paths {
             .setEpoch(epoch.number())
             .setResult(walk.result())
             .addAllPortIds(walk.ports())
-            .setDlid(ethernet ? 0 : lid)
-            .setMtu(ethernet ? ETHERNET_MTU : INFINIBAND_MTU)
+            .setDlid(addressed.isPresent() ? fabric.addressing().shown(lid) : request.getLid())
+            .setMtu(mtuOf(fabric.linkLayer()))
             .setRateMbps(slowestMbps(epoch.active(), source, walk));
     int key = request.getPkey() == 0 ? Pkey.DEFAULT : Pkey.key(request.getPkey());
     var obstacles = new Obstacles(fabric, epoch, source, path);
@@ -88,6 +89,14 @@ public final class Paths {
     }
     obstacles.addOnTheWay(0);
     return path.build();
+  }
+
+  private static int mtuOf(LinkLayer linkLayer) {
+    return switch (linkLayer) {
+      case ETHERNET -> ETHERNET_MTU;
+      case OMNI_PATH -> OMNI_PATH_MTU;
+      default -> INFINIBAND_MTU;
+    };
   }
 
   private static Walk overOwnCable(Topology active, int port) {

@@ -10,7 +10,12 @@ import tools.jackson.databind.JsonNode;
 /** A fabric of two spines and three leaves, with an adapter on two leaves. {@code b} listens. */
 public record TwoHosts(Rest rest, String fabric, String a, String b) implements AutoCloseable {
   public static TwoHosts on(Rest rest, String model) {
-    String linkLayer = model.equals("ib") ? "INFINIBAND" : "ETHERNET";
+    String linkLayer =
+        switch (model) {
+          case "ib" -> "INFINIBAND";
+          case "hfi1" -> "OMNI_PATH";
+          default -> "ETHERNET";
+        };
     return on(rest, model, "\"linkLayer\": \"" + linkLayer + "\"");
   }
 
@@ -19,7 +24,8 @@ public record TwoHosts(Rest rest, String fabric, String a, String b) implements 
     return on(rest, "ib", "\"subnetManager\": \"EXTERNAL\"");
   }
 
-  private static TwoHosts on(Rest rest, String model, String field) {
+  /** With more fields for the fabric. */
+  public static TwoHosts on(Rest rest, String model, String field) {
     String fabric = name(rest.post("fabrics", "{%s, 'fatTree': {'radix': 4, 'hosts': 6}}", field));
     List<String> hosts =
         rest.list(fabric + "/nodes").stream()

@@ -6,6 +6,15 @@ public final class Envelope {
   public int dlid;
   public int serviceLevel;
 
+  /** On Omni-Path, the class that picks its VL. A 9B header holds only the low 4 bits. */
+  public int serviceClass;
+
+  /** A switch on its way was congested. */
+  public boolean fecn;
+
+  /** Its sender has had a packet with FECN. */
+  public boolean becn;
+
   /** It has a GRH. The fields below mean nothing without one. */
   public boolean global;
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * LRH  vl:4 version:4 sl:4 reserved:2 next:2 | dlid:16 | reserved:5 words:11 | slid:16
- * GRH  version:4 class:8 flow:20 | length:16 next:8 hopLimit:8 | sgid:128 | dgid:128, if next is 3
+ * GRH, if next is 3
  * BTH to padding, ICRC:32, VCRC:16
  * </pre>
  */
@@ -22,8 +22,6 @@ public final class LrhFraming implements Framing {
   private static final int VCRC_LENGTH = 2;
   private static final int NEXT_IS_BTH = 2;
   private static final int NEXT_IS_GRH = 3;
-  private static final int IP_VERSION = 6;
-  private static final int GRH_NEXT_IS_BTH = 0x1B;
   private static final long VARIANT_IN_LRH = 0xFL << 60;
   private static final long VARIANT_IN_GRH = 0x0FFF_FFFF_0000_00FFL;
 
@@ -45,12 +43,7 @@ public final class LrhFraming implements Framing {
     Bytes.put32(bytes, start, (first << 16) | envelope.dlid);
     Bytes.put32(bytes, start + 4, ((counted / 4) << 16) | envelope.slid);
     if (envelope.global) {
-      int grh = start + LRH_LENGTH;
-      int length = counted - headerLength(envelope);
-      Bytes.put32(bytes, grh, IP_VERSION << 28 | envelope.trafficClass << 20 | envelope.flowLabel);
-      Bytes.put32(bytes, grh + 4, length << 16 | GRH_NEXT_IS_BTH << 8 | envelope.hopLimit);
-      envelope.sgid.put(bytes, grh + 8);
-      envelope.dgid.put(bytes, grh + 24);
+      Grh.put(bytes, start + LRH_LENGTH, counted - headerLength(envelope), envelope);
     }
     Bytes.put32Le(bytes, start + covered, icrc(bytes, start, covered, envelope));
     Bytes.put16Le(bytes, start + counted, vcrc.of(bytes, start, counted));
@@ -91,26 +84,13 @@ public final class LrhFraming implements Framing {
     envelope.dlid = Bytes.get16(bytes, start + 2);
     envelope.slid = Bytes.get16(bytes, start + 6);
     Flaw flaw =
-        envelope.global ? parseGrh(bytes, start + LRH_LENGTH, counted - header, envelope) : null;
+        envelope.global ? Grh.parse(bytes, start + LRH_LENGTH, counted - header, envelope) : null;
     return flaw != null ? flaw : packet.parse(bytes, start + header, start + covered);
   }
 
   @Override
   public void copyGrh(TransportPacket packet, byte[] into) {
     System.arraycopy(packet.bytes(), parsedAt + LRH_LENGTH, into, 0, GRH_LENGTH);
-  }
-
-  private static @Nullable Flaw parseGrh(byte[] bytes, int grh, int length, Envelope envelope) {
-    int first = Bytes.get32(bytes, grh);
-    if (first >>> 28 != IP_VERSION || bytes[grh + 6] != GRH_NEXT_IS_BTH) {
-      return Flaw.UNSUPPORTED;
-    }
-    envelope.trafficClass = (first >> 20) & 0xFF;
-    envelope.flowLabel = first & 0xF_FFFF;
-    envelope.hopLimit = bytes[grh + 7] & 0xFF;
-    envelope.sgid = envelope.sgid.orThatAt(bytes, grh + 8);
-    envelope.dgid = envelope.dgid.orThatAt(bytes, grh + 24);
-    return Bytes.get16(bytes, grh + 4) == length ? null : Flaw.BAD_LENGTH;
   }
 
   /**

@@ -42,13 +42,16 @@ public enum Opcode {
   UC_WRITE_ONLY(0x2A, Operation.WRITE, Place.ONLY),
   UC_WRITE_ONLY_IMM(0x2B, Operation.WRITE, Place.ONLY, Extra.IMMEDIATE),
   UD_SEND_ONLY(0x64, Operation.SEND, Place.ONLY),
-  UD_SEND_ONLY_IMM(0x65, Operation.SEND, Place.ONLY, Extra.IMMEDIATE);
+  UD_SEND_ONLY_IMM(0x65, Operation.SEND, Place.ONLY, Extra.IMMEDIATE),
+  CNP(0x80, Operation.NOTIFY_CONGESTION, Place.ONLY);
 
   /** A transport service. */
   public enum Service {
     RC,
     UC,
-    UD
+    UD,
+    /** Congestion notification, which no QP serves. */
+    CN
   }
 
   /** What a message does. */
@@ -60,7 +63,8 @@ public enum Opcode {
     FETCH_ADD,
     READ_RESPONSE,
     ACKNOWLEDGE,
-    ATOMIC_ACKNOWLEDGE
+    ATOMIC_ACKNOWLEDGE,
+    NOTIFY_CONGESTION
   }
 
   /** Where a packet is in its message. */
@@ -108,7 +112,8 @@ public enum Opcode {
     this.operation = operation;
     this.place = place;
     this.extra = extra;
-    service = code < 0x20 ? Service.RC : code < 0x40 ? Service.UC : Service.UD;
+    service =
+        code < 0x20 ? Service.RC : code < 0x40 ? Service.UC : code < 0x80 ? Service.UD : Service.CN;
     int headers =
         switch (operation) {
           case SEND -> service == Service.UD ? 8 : 0;
@@ -116,6 +121,7 @@ public enum Opcode {
           case COMPARE_SWAP, FETCH_ADD -> 28;
           case READ_RESPONSE, ACKNOWLEDGE -> hasAeth() ? 4 : 0;
           case ATOMIC_ACKNOWLEDGE -> 12;
+          case NOTIFY_CONGESTION -> 0;
         };
     extensionLength = headers + (extra == Extra.NONE ? 0 : 4);
   }

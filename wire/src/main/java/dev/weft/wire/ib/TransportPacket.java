@@ -34,19 +34,26 @@ public final class TransportPacket {
   private Opcode opcode = Opcode.ACKNOWLEDGE;
   private int payloadOffset;
   private int payloadLength;
+  private boolean migrated;
 
   /**
    * Views the bytes from a BTH to the end of the padding, which are at least a BTH's. Its fields
    * may be read only if this returns null.
    */
   public @Nullable Flaw parse(byte[] bytes, int bth, int end) {
-    Opcode known = Opcode.forCode(bytes[bth]);
     int flags = bytes[bth + 1];
-    if (known == null || (flags & 0x0F) != 0) {
+    return parse(bytes, bth, end - ((flags >> 4) & 3), (flags & MIGRATED) != 0);
+  }
+
+  /** The same, for a framing that keeps the pad count and the M bit in places of its own. */
+  @Nullable Flaw parse(byte[] bytes, int bth, int payloadEnd, boolean migrated) {
+    Opcode known = Opcode.forCode(bytes[bth]);
+    if (known == null || (bytes[bth + 1] & 0x0F) != 0) {
       return Flaw.UNSUPPORTED;
     }
     view(bytes, bth, known);
-    payloadLength = end - ((flags >> 4) & 3) - payloadOffset;
+    this.migrated = migrated;
+    payloadLength = payloadEnd - payloadOffset;
     return payloadLength < 0 ? Flaw.BAD_LENGTH : null;
   }
 
@@ -55,6 +62,7 @@ public final class TransportPacket {
       byte[] bytes, int bth, Opcode opcode, int payloadLength, int pkey, boolean migrated) {
     view(bytes, bth, opcode);
     this.payloadLength = payloadLength;
+    this.migrated = migrated;
     int flags = (migrated ? MIGRATED : 0) | ((-payloadLength & 3) << 4);
     Bytes.put32(bytes, bth, (opcode.code() << 24) | (flags << 16) | pkey);
     return this;
@@ -71,6 +79,11 @@ public final class TransportPacket {
   public TransportPacket solicit() {
     bytes[bth + 1] |= (byte) SOLICITED;
     return this;
+  }
+
+  /** Sets the A bit. */
+  public void requestAck() {
+    bytes[bth + 8] |= (byte) 0x80;
   }
 
   public TransportPacket reth(long address, int rkey, int dmaLength) {
@@ -125,7 +138,7 @@ public final class TransportPacket {
   }
 
   public boolean migrated() {
-    return (bytes[bth + 1] & MIGRATED) != 0;
+    return migrated;
   }
 
   public int pkey() {
