@@ -44,7 +44,12 @@ class BareAdapterTest {
     var entry =
         AdapterEntry.newBuilder().setName("adapters/a").setModel(AdapterModel.IB.describe());
     var commons =
-        new Commons(kit.journal(), kit.events(), new RegionFiles(folder, 0, () -> 0), budget);
+        new Commons(
+            kit.journal(),
+            kit.events()::row,
+            new RegionFiles(folder, 0, () -> 0),
+            budget,
+            new Random());
     verbs = new Verbs(entry.build(), loop, commons, new ModelMeters(kit.meters(), "ib"));
     loop.await(verbs::initialize);
   }

@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,9 +27,10 @@ public final class EventLoop implements Executor, AutoCloseable {
       new TreeSet<>(
           Comparator.<Alarm>comparingLong(alarm -> alarm.deadline)
               .thenComparingLong(alarm -> alarm.serial));
-  private final long originNanos = System.nanoTime();
+  private final LongSupplier clock;
   private final Poller poller = new Poller();
   private final Thread thread;
+  private final boolean stepped;
 
   /** It waits in the poller, where an unpark would not reach it. */
   private volatile boolean polling;
@@ -38,13 +40,25 @@ public final class EventLoop implements Executor, AutoCloseable {
   private long alarmsSet;
 
   public EventLoop(String name) {
+    long originNanos = System.nanoTime();
+    clock = () -> System.nanoTime() - originNanos;
+    stepped = false;
     thread = Thread.ofPlatform().name(name).daemon().unstarted(this::run);
     thread.start();
   }
 
+  /**
+   * Makes a loop that is told the time. The calling thread is its own, and must {@link #step} it.
+   */
+  public EventLoop(LongSupplier clock) {
+    this.clock = clock;
+    stepped = true;
+    thread = Thread.currentThread();
+  }
+
   /** Nanoseconds since the loop began, so that {@link Long#MAX_VALUE} can mean "never". */
   public long now() {
-    return System.nanoTime() - originNanos;
+    return clock.getAsLong();
   }
 
   /** Runs a task after those already queued. Once the loop has closed, it is dropped. */
@@ -91,6 +105,10 @@ public final class EventLoop implements Executor, AutoCloseable {
   @Override
   public void close() {
     closed = true;
+    if (stepped) {
+      poller.closeAll();
+      return;
+    }
     execute(() -> running = false);
     try {
       thread.join();
@@ -110,7 +128,8 @@ public final class EventLoop implements Executor, AutoCloseable {
     poller.closeAll();
   }
 
-  private void turn() {
+  /** Runs some of the tasks that are queued, and then the alarms that are due. */
+  public void step() {
     Runnable task;
     for (int i = 0; i < TASKS_BETWEEN_ALARMS && running && (task = tasks.poll()) != null; i++) {
       task.run();
@@ -121,6 +140,15 @@ public final class EventLoop implements Executor, AutoCloseable {
       due.cancel();
       due.action.run();
     }
+  }
+
+  /** The wait until it has something to do, or the largest long if it has nothing. */
+  public long nanosToWork() {
+    return tasks.isEmpty() ? nanosToAlarm() : 0;
+  }
+
+  private void turn() {
+    step();
     if (!running) {
       return;
     }
@@ -132,7 +160,7 @@ public final class EventLoop implements Executor, AutoCloseable {
   }
 
   private void poll() {
-    long nanos = tasks.isEmpty() ? nanosToAlarm() : 0;
+    long nanos = nanosToWork();
     if (nanos >= NANOS_PER_MILLI) {
       polling = true; // Before the last look at the tasks, so that none is missed.
       try {

@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A worker's folder of sparse files, one for each region, and the limits that they share. */
-public final class RegionFiles {
+public class RegionFiles {
   /** Each region is one mapping, and the JVM dies if Linux's usual 65,530 run out. */
   public static final int MAX_REGIONS = 32_768;
 
@@ -49,10 +49,9 @@ public final class RegionFiles {
   public Region create(long adapterUid, Registration registration) {
     reserve(registration.length());
     Path file = fileOf(adapterUid, registration);
-    var ownerOnly =
-        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
-    try (var channel = FileChannel.open(file, Set.of(CREATE_NEW, SPARSE, READ, WRITE), ownerOnly)) {
-      return map(registration, channel);
+    try {
+      Arena arena = newArena();
+      return new Region(registration, this, arena, allocate(file, registration.length(), arena));
     } catch (IOException e) {
       unreserve(registration.length());
       delete(file);
@@ -64,6 +63,15 @@ public final class RegionFiles {
     }
   }
 
+  /** Makes a file of zeros, and maps it for as long as an arena lasts. */
+  protected MemorySegment allocate(Path file, long length, Arena arena) throws IOException {
+    var ownerOnly =
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
+    try (var channel = FileChannel.open(file, Set.of(CREATE_NEW, SPARSE, READ, WRITE), ownerOnly)) {
+      return channel.map(FileChannel.MapMode.READ_WRITE, 0, length, arena);
+    }
+  }
+
   /** Maps a region again after a restart. If its bytes are gone, it comes back invalid. */
   public Region reopen(long adapterUid, Registration registration) {
     Path file = fileOf(adapterUid, registration);
@@ -71,9 +79,11 @@ public final class RegionFiles {
       if (channel.size() < registration.length()) {
         return new Region(registration, this, "Its file was cut short while the worker was down.");
       }
-      Region region = map(registration, channel);
+      Arena arena = newArena();
+      MemorySegment memory =
+          channel.map(FileChannel.MapMode.READ_WRITE, 0, registration.length(), arena);
       count(registration.length()); // What was acknowledged stays, even under a lower quota.
-      return region;
+      return new Region(registration, this, arena, memory);
     } catch (NoSuchFileException e) {
       return new Region(registration, this, "Its file was missing when the worker restarted.");
     } catch (IOException e) {
@@ -138,11 +148,8 @@ public final class RegionFiles {
   }
 
   @SuppressWarnings("MustBeClosedChecker") // The region closes its arena.
-  private Region map(Registration registration, FileChannel channel) throws IOException {
-    Arena arena = Arena.ofConfined(); // It holds nothing unless the mapping succeeds.
-    MemorySegment memory =
-        channel.map(FileChannel.MapMode.READ_WRITE, 0, registration.length(), arena);
-    return new Region(registration, this, arena, memory);
+  private static Arena newArena() {
+    return Arena.ofConfined(); // It holds nothing unless a mapping succeeds.
   }
 
   private static ApiException exhausted(String reason, String message) {

@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /** Asks the fabric service for paths, and knows when an answer has gone stale. */
@@ -28,14 +29,27 @@ public final class PathFinder {
   /** A path, and the state of the directory in which it was asked for. */
   record Found(Path path, long fabricUid, long epoch, long adapterChanges) {}
 
-  private final WorkerServiceGrpc.WorkerServiceStub fabricService;
+  private final BiConsumer<GetPathRequest, StreamObserver<Path>> getPath;
   private final DirectoryCache directory;
   private final AtomicLong adapterChanges = new AtomicLong();
   private final Map<String, Throttle> throttles = new MapMaker().weakValues().makeMap();
   private volatile boolean closed;
 
   public PathFinder(ManagedChannel fabricService, DirectoryCache directory) {
-    this.fabricService = WorkerServiceGrpc.newStub(fabricService);
+    this(
+        (request, answer) ->
+            Thread.startVirtualThread(
+                () ->
+                    WorkerServiceGrpc.newStub(fabricService)
+                        .withDeadlineAfter(DEADLINE)
+                        .getPath(request, answer)),
+        directory);
+  }
+
+  /** Takes its paths from any source that does not block. */
+  public PathFinder(
+      BiConsumer<GetPathRequest, StreamObserver<Path>> getPath, DirectoryCache directory) {
+    this.getPath = getPath;
     this.directory = directory;
   }
 
@@ -89,8 +103,7 @@ public final class PathFinder {
           @Override
           public void onCompleted() {}
         };
-    Thread.startVirtualThread(
-        () -> fabricService.withDeadlineAfter(DEADLINE).getPath(request, answer));
+    getPath.accept(request, answer);
   }
 
   private long epochOf(long fabricUid) {

@@ -2,7 +2,6 @@ package dev.weft.device.verbs;
 
 import dev.weft.api.internal.v1.AdapterEntry.Port;
 import dev.weft.api.v1.AsyncEvent;
-import dev.weft.kit.event.EventLog;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Row;
@@ -63,7 +62,7 @@ public final class AsyncEvents {
   }
 
   /** Adds the rows of those that have not been stored. */
-  void store(EventLog log, List<Row> rows) {
+  void store(Commons.EventRows log, List<Row> rows) {
     for (AsyncEvent event : unstored) {
       Map<String, String> facts =
           event.hasPort() ? Map.of("port", Integer.toString(event.getPort())) : Map.of();

@@ -2,10 +2,9 @@ package dev.weft.device.verbs;
 
 import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
-import dev.weft.kit.event.EventLog;
 import dev.weft.kit.store.Commit;
-import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
+import dev.weft.kit.store.RowSink;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -20,8 +19,8 @@ import java.util.function.Function;
  */
 public final class Ledger {
   private final long adapterUid;
-  private final Journal journal;
-  private final EventLog log;
+  private final RowSink journal;
+  private final Commons.EventRows log;
   private final AsyncEvents events;
   private final Executor loop;
   private final Set<QueuePair> changed = new LinkedHashSet<>();

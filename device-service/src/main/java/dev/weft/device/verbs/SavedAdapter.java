@@ -9,7 +9,7 @@ import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.memory.Registration;
 import dev.weft.device.memory.Rights;
 import dev.weft.kit.store.Database;
-import dev.weft.kit.store.Journal;
+import dev.weft.kit.store.RowSink;
 import dev.weft.wire.ib.Gid;
 import java.nio.file.Path;
 import java.sql.ResultSet;
@@ -84,7 +84,7 @@ public final class SavedAdapter {
   }
 
   /** Deletes the rows and files of an adapter that was removed while the worker was down. */
-  public void purge(Journal journal, RegionFiles files) {
+  public void purge(RowSink journal, RegionFiles files) {
     var _ = journal.append(Tables.deleteAdapter(uid));
     files(files).forEach(RegionFiles::delete);
   }

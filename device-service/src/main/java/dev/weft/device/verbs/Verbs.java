@@ -17,9 +17,9 @@ import dev.weft.device.slots.Slots;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.store.Row;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +45,7 @@ public final class Verbs {
   private final AdapterCounters counters = new AdapterCounters();
   private final AdapterEntry adapter;
   private final Limits limits;
+  private final Random random;
   private final Catalog<ProtectionDomain> pds;
   private final Catalog<CompletionQueue> cqs;
   private final Catalog<Region> mrs;
@@ -62,6 +63,7 @@ public final class Verbs {
     this.loop = loop;
     files = commons.files();
     budget = commons.budget();
+    random = commons.random();
     this.meters = meters;
     uid = adapter.getUid();
     limits = adapter.getModel().getLimits();
@@ -199,7 +201,7 @@ public final class Verbs {
     Errors.checkAtMost("length", length, limits.getMaxMrSize());
     mrs.checkRoom(1);
     // With a random tag, a key meant for another adapter is unlikely to fit.
-    int key = (keys.nextFree() << 8) | ThreadLocalRandom.current().nextInt(256);
+    int key = (keys.nextFree() << 8) | random.nextInt(256);
     String id = chosenOrNext(request.getId());
     var registration = new Registration(id, pd.id, nextAddress, length, key, rights, false);
     Region region = files.create(uid, registration);

@@ -10,10 +10,8 @@ import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.net.HostNetwork;
-import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.path.PathFinder;
-import dev.weft.device.path.Routes;
 import dev.weft.device.verbs.Commons;
 import dev.weft.device.verbs.SavedAdapter;
 import dev.weft.device.verbs.Verbs;
@@ -30,6 +28,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -73,7 +72,7 @@ public final class Adapters implements AutoCloseable {
     this.paths = paths;
     this.network = network;
     kit.events().open(worker);
-    commons = new Commons(kit.journal(), kit.events(), files, new WorkBudget());
+    commons = new Commons(kit.journal(), kit.events()::row, files, new WorkBudget(), new Random());
     saved = SavedAdapter.loadAll(kit.database(), worker);
     Set<Path> wanted = new HashSet<>();
     saved.values().forEach(adapter -> wanted.addAll(adapter.files(files)));
@@ -82,7 +81,10 @@ public final class Adapters implements AutoCloseable {
       meters.put(model, new ModelMeters(kit.meters(), model.id()));
     }
     int loops = Math.min(MAX_LOOPS, Runtime.getRuntime().availableProcessors());
-    shards = IntStream.range(0, loops).mapToObj(number -> Shard.start(number, carrier)).toList();
+    shards =
+        IntStream.range(0, loops)
+            .mapToObj(number -> Shard.on(new EventLoop("adapters-" + number), carrier))
+            .toList();
   }
 
   /** Makes and removes adapters to match the directory, and returns once they are ready. */
@@ -229,13 +231,7 @@ public final class Adapters implements AutoCloseable {
     } else {
       rows.restoreInto(verbs);
     }
-    var routes = new Routes(entry, paths, shard.transmitter(), totals);
-    Engine engine =
-        model.newEngine(
-            new AdapterParts(
-                entry, directory, shard.loop(), verbs, routes, network, shard.host(), totals));
-    engine.onFaults(entry.getFaultsList());
-    carrier.attach(entry.getUid(), shard.loop(), routes.tapped(engine::receive));
+    Engine engine = shard.plug(entry, verbs, directory, paths, network, totals);
     hosted.put(entry.getUid(), new HostedAdapter(shard, verbs, engine, entry));
   }
 

@@ -23,6 +23,7 @@ import dev.weft.device.worker.AdapterModel;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
@@ -50,7 +51,7 @@ final class End implements AutoCloseable {
         new Verbs(
             entry.build(),
             _ -> {},
-            new Commons(null, null, files, new WorkBudget()),
+            new Commons(null, null, files, new WorkBudget(), new Random()),
             new ModelMeters(new SimpleMeterRegistry(), "sim"));
     verbs.initialize();
     qp = verbs.createQp(CreateQpRequest.getDefaultInstance());

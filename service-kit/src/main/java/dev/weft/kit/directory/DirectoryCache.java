@@ -132,7 +132,8 @@ public final class DirectoryCache implements AutoCloseable {
         .build();
   }
 
-  private void apply(DirectoryUpdate update) {
+  /** Takes an update, as the watch does. */
+  public void apply(DirectoryUpdate update) {
     for (long uid : update.getRemovedAdaptersList()) {
       AdapterEntry gone = adapters.remove(uid);
       if (gone != null) {

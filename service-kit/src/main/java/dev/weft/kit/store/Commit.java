@@ -4,22 +4,24 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /** Rows on their way to PostgreSQL. They are retried until they arrive, and never undone. */
 public final class Commit {
   private static final Duration CHECK_INTERVAL = Duration.ofMillis(200);
 
-  final CompletableFuture<Void> durable = new CompletableFuture<>();
-  private final Journal journal;
+  final CompletableFuture<Void> durable;
+  private final BooleanSupplier isWriting;
 
-  Commit(Journal journal) {
-    this.journal = journal;
+  public Commit(CompletableFuture<Void> durable, BooleanSupplier isWriting) {
+    this.durable = durable;
+    this.isWriting = isWriting;
   }
 
   /** Blocks until the rows are committed, or throws UNAVAILABLE once PostgreSQL is away. */
   public void await() {
     while (!Waits.within(durable, CHECK_INTERVAL)) {
-      if (!journal.isWriting()) {
+      if (!isWriting.getAsBoolean()) {
         throw ApiException.unavailable(
             "OUTCOME_UNKNOWN",
             "PostgreSQL is not taking writes, so this change may or may not last. Repeat the call"

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * A service's one ordered way into PostgreSQL. One thread commits all that is queued in a single
  * transaction, so many callers share each fsync.
  */
-public final class Journal implements AutoCloseable {
+public final class Journal implements RowSink, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
   private static final int MAX_ENTRIES_PER_BATCH = 4_096;
   private static final int MAX_QUEUED_ENTRIES = 100_000;
@@ -62,7 +63,7 @@ public final class Journal implements AutoCloseable {
     writer = Thread.ofPlatform().name("journal").daemon().start(this::run);
   }
 
-  /** Refuses a new change, before it is applied, if it could not be committed now. */
+  @Override
   public void admit() {
     if (closing || !isWriting() || queue.size() > MAX_QUEUED_ENTRIES) {
       throw ApiException.unavailable(
@@ -71,13 +72,9 @@ public final class Journal implements AutoCloseable {
     }
   }
 
-  /**
-   * Queues rows that are committed together, after all rows queued before. Call it on the thread or
-   * under the lock that applied the change, so that both happen in the same order. With no rows, it
-   * is a barrier.
-   */
+  @Override
   public Commit append(List<Row> rows) {
-    var commit = new Commit(this);
+    var commit = new Commit(new CompletableFuture<>(), this::isWriting);
     queue.add(new Entry(rows, commit));
     return commit;
   }
