@@ -1,0 +1,28 @@
+/** @import { Cable } from "./graph.js" */
+
+/** Loads are compared in whole percent, or equal links would trade places at each reading. @param {Cable[]} cables */
+export function busiest(cables) {
+  const rounded = (/** @type {number} */ share) => Math.round(share * 100);
+  const bits = (/** @type {Cable} */ cable) =>
+    cable.load < 0.01 ? cable.sent + cable.received : 0;
+  return cables
+    .filter((cable) => cable.load > 0)
+    .sort(
+      (a, b) =>
+        rounded(b.load) - rounded(a.load) ||
+        rounded(b.waiting) - rounded(a.waiting) ||
+        bits(b) - bits(a),
+    );
+}
+
+/** @param {Cable[]} cables */
+export function sickest(cables) {
+  return cables
+    .filter((cable) => cable.errors > 0 || cable.state !== "ACTIVE")
+    .sort(
+      (a, b) =>
+        a.rate / a.fullRate - b.rate / b.fullRate ||
+        b.errorRate - a.errorRate ||
+        b.errors - a.errors,
+    );
+}

@@ -1,0 +1,80 @@
+// Faults as several views show and make them.
+
+/** @import { Resource } from "../core/types.js" */
+/** @import { Graph } from "../map/graph.js" */
+import { post, remove } from "../core/api.js";
+import { idOf, words } from "../core/format.js";
+import { bodyOf, referenceOf, resolve } from "../core/schema.js";
+import { html, nothing } from "../lib.js";
+import { fieldsOf, form, OneOf } from "../ui/form.js";
+import { table } from "../ui/table.js";
+import { button } from "../ui/widgets.js";
+
+const MOST_LISTED = 50;
+const request = () => bodyOf("/v1/fabrics/{fabric}/faults");
+
+/** Every kind that this Weft has, in the proto's order. */
+function kinds() {
+  return Object.entries(request()).filter(
+    ([, field]) => referenceOf(field).startsWith("Fault.") && !resolve(field).enum,
+  );
+}
+
+/** What a kind of fault is set on. The proto lists adapters' kinds last, from `pack`. @param {string} kind */
+function targetOf(kind) {
+  const names = kinds().map(([name]) => name);
+  if (names.indexOf(kind) >= names.indexOf("pack")) {
+    return "adapter";
+  }
+  return kind.startsWith("api") ? "endpoint" : /(Switch|Host)$/.test(kind) ? "node" : "cable";
+}
+
+/** A fault's kind and its settings. @param {Resource} fault */
+export function describeFault(fault) {
+  const [kind = ""] = kinds().find(([name]) => name in fault) ?? [];
+  const settings = Object.entries(fault[kind] ?? {}).filter(
+    ([, value]) => value && value !== "0" && `${value}` !== "",
+  );
+  return html`${words(kind)} <small>${settings.map(([key, value]) => `${words(key).toLowerCase()} ${value}`).join(", ")}</small>`;
+}
+
+/** @param {Resource} fault @param {Graph} graph */
+export function whereIs(fault, graph) {
+  const owner = fault.adapter || fault.endpoint;
+  return owner ? idOf(owner) : graph.label(fault.fabricPort || fault.node);
+}
+
+/** @param {Resource} fault */
+export const liftButton = (fault) =>
+  button(fault.state === "ENDED" ? "Remove" : "Lift", () => remove(fault.name));
+
+/** @param {Resource[]} faults @param {Graph} [graph] if given, each says where it is */
+export function faultList(faults, graph) {
+  const what = (/** @type {Resource} */ fault) =>
+    html`${describeFault(fault)}${graph ? html`<br /><small>${whereIs(fault, graph)}</small>` : nothing}`;
+  return faults.length > 0
+    ? table(faults.slice(0, MOST_LISTED), { Faults: what, "": liftButton }, "")
+    : nothing;
+}
+
+export class FaultForm {
+  #kind;
+
+  /** @param {string} [target] offers only the kinds that are set on this */
+  constructor(target) {
+    const offered = kinds().filter(([name]) => !target || targetOf(name) === target);
+    this.#kind = new OneOf("Kind", Object.fromEntries(offered));
+  }
+
+  /** @param {string} parent @param {Resource} [place] what it is set on, if that is not for the user to type */
+  render(parent, place) {
+    const target = targetOf(this.#kind.chosen).replace("cable", "fabricPort");
+    const fields = [
+      ...this.#kind.fields(),
+      ...fieldsOf(request(), [...(place ? [] : [target]), "duration"]),
+    ];
+    return form(fields, "Inject", (given) =>
+      post(`${parent}/faults`, this.#kind.complete({ ...place, ...given })),
+    );
+  }
+}

@@ -1,0 +1,54 @@
+/** @import { Resource, View } from "../core/types.js" */
+import { post } from "../core/api.js";
+import { isAbout } from "../core/events.js";
+import { clock, idOf } from "../core/format.js";
+import { html } from "../lib.js";
+import { LiveFabric } from "../map/live-fabric.js";
+import { Paged } from "../ui/table.js";
+import { badge, button, card, link } from "../ui/widgets.js";
+import { fabricFrame } from "./fabric-frame.js";
+import { describeFault, FaultForm, liftButton, whereIs } from "./fault-parts.js";
+import { cableHref } from "./map-panels.js";
+
+/** @param {string} name @returns {View} */
+export function faultsView(name) {
+  const live = LiveFabric.of(name);
+  const faults = new Paged(`${name}/faults`);
+  /** @type {FaultForm | undefined} */
+  let form;
+
+  const where = (/** @type {Resource} */ fault) => {
+    const cable = live.graph.cable(fault.fabricPort);
+    const text = whereIs(fault, live.graph);
+    return cable
+      ? html`<a href=${cableHref(cable)}>${text}</a>`
+      : link(fault.adapter || fault.node || name, text);
+  };
+
+  return {
+    title: `Faults of ${idOf(name)}`,
+    follows: (event) => isAbout(event, name),
+    async load() {
+      await Promise.all([live.load(), faults.load()]);
+    },
+    render() {
+      form ??= new FaultForm();
+      const rows = faults.table(
+        {
+          Fault: describeFault,
+          On: where,
+          State: (fault) => badge(fault.state === "ACTIVE" ? "IN FORCE" : fault.state),
+          From: (fault) => clock(fault.startTime),
+          Until: (fault) => (fault.endTime ? clock(fault.endTime) : "It is lifted"),
+          "": liftButton,
+        },
+        "Nothing is broken. Click a cable on the map, or inject a fault below.",
+      );
+      const reset = button("Lift all", () => post(`${name}/faults:reset`));
+      return fabricFrame(live.fabric, [
+        card("Faults", rows, reset),
+        card("Inject a fault", form.render(name)),
+      ]);
+    },
+  };
+}
