@@ -195,15 +195,16 @@ export function paintMarks(pen, view, { bundles, boxes }, tone) {
   // A few lines get a halo, so that they stand clear of those behind.
   const widths = bundles.length < 12 ? { card: 7, [tone]: 3 } : { [tone]: 1 };
   for (const [name, width] of Object.entries(widths)) {
-    pen.strokeStyle = colour(name);
+    const [usual, bad] = [colour(name), colour("bad")];
     pen.lineWidth = width;
     for (const bundle of bundles) {
-      pen.setLineDash(
-        name === tone && bundle.cables.every((cable) => cable.rate === 0) ? [7, 5] : [],
-      );
+      const isDown = name === tone && bundle.cables.every((cable) => cable.rate === 0);
+      pen.strokeStyle = isDown ? bad : usual;
+      pen.setLineDash(isDown ? [7, 5] : []);
       stroke(pen, view, bundle);
     }
   }
+  pen.strokeStyle = colour(tone);
   pen.setLineDash([]);
   pen.lineWidth = 2;
   for (const box of boxes) {

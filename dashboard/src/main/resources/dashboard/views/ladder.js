@@ -29,7 +29,7 @@ function arrowsOf(end, side, seesPeer) {
   const [{ manager = 0, adapter = 0 } = {}, far] = [LANES[side], LANES[1 - side]?.adapter ?? 0];
   return end.trace.flatMap((/** @type {Resource} */ { time, direction, opcode, detail }) => {
     const micros = microsOf(time);
-    const crosses = detail !== "" && opcode !== "MODIFY_QP";
+    const crosses = detail !== "" && !/^(MODIFY_QP|QP_EVENT|QP_RPL)$/.test(opcode);
     const text = detail ? `${opcode}: ${detail}` : opcode;
     if (direction === "IN") {
       const up = {
