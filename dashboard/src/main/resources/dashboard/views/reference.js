@@ -2,8 +2,8 @@
 
 /** @import { Resource, View } from "../core/types.js" */
 import { download } from "../core/api.js";
-import { href, param, redraw } from "../core/page.js";
-import { openApi, referenceOf, resolve } from "../core/schema.js";
+import { href, param } from "../core/page.js";
+import { loadOpenApi, openApi, referenceOf, resolve } from "../core/schema.js";
 import { html, nothing } from "../lib.js";
 import { table } from "../ui/table.js";
 import { card, heading, prose, tabs } from "../ui/widgets.js";
@@ -72,11 +72,10 @@ function calls() {
 
 /** @returns {View} */
 export function referenceView() {
-  let wanted = "";
-
   /** @param {Resource} service */
   function body(service) {
     const schema = openApi.components.schemas[param("schema")];
+    const wanted = param("find").trim().toLowerCase();
     if (wanted) {
       const found = calls().filter((call) =>
         `${call.path} ${call.operationId} ${call.description}`.toLowerCase().includes(wanted),
@@ -100,16 +99,13 @@ export function referenceView() {
   }
 
   const search = (/** @type {Event} */ event) => {
-    wanted = /** @type {HTMLInputElement} */ (event.target).value.trim().toLowerCase();
-    redraw();
+    location.replace(href("api", { find: /** @type {HTMLInputElement} */ (event.target).value }));
   };
 
   return {
     title: "API",
     follows: () => false,
-    async load() {
-      wanted = ""; // A link has been followed.
-    },
+    load: loadOpenApi,
     render() {
       /** @type {Resource[]} */
       const services = openApi.tags;
@@ -121,7 +117,7 @@ export function referenceView() {
         current: name === service.name && !param("schema"),
       }));
       return html`${heading("API", "Every REST call. gRPC has the same ones, on the next port.", [
-        html`<input type="search" aria-label="Find a call" placeholder="Find a call" @input=${search} />`,
+        html`<input type="search" aria-label="Find a call" placeholder="Find a call" .value=${param("find")} @input=${search} />`,
         html`<button type="button" @click=${() => download("/openapi.json", "openapi.json")}>openapi.json</button>`,
       ])}<div class="reference">${tabs("Services", links, "index")}${body(service)}</div>`;
     },

@@ -20,7 +20,9 @@ import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
-/** Headless Chromium, worked as a user would: by what the page says. Each step waits for its turn. */
+/**
+ * Headless Chromium, worked as a user would: by what the page says. Each step waits for its turn.
+ */
 final class Browser implements AutoCloseable {
   private final ChromeDriver driver;
   private final String baseUrl;
@@ -88,8 +90,9 @@ final class Browser implements AutoCloseable {
 
   /** Clicks the first button, link or summary with this text or label. */
   void click(String text) {
-    String path = "(//button|//a|//summary)[normalize-space()='%1$s' or @aria-label='%1$s']";
-    eventually(() -> driver.findElement(By.xpath(path.formatted(text))).click());
+    String path =
+        "(//button|//a|//summary)[normalize-space()='%1$s' or @aria-label='%1$s']".formatted(text);
+    eventually(() -> driver.findElement(By.xpath(path)).click());
   }
 
   void confirm() {
@@ -98,10 +101,12 @@ final class Browser implements AutoCloseable {
 
   /** Replaces what a field holds. In a menu, typing picks the choice. */
   void type(String label, CharSequence... keys) {
-    String path = "//label[span='%1$s']/*[self::input or self::select]|//input[@aria-label='%1$s']";
+    String path =
+        "//label[span='%1$s']/*[self::input or self::select]|//input[@aria-label='%1$s']"
+            .formatted(label);
     eventually(
         () -> {
-          WebElement field = driver.findElement(By.xpath(path.formatted(label)));
+          WebElement field = driver.findElement(By.xpath(path));
           if (field.getTagName().equals("input")) {
             field.clear();
           }

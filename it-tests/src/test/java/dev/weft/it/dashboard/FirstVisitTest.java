@@ -17,7 +17,8 @@ class FirstVisitTest {
   private static final String TOKEN = "a-token-for-this-test";
 
   @Test
-  void anEmptyWeftAsksForItsTokenShowsWhatToDoAndSaysWhenItIsGone(@TempDir Path folder) throws IOException {
+  void anEmptyWeftAsksForItsTokenShowsWhatToDoAndSaysWhenItIsGone(@TempDir Path folder)
+      throws IOException {
     Path token = Files.writeString(folder.resolve("token"), TOKEN);
     try (var weft = new WeftUp("--ephemeral", "--token-file", token.toString());
         var browser = new Browser(weft.rest().baseUrl(), folder)) {
@@ -31,8 +32,11 @@ class FirstVisitTest {
       browser.sees(".top", "Live");
       browser.click("Connections");
       browser.sees("tbody", "ESTABLISHED", "alpha", "beta");
-      var loaded = (List<?>) browser.run("return performance.getEntriesByType('resource').map(r => r.name)");
-      assertThat(loaded).isNotEmpty().allMatch(url -> url.toString().startsWith(weft.rest().baseUrl()));
+      var loaded =
+          (List<?>) browser.run("return performance.getEntriesByType('resource').map(r => r.name)");
+      assertThat(loaded)
+          .isNotEmpty()
+          .allMatch(url -> url.toString().startsWith(weft.rest().baseUrl()));
       assertThat(browser.url()).doesNotContain(TOKEN);
       assertThat(browser.errors()).isEmpty();
 

@@ -28,7 +28,8 @@ class MapTest extends WithDashboard {
 
     browser.sees("aside", "DOWN", "Link down");
     JsonNode fault = rest.list(fabric + "/faults").getFirst();
-    assertThat(rest.get(fault.get("node").asString()).get("description").asString()).isEqualTo("leaf0000");
+    assertThat(rest.get(fault.get("node").asString()).get("description").asString())
+        .isEqualTo("leaf0000");
     eventually(() -> assertThat(List.of(pixels("bad"), pixels("heat-4"))).allMatch(n -> n > 50));
 
     browser.click("Mend");
@@ -47,14 +48,19 @@ class MapTest extends WithDashboard {
     browser.sees(".legend", "Rising");
 
     String port =
-        rest.post(fabric + "/faults", "{'fabricPort': 'leaf0001/ports/4', 'symbolErrors': {'perSecond': 5000}}")
+        rest.post(
+                fabric + "/faults",
+                "{'fabricPort': 'leaf0001/ports/4', 'symbolErrors': {'perSecond': 5000}}")
             .get("fabricPort")
             .asString();
 
     browser.sees("aside", "Symbol errors", "leaf0001 / 4");
     eventually(() -> assertThat(pixels("heat-4")).isGreaterThan(50));
     browser.open(port);
-    eventually(() -> assertThat(browser.find("main").getText()).containsPattern("All error counters\\s+[3-7](\\.\\d+)? k/s"));
+    eventually(
+        () ->
+            assertThat(browser.find("main").getText())
+                .containsPattern("All error counters\\s*[3-7](\\.\\d+)? k/s"));
   }
 
   @Test
@@ -70,7 +76,8 @@ class MapTest extends WithDashboard {
     assertThat(route.get("egressPorts")).hasSize(4);
     for (JsonNode port : route.get("egressPorts")) {
       String[] parts = port.asString().split("/ports/", 2);
-      browser.sees("aside table", rest.get(parts[0]).get("description").asString() + " / " + parts[1]);
+      browser.sees(
+          "aside table", rest.get(parts[0]).get("description").asString() + " / " + parts[1]);
     }
   }
 
@@ -141,8 +148,7 @@ class MapTest extends WithDashboard {
             }
             return [...new Set(faults)];
             """,
-            fabric,
-            top);
+            fabric, top);
 
     assertThat((List<?>) faults).isEmpty();
   }

@@ -18,15 +18,28 @@ class PagesTest extends WithDashboard {
   @Test
   void aDroppedFileIsImportedWithItsWarningsAndItsTextStaysText() {
     browser.open("events");
-    drop("Dropped one.topo", "Switch 4 \"" + MARKUP + "\"\n[1] \"h\"[1]\n\nHca 1 \"h\"\n[1] \"" + MARKUP + "\"[1]\n\nHca 1 \"lonely\"\n");
+    drop(
+        "Dropped one.topo",
+        "Switch 4 \""
+            + MARKUP
+            + "\"\n[1] \"h\"[1]\n\nHca 1 \"h\"\n[1] \""
+            + MARKUP
+            + "\"[1]\n\nHca 1 \"lonely\"\n");
 
-    browser.sees(".banner", "Imported Dropped one.topo as dropped-one, with 1 warning", "lonely");
+    browser.sees(
+        ".banner",
+        "Imported Dropped one.topo as dropped-one, with 2 warnings",
+        "Line 7: This node has no cables.");
     browser.type("Find a node", "onerror", Keys.ENTER);
     browser.sees("aside h2", MARKUP);
     assertThat(browser.run("return document.querySelectorAll('main img').length")).isEqualTo(0L);
 
     drop("notes.txt", "Buy milk\n");
-    String refusal = rest.tryUpload("fabrics:import", "Buy milk\n".getBytes(UTF_8)).json().at("/error/message").asString();
+    String refusal =
+        rest.tryUpload("fabrics:import", "Buy milk\n".getBytes(UTF_8))
+            .json()
+            .at("/error/message")
+            .asString();
     browser.sees(".banner.bad", "notes.txt: " + refusal);
   }
 
@@ -35,7 +48,11 @@ class PagesTest extends WithDashboard {
     browser.open("fabrics");
     browser.type("Id", "typed");
     browser.type("Radix", "7", Keys.ENTER);
-    String refusal = rest.tryPost("fabrics", "{'fatTree': {'radix': 7, 'hosts': 648}}").json().at("/error/message").asString();
+    String refusal =
+        rest.tryPost("fabrics", "{'fatTree': {'radix': 7, 'hosts': 648}}")
+            .json()
+            .at("/error/message")
+            .asString();
     browser.sees("form output", refusal);
     browser.type("Radix", "4");
     browser.type("Hosts", "8", Keys.ENTER);
@@ -80,7 +97,12 @@ class PagesTest extends WithDashboard {
     browser.type("From", "page-a");
     browser.type("To", "page-b", Keys.ENTER);
     browser.sees("h1", "ESTABLISHED");
-    eventually(() -> assertThat(browser.run("return [...document.querySelectorAll('.wire text:last-child')].map(t => t.textContent)")).isEqualTo(List.of("SYN", "MPA request", "MPA reply")));
+    eventually(
+        () ->
+            assertThat(
+                    browser.run(
+                        "return [...document.querySelectorAll('.wire text:last-child')].map(t => t.textContent)"))
+                .isEqualTo(List.of("SYN", "MPA request", "MPA reply")));
 
     browser.click("Start a capture");
     browser.sees("main", "RUNNING");
@@ -90,7 +112,10 @@ class PagesTest extends WithDashboard {
     browser.sees("main", "Stopped");
     browser.click("Download");
     JsonNode capture = rest.list("adapters/page-a/captures").getFirst();
-    var file = folder.resolve(capture.get("name").asString().replace("adapters/page-a/captures/", "page-a-") + ".pcapng");
+    var file =
+        folder.resolve(
+            capture.get("name").asString().replace("adapters/page-a/captures/", "page-a-")
+                + ".pcapng");
     eventually(() -> assertThat(file).hasSize(capture.get("bytes").asLong()));
     assertThat(Files.readString(file, ISO_8859_1)).contains(MARKUP);
 
@@ -111,6 +136,7 @@ class PagesTest extends WithDashboard {
   void theReferenceIsSearchedAndLeadsToSchemas() {
     browser.open("api");
     browser.type("Find a call", "batchCreate");
+    browser.sees(".reference .card h2", "batchcreate");
     browser.find(".operation summary").click();
     browser.sees(".operation", "/v1/adapters/{adapter}/qps:batchCreate", "all of them or none");
     browser.find(".operation a[href$='schema=Qp']").click();
