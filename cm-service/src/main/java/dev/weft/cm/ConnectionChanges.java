@@ -9,6 +9,7 @@ import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.CreateConnectionRequest;
 import dev.weft.api.v1.DeleteConnectionRequest;
 import dev.weft.api.v1.DisconnectConnectionRequest;
+import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.RejectConnectionRequest;
 import dev.weft.cm.Answers.Call;
 import dev.weft.cm.connection.CmClient;
@@ -62,7 +63,10 @@ final class ConnectionChanges {
         peer != null ? peer.getIpAddress() : Ipv4.parse("peerAddress", request.getPeerAddress());
     Inputs.checkPrivateData(
         request.getPrivateData(),
-        manager.clientOf(adapter).dataLimits(adapter, request.getMpa()).connect());
+        manager
+            .clientOf(adapter)
+            .dataLimits(adapter, request.getMpa(), request.getIb().getQpType())
+            .connect());
     var resolved = request.toBuilder().setQp(Inputs.qpName(adapter, request.getQp())).build();
     return run(
         () -> {
@@ -85,9 +89,15 @@ final class ConnectionChanges {
         (record, adapter) -> {
           Inputs.checkPrivateData(request.getPrivateData(), answerLimits(record, adapter).accept());
           manager.clientOf(adapter).checkMpa(adapter, request.getMpa());
+          manager.clientOf(adapter).checkIb(adapter, request.getIb());
+          Qp.Type type = record.fields().getIb().getQpType();
+          if (request.getIb().getQpTypeValue() != 0 && request.getIb().getQpType() != type) {
+            throw CmClient.invalidIb("The request is for " + type + ". Leave ib.qpType out.");
+          }
           var badQp = new AtomicReference<ApiException>();
           Endpoint endpoint = requested(record, "accepted");
           endpoint.choose(request.getMpa());
+          endpoint.choose(request.getIb());
           endpoint.accept(
               Inputs.qpName(adapter, request.getQp()),
               request.getPrivateData().toByteArray(),
@@ -234,7 +244,7 @@ final class ConnectionChanges {
   /** Returns a connection whose handshake has succeeded, or throws the reason why it did not. */
   private Connection outcome(ConnectionRecord record) {
     Ending ending = record.ending();
-    if (ending == null || bothCameUp(record)) {
+    if (ending == null || bothCameUp(record) || ending.reason() == Reason.RESOLVED) {
       return record.view();
     }
     if (ending.badInput()) {
@@ -249,7 +259,10 @@ final class ConnectionChanges {
   }
 
   private CmClient.DataLimits answerLimits(ConnectionRecord record, AdapterEntry adapter) {
-    return manager.clientOf(adapter).dataLimits(adapter, record.fields().getMpa().getPeer());
+    return manager
+        .clientOf(adapter)
+        .dataLimits(
+            adapter, record.fields().getMpa().getPeer(), record.fields().getIb().getQpType());
   }
 
   private static boolean isUnderWay(ConnectionRecord record) {

@@ -35,6 +35,7 @@ final class ListenerCalls {
 
   Listener create(CreateListenerRequest request, Change<Listener> change) {
     AdapterEntry adapter = context.reach(request.getAdapter());
+    var resolved = request.toBuilder().setQp(Inputs.qpName(adapter, request.getQp())).build();
     Function<ListenEndpoint, Listener> commit =
         listener -> {
           Row event = announcer.listener("LISTENER_CREATED", listener.view(), "is open.");
@@ -42,7 +43,7 @@ final class ListenerCalls {
           return listener.view();
         };
     return loop.await(
-        loop.call(() -> context.manager().listen(adapter, request).thenApply(commit)));
+        loop.call(() -> context.manager().listen(adapter, resolved).thenApply(commit)));
   }
 
   Listener get(GetListenerRequest request) {

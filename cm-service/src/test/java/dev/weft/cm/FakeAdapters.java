@@ -27,6 +27,7 @@ import dev.weft.api.v1.QpAttributes;
 import dev.weft.kit.error.ApiException;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
+import dev.weft.wire.mad.PortSpace;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -262,11 +263,16 @@ final class FakeAdapters {
     void receiveMad(int fromLid, byte[] data) {
       var mad = Mad.newBuilder().setPort(1).setLid(fromLid).setData(ByteString.copyFrom(data));
       CmMessage message = decode(data).message();
-      if (!(message instanceof CmMessage.Req req)) {
+      int key;
+      if (message instanceof CmMessage.Req req) {
+        key = PortSpace.TCP.keyOf(req.serviceId());
+      } else if (message instanceof CmMessage.SidrReq req) {
+        key = PortSpace.UDP.keyOf(req.serviceId());
+      } else {
         up(message.remoteId() & 0xFFFF, cpl().setRxMad(mad));
         return;
       }
-      Integer stid = listeners.get((int) req.serviceId() & 0xFFFF);
+      Integer stid = listeners.get(key);
       if (stid == null) {
         up(0xFF_FFFF, cpl().setRxMad(mad));
       } else if (hosts.containsKey(entry.getWorker()) && !isFull()) {
@@ -437,7 +443,7 @@ final class FakeAdapters {
     }
 
     private void reply(long cookie, String refusal, String qp) {
-      var reply = QpRpl.newBuilder().setCookie(cookie).setQp(qp);
+      var reply = QpRpl.newBuilder().setCookie(cookie).setQp(qp).setType(Qp.Type.RC);
       if (refusal != null) {
         reply.setError(ApiException.failedPrecondition(refusal, "It cannot be used.").toStatus());
       } else if (!qp.isEmpty()) {

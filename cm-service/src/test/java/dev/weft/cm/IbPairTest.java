@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.QpEvent;
+import dev.weft.api.v1.Access;
 import dev.weft.api.v1.Model.Transport;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
@@ -22,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class IbPairTest {
-  private static final Duration RETRY = Duration.ofNanos(4_096L << 18);
+  private static final Duration RETRY = SimulatedPair.SECOND;
 
   private final SimulatedPair pair = new SimulatedPair(Transport.INFINIBAND, 0);
 
@@ -50,6 +51,11 @@ class IbPairTest {
             .setTimeout(18)
             .setRetryCnt(7)
             .setRnrRetry(7);
+    shared
+        .getAccessBuilder()
+        .addFlags(Access.Flag.REMOTE_WRITE)
+        .addFlags(Access.Flag.REMOTE_READ)
+        .addFlags(Access.Flag.REMOTE_ATOMIC);
     int psn = req.qp().startingPsn();
     assertThat(ours)
         .isEqualTo(
@@ -61,14 +67,15 @@ class IbPairTest {
 
   @ParameterizedTest
   @CsvSource({
-    "REQ, REQ, REQ REQ REP RTU",
-    "RTU, REQ REP RTU, REQ REP RTU REP RTU",
+    "REQ, 2, REQ, REQ REQ REP RTU",
+    "RTU, 1, REQ REP RTU, REQ REP RTU REP RTU",
   })
-  void aLostMessageIsMadeGoodAtTheDeadlineAndNotBefore(String lost, String before, String after) {
+  void aLostMessageIsMadeGoodAtTheDeadlineAndNotBefore(
+      String lost, int waits, String before, String after) {
     dropFirst(lost);
     ConnectionRecord active = pair.connect(AUTO_PORT);
 
-    pair.advance(RETRY.minusNanos(1));
+    pair.advance(RETRY.multipliedBy(waits).minusNanos(1));
     assertThat(sent()).isEqualTo(before);
     pair.advance(Duration.ofNanos(1));
 
@@ -109,9 +116,9 @@ class IbPairTest {
     pair.fakes.copies = _ -> 0;
     ConnectionRecord active = pair.connect(AUTO_PORT);
 
-    pair.advance(RETRY.multipliedBy(16));
+    pair.advance(RETRY.multipliedBy(32));
 
-    assertThat(sent()).isEqualTo("REQ ".repeat(16) + "REJ 4");
+    assertThat(sent()).isEqualTo("REQ ".repeat(16).strip());
     assertThat(outcome(active)).isEqualTo("FAILED TIMED_OUT");
     pair.assertNothingHeld();
   }
@@ -145,8 +152,8 @@ class IbPairTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"67, 0x92, REJ 9", "74, 0x77, REJ 26", "165, 0x60, REJ 28"})
-  void aReqForUcABadMtuOrIpv6IsRefused(int offset, String value, String answer) {
+  @CsvSource({"67, 0x95, REJ 9", "2, 1, REJ 31", "74, 0x77, REJ 26", "165, 0x60, REJ 28"})
+  void aReqForRdAnotherVersionABadMtuOrIpv6IsRefused(int offset, String value, String answer) {
     List<CmMad> mads = capture();
     ConnectionRecord other = pair.connect(9);
     byte[] req = mads.getFirst().encode();
@@ -194,8 +201,8 @@ class IbPairTest {
     first.endpoint().disconnect();
     pair.run();
     ConnectionRecord second = pair.connect(AUTO_PORT);
-    int oldId = first.peer().ibIds().localId();
-    int newId = second.peer().ibIds().localId();
+    int oldId = first.peer().fields().getIb().getLocalCommId();
+    int newId = second.peer().fields().getIb().getLocalCommId();
     assertThat(newId & 0xFFFF).isEqualTo(oldId & 0xFFFF).isEqualTo(second.peer().fields().getTid());
 
     assertThat(mads.get(3).summary()).isEqualTo("DREQ");

@@ -50,7 +50,12 @@ class RecoveryTest extends ServiceFixture {
 
     assertThat(get(active.getName())).isEqualTo(active);
     assertThat(get(passive.getName())).isEqualTo(passive);
-    assertThat(get(closed.getName())).isEqualTo(closed);
+    Connection later = get(closed.getName());
+    assertThat(later.toBuilder().clearIb().clearCmEvents().build())
+        .isEqualTo(closed.toBuilder().clearIb().clearCmEvents().build());
+    assertThat(later.getCmEventsList()).containsAll(closed.getCmEventsList());
+    assertThat(later.getCmEventsList().getLast().getType().name())
+        .isEqualTo(transport == Transport.IWARP ? "DISCONNECTED" : "TIMEWAIT_EXIT");
     assertThat(getListener(listener)).isEqualTo(listener);
     assertThat(withKey("k" + transport).createConnection(request().build())).isEqualTo(active);
     assertEnded(pending.getName(), FAILED, "INTERRUPTED");

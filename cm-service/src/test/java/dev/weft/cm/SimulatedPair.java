@@ -7,6 +7,7 @@ import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.v1.CreateConnectionRequest;
 import dev.weft.api.v1.CreateListenerRequest;
+import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Model.Transport;
 import dev.weft.cm.FakeAdapters.Adapter;
 import dev.weft.cm.FakeAdapters.FakeQp;
@@ -30,6 +31,9 @@ import java.util.function.Predicate;
 final class SimulatedPair {
   static final int AUTO_PORT = 1;
   static final int MANUAL_PORT = 2;
+
+  /** InfiniBand's timeout code 18. */
+  static final Duration SECOND = Duration.ofNanos(4_096L << 18);
 
   final FakeAdapters fakes = new FakeAdapters();
   final ConnectionManager manager;
@@ -87,6 +91,13 @@ final class SimulatedPair {
     var request = CreateConnectionRequest.newBuilder().setPort(port);
     request.getTimeoutBuilder().setSeconds(timeoutSeconds);
     return manager.connect(a.entry, b.entry.getIpAddress(), request.build());
+  }
+
+  ConnectionRecord connect(int port, IbParameters.Builder chosen) {
+    var request = CreateConnectionRequest.newBuilder().setPort(port).setIb(chosen).build();
+    ConnectionRecord active = manager.connect(a.entry, b.entry.getIpAddress(), request);
+    run();
+    return active;
   }
 
   ConnectionRecord connect(int port) {
@@ -147,6 +158,9 @@ final class SimulatedPair {
 
   /** Holds that no TID, ATID or timer is left, and no QP but those of closed connections. */
   void assertNothingHeld() {
+    if (a.entry.getModel().getTransport() == Transport.INFINIBAND) {
+      advance(SECOND); // Time-wait.
+    }
     assertThat(fakes.violations).isEmpty();
     assertThat(timers.nanosToNext()).as("the next timer").isEqualTo(Long.MAX_VALUE);
     for (Adapter adapter : List.of(a, b)) {

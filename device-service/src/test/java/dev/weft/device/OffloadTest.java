@@ -45,7 +45,7 @@ import dev.weft.wire.iwarp.StreamBuffer;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
 import dev.weft.wire.mad.CmPath;
-import dev.weft.wire.mad.IpCmHeader;
+import dev.weft.wire.mad.PortSpace;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -282,15 +282,16 @@ class OffloadTest extends WithWorker {
     var req =
         new CmMessage.Req(
             5,
-            IpCmHeader.serviceId(PORT),
+            PortSpace.TCP.serviceId(PORT),
             1,
-            new CmMessage.QpOffer(2, 0, 1, 1, 7),
+            new CmMessage.QpOffer(2, 0, 1, 1, 7, false, false),
             0,
             new CmMessage.Patience(20, 20, 15),
             7,
             0xFFFF,
             5,
-            new CmPath(1, 2, gid, gid, 0, 3, 0, 0, true, 14),
+            new CmPath(1, 2, gid, gid, 0, 3, 0, 0, 0, true, 14),
+            false,
             new byte[0]);
 
     sendMad(a, b, req);

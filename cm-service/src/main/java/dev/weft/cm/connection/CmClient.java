@@ -5,7 +5,9 @@ import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.Qp;
 import dev.weft.cm.tid.Client;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.error.ApiException;
@@ -58,7 +60,7 @@ public abstract class CmClient extends Client {
   }
 
   /** Takes the MPA request of the handshake, since its revision decides how much room is left. */
-  public abstract DataLimits dataLimits(AdapterEntry adapter, Mpa request);
+  public abstract DataLimits dataLimits(AdapterEntry adapter, Mpa request, Qp.Type type);
 
   /** Refuses MPA choices that an adapter cannot follow. */
   public void checkMpa(AdapterEntry adapter, Mpa chosen) {
@@ -67,6 +69,19 @@ public abstract class CmClient extends Client {
               "INVALID_MPA", adapter.getName() + " does not speak iWARP. Leave mpa out.")
           .withErrno("EINVAL");
     }
+  }
+
+  /** Refuses choices for the InfiniBand CM that an adapter cannot follow. */
+  public void checkIb(AdapterEntry adapter, IbParameters chosen) {
+    if (!chosen.equals(IbParameters.getDefaultInstance())) {
+      throw invalidIb(
+          adapter.getName()
+              + " speaks iWARP, which has no UD and no IB CM. Leave out ib, and a listener's qp.");
+    }
+  }
+
+  public static ApiException invalidIb(String message) {
+    return ApiException.invalidArgument("INVALID_IB_PARAMETERS", message).withErrno("EINVAL");
   }
 
   /** Refuses a connect from an adapter whose port has no address yet. */
@@ -94,6 +109,11 @@ public abstract class CmClient extends Client {
 
   /** Makes the state machine for a record, in no state yet. */
   public abstract Endpoint newEndpoint(Device device, ConnectionRecord record);
+
+  /** The same for a connect, given the type of QP that its user asked for. */
+  public Endpoint newInitiator(Device device, ConnectionRecord record, Qp.Type type) {
+    return newEndpoint(device, record);
+  }
 
   /** Takes or refuses the TID of a PASS_ACCEPT_REQ. */
   protected abstract void incoming(Device device, ListenEndpoint listener, DeviceMessage message);

@@ -25,9 +25,16 @@ public final class CmEvents {
   static void raiseLast(ConnectionRecord record, Ending ending, Instant time) {
     Reason reason = ending.reason();
     String rejectCode = ending.error().metadata("rejectCode");
+    String sidrStatus = ending.error().metadata("sidrStatus");
     Errno errno = ending.errno();
     if (reason == Reason.ADAPTER_DELETED) {
       raise(record, CmEvent.Type.DEVICE_REMOVAL, 0, time);
+    } else if (reason == Reason.RESOLVED) {
+      if (record.fields().getSide() == Connection.Side.ACTIVE) {
+        raise(record, CmEvent.Type.ESTABLISHED, 0, time);
+      }
+    } else if (!sidrStatus.isEmpty()) {
+      raise(record, CmEvent.Type.UNREACHABLE, Integer.parseInt(sidrStatus), time);
     } else if (record.cameUp()) {
       boolean clean = errno == Errno.ENOTCONN || reason.closesCleanly();
       raise(record, CmEvent.Type.DISCONNECTED, clean ? 0 : errno.status(), time);

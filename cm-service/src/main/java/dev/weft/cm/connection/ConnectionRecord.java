@@ -11,15 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What is known of one end of a connection. It outlives the {@link Endpoint} that drives it. */
 public final class ConnectionRecord {
-  /** What an InfiniBand end needs, after a restart, to know its peer's messages and send a DREQ. */
-  public record IbIds(int localId, int remoteId, int remoteQpn, int peerLid) {}
-
   private final Connection.Builder fields;
   private final long adapterUid;
   private final long incarnation;
   private final Trace trace = new Trace();
   private boolean ownsQp;
-  private @Nullable IbIds ibIds;
 
   // These do not survive a restart.
   @Nullable Endpoint endpoint;
@@ -74,14 +70,6 @@ public final class ConnectionRecord {
     this.ownsQp = ownsQp;
   }
 
-  public @Nullable IbIds ibIds() {
-    return ibIds;
-  }
-
-  public void setIbIds(IbIds ibIds) {
-    this.ibIds = ibIds;
-  }
-
   /** Null once the connection is over, and while its worker cannot be reached. */
   public @Nullable Endpoint endpoint() {
     return endpoint;
@@ -101,7 +89,10 @@ public final class ConnectionRecord {
   }
 
   public boolean isOver() {
-    return state() == State.CLOSED || state() == State.REJECTED || state() == State.FAILED;
+    return state() == State.CLOSED
+        || state() == State.REJECTED
+        || state() == State.FAILED
+        || state() == State.RESOLVED;
   }
 
   /** Says, just once, that it has ended. A request that was bad input does not count. */
@@ -118,11 +109,17 @@ public final class ConnectionRecord {
     return taken;
   }
 
-  /** It is established, or once was. */
+  /** It is established, or once was, or it has resolved a service. */
   public boolean cameUp() {
     return state() == State.ESTABLISHED
         || state() == State.DISCONNECTING
-        || state() == State.CLOSED;
+        || state() == State.CLOSED
+        || state() == State.RESOLVED;
+  }
+
+  /** A QP that was made for it is of use after its end. */
+  boolean keepsQp() {
+    return cameUp() || (ending != null && ending.reason() == Reason.RESOLVED);
   }
 
   public Connection view() {
@@ -153,13 +150,14 @@ public final class ConnectionRecord {
   void close(Ending cause, Instant now) {
     Ending first = blame(cause);
     justEnded = !first.badInput();
-    if (!cameUp() && ownsQp) {
+    if (!keepsQp() && ownsQp) {
       ownsQp = false;
       fields.clearQp();
     }
     State failure = first.reason().isRefusal() ? State.REJECTED : State.FAILED;
+    State success = first.reason() == Reason.RESOLVED ? State.RESOLVED : State.CLOSED;
     fields
-        .setState(cameUp() ? State.CLOSED : failure)
+        .setState(keepsQp() ? success : failure)
         .setCloseReason(first.reason().name())
         .setCloseMessage(first.error().getMessage())
         .setCloseTime(Times.timestamp(now));
@@ -167,5 +165,6 @@ public final class ConnectionRecord {
       CmEvents.raiseLast(this, first, now);
       announce();
     }
+    IbStates.onClose(this, now);
   }
 }

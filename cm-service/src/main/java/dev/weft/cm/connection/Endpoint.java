@@ -3,14 +3,17 @@ package dev.weft.cm.connection;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
+import dev.weft.api.internal.v1.BindQp;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.PassAcceptRpl;
 import dev.weft.api.internal.v1.QpEvent;
+import dev.weft.api.internal.v1.QpRpl;
 import dev.weft.api.v1.CmEvent;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Connection.State;
+import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.QpAttributes;
@@ -94,6 +97,12 @@ public abstract class Endpoint {
   /** Takes the user's MPA choices, ahead of a connect or an accept. */
   public void choose(Mpa chosen) {}
 
+  /** Takes the user's choices for the InfiniBand CM, in the same way. */
+  public void choose(IbParameters chosen) {}
+
+  /** Says what kind of QP it needs. */
+  protected void describeQp(BindQp.Builder bind) {}
+
   /** The request will wait for the user. */
   protected void onWaiting() {}
 
@@ -139,12 +148,22 @@ public abstract class Endpoint {
 
   /** The attributes that its QP came with. */
   protected final QpAttributes qpAttributes() {
-    return binding.attributes();
+    return boundQp().getAttributes();
+  }
+
+  protected final QpRpl boundQp() {
+    return binding.bound();
+  }
+
+  private BindQp.Builder wanted(String qp) {
+    var bind = BindQp.newBuilder().setQp(qp);
+    describeQp(bind);
+    return bind;
   }
 
   private void bindAndOpen(int peerAddress, String qp, byte[] data) {
     binding.bind(
-        qp,
+        wanted(qp),
         qpn -> {
           whenOpened = route -> sendRequest(route, peerAddress, qpn, data);
           openSent = true;
@@ -181,7 +200,7 @@ public abstract class Endpoint {
   /** Accepts a request. If the QP cannot be used, the request stays as it was. */
   public final void accept(String qp, byte[] data, Consumer<ApiException> onBadQp) {
     binding.bind(
-        qp,
+        wanted(qp),
         qpn -> {
           leaveBacklog();
           sendAccept(qpn, data);
@@ -253,7 +272,9 @@ public abstract class Endpoint {
     registry.pair(flow(peer(), local()), record);
     if (listener.view().getAutoAccept()) {
       accept(
-          "", NO_DATA, error -> reject(Reason.NO_RESOURCES.because(error.getMessage()), NO_DATA));
+          listener.view().getQp(),
+          NO_DATA,
+          error -> reject(Reason.NO_RESOURCES.because(error.getMessage()), NO_DATA));
     } else {
       listener.waiting.add(this);
       setState(State.REQUESTED);

@@ -4,7 +4,9 @@ import dev.weft.api.internal.v1.Cpl;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.PassOpenReq;
+import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Listener;
+import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Responder;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
@@ -12,6 +14,7 @@ import dev.weft.cm.tid.StackTable;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Times;
+import dev.weft.wire.mad.PortSpace;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -64,6 +67,16 @@ public final class ListenEndpoint {
 
   public Listener view() {
     return view;
+  }
+
+  /** A UD listener's port is in a space of its own. */
+  public static PortSpace spaceOf(IbParameters chosen) {
+    return chosen.getQpType() == Qp.Type.UD ? PortSpace.UDP : PortSpace.TCP;
+  }
+
+  /** Its port as its adapter numbers it. */
+  public int portKey() {
+    return spaceOf(view.getIb()).key(view.getPort());
   }
 
   public long adapterUid() {
@@ -166,7 +179,11 @@ public final class ListenEndpoint {
   }
 
   private void askToListen(Device device) {
-    var request = PassOpenReq.newBuilder().setPort(view.getPort()).setBacklog(view.getBacklog());
+    var request =
+        PassOpenReq.newBuilder()
+            .setPort(portKey())
+            .setQp(view.getQp())
+            .setBacklog(view.getBacklog());
     if (view.hasIdleTimeout()) {
       request.setResponder(view.getResponder()).setIdleTimeout(view.getIdleTimeout());
     }

@@ -6,7 +6,7 @@ import dev.weft.api.v1.Listener;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.resource.Ipv4;
 import dev.weft.kit.resource.Times;
-import dev.weft.wire.mad.CmMessage.Rej;
+import dev.weft.wire.mad.RejectReason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -62,7 +62,7 @@ public final class Overflows {
     boolean refused =
         ending.reason() == Reason.NO_LISTENER
             || ending.reason() == Reason.RESET
-            || rejectCode.equals(String.valueOf(Rej.NO_RESOURCES));
+            || rejectCode.equals(String.valueOf(RejectReason.NO_RESOURCES.code()));
     Overflow overflow =
         refused && record.peer() == null && !record.cameUp()
             ? latest.get(
@@ -77,6 +77,9 @@ public final class Overflows {
                 "%s listens on port %d, but all %d entries of its TID table are taken. Close one of its connections first."
                     .formatted(overflow.listener.getAdapter(), end.getPeerPort(), overflow.tids))
             .with(ending.errno());
-    return rejectCode.isEmpty() ? full : full.with("rejectCode", rejectCode);
+    return rejectCode.isEmpty()
+        ? full
+        : full.with("rejectCode", rejectCode)
+            .with("rejectReason", RejectReason.NO_RESOURCES.name());
   }
 }

@@ -5,7 +5,6 @@ import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.QpRpl;
 import dev.weft.api.internal.v1.UnbindQp;
-import dev.weft.api.v1.QpAttributes;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
 import dev.weft.kit.error.ApiException;
@@ -19,7 +18,7 @@ final class QpBinding {
   private final ConnectionRecord record;
   private final Owner owner;
   private boolean held;
-  private QpAttributes attributes = QpAttributes.getDefaultInstance();
+  private QpRpl bound = QpRpl.getDefaultInstance();
 
   QpBinding(Messenger messenger, Owner owner) {
     this.messenger = messenger;
@@ -33,9 +32,9 @@ final class QpBinding {
     return held;
   }
 
-  /** Those that the QP had when it was bound. */
-  QpAttributes attributes() {
-    return attributes;
+  /** The QP as it was when it was bound. */
+  QpRpl bound() {
+    return bound;
   }
 
   void hold() {
@@ -51,21 +50,21 @@ final class QpBinding {
   }
 
   /** Binds the named QP, or a new one, and passes on its number. */
-  void bind(String qp, IntConsumer onBound, Consumer<ApiException> onError) {
+  void bind(BindQp.Builder bind, IntConsumer onBound, Consumer<ApiException> onError) {
     hold();
     long cookie =
         expect(
             reply -> {
               record.fields().setQp(reply.getQp());
-              record.setOwnsQp(qp.isEmpty());
-              attributes = reply.getAttributes();
+              record.setOwnsQp(bind.getQp().isEmpty());
+              bound = reply;
               onBound.accept(reply.getQpn());
             },
             error -> {
               drop();
               onError.accept(error);
             });
-    var bind = BindQp.newBuilder().setCookie(cookie).setConnection(record.name()).setQp(qp);
+    bind.setCookie(cookie).setConnection(record.name());
     if (record.fields().hasStid()) {
       bind.setStid(record.fields().getStid());
     }
@@ -84,7 +83,7 @@ final class QpBinding {
         UnbindQp.newBuilder()
             .setCookie(cookie)
             .setConnection(record.name())
-            .setDestroy(!record.cameUp());
+            .setDestroy(!record.keepsQp());
     messenger.send(0, HostMessage.newBuilder().setUnbindQp(unbind), "");
   }
 

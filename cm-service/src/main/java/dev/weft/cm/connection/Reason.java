@@ -6,6 +6,7 @@ import dev.weft.kit.error.ApiException;
 /** Why a connection ended. The names are part of the API. */
 public enum Reason {
   DISCONNECTED("ENOTCONN"),
+  RESOLVED("ENOTCONN"),
   ABORTED("ECONNABORTED"),
   RESET("ECONNRESET"),
   TERMINATED("EPROTO"),
@@ -20,6 +21,7 @@ public enum Reason {
   ADAPTER_ERROR("EIO"),
   QP_WITHDRAWN("ECONNABORTED"),
   RESPONDER_FAILED("ECONNABORTED"),
+  STALE_CONNECTION("ECONNRESET"),
   PEER_LOST("ECONNRESET"),
   INTERRUPTED("ENETRESET", Code.UNAVAILABLE),
   WORKER_RESTARTED("ENETRESET", Code.UNAVAILABLE),

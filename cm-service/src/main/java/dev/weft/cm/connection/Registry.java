@@ -1,6 +1,7 @@
 package dev.weft.cm.connection;
 
 import dev.weft.api.v1.Connection.State;
+import dev.weft.api.v1.IbOutcome;
 import dev.weft.kit.resource.Times;
 import java.time.Duration;
 import java.util.Comparator;
@@ -61,6 +62,9 @@ public final class Registry {
       if (record.state() != State.ESTABLISHED) {
         end(record, Ending.INTERRUPTED);
       }
+      if (IbStates.of(record) == IbOutcome.State.TIMEWAIT) {
+        leaveTimeWait(record);
+      }
     }
     for (ConnectionRecord record : saved) {
       boolean paired = !record.fields().getPeerConnection().isEmpty();
@@ -92,6 +96,11 @@ public final class Registry {
       closed.add(record);
       changed.add(record);
     }
+  }
+
+  public void leaveTimeWait(ConnectionRecord record) {
+    IbStates.leaveTimeWait(record, timers.wallTime());
+    changed(record);
   }
 
   /** Forgets a record that is over. */

@@ -8,10 +8,15 @@ import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.IbParameters;
+import dev.weft.api.v1.Limits;
+import dev.weft.api.v1.Listener;
 import dev.weft.api.v1.Model;
 import dev.weft.api.v1.Mpa;
+import dev.weft.api.v1.Qp;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.ConnectionRecord;
+import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Registry;
 import dev.weft.cm.tid.Device;
@@ -23,7 +28,11 @@ import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage.Rej;
 import dev.weft.wire.mad.CmMessage.Rep;
 import dev.weft.wire.mad.CmMessage.Req;
+import dev.weft.wire.mad.CmMessage.SidrRep;
+import dev.weft.wire.mad.CmMessage.SidrReq;
 import dev.weft.wire.mad.IpCmHeader;
+import dev.weft.wire.mad.RejectReason;
+import dev.weft.wire.mad.SidrStatus;
 import java.net.ProtocolException;
 import java.util.HashMap;
 import java.util.Map;
@@ -34,7 +43,10 @@ import org.jspecify.annotations.Nullable;
 public final class IbClient extends CmClient {
   private static final DataLimits LIMITS =
       new DataLimits(IpCmHeader.MAX_USER_DATA, Rep.PRIVATE_LENGTH, Rej.PRIVATE_LENGTH);
+  private static final DataLimits SIDR_LIMITS =
+      new DataLimits(IpCmHeader.MAX_SIDR_USER_DATA, SidrRep.PRIVATE_LENGTH, SidrRep.PRIVATE_LENGTH);
 
+  private final Registry registry;
   private final Map<Device, Agent> agents = new HashMap<>();
 
   /** The context that an RX_MAD is routed to. */
@@ -44,6 +56,7 @@ public final class IbClient extends CmClient {
 
   public IbClient(Registry registry, RandomGenerator random) {
     super(registry, random);
+    this.registry = registry;
     on(
         CplCase.RX_MAD,
         MadReceiver.class,
@@ -56,13 +69,20 @@ public final class IbClient extends CmClient {
   }
 
   @Override
-  public DataLimits dataLimits(AdapterEntry adapter, Mpa request) {
-    return LIMITS;
+  public DataLimits dataLimits(AdapterEntry adapter, Mpa request, Qp.Type type) {
+    return type == Qp.Type.UD ? SIDR_LIMITS : LIMITS;
+  }
+
+  @Override
+  public void checkIb(AdapterEntry adapter, IbParameters chosen) {
+    Limits limits = adapter.getModel().getLimits();
+    checkDepth("responderResources", chosen.getResponderResources(), limits.getMaxQpRdAtom());
+    checkDepth("initiatorDepth", chosen.getInitiatorDepth(), limits.getMaxQpInitRdAtom());
   }
 
   @Override
   public void checkAddressed(AdapterEntry adapter) {
-    if (adapter.getPorts(0).getLid() == 0) {
+    if (!PeerAddress.isRoce(adapter) && adapter.getPorts(0).getLid() == 0) {
       throw ApiException.failedPrecondition(
               "PORT_NOT_CONFIGURED",
               "The port of %s has no LID. Start the fabric's subnet manager, and wait for SUBNET UP."
@@ -79,14 +99,21 @@ public final class IbClient extends CmClient {
   }
 
   @Override
-  public IbEndpoint newEndpoint(Device device, ConnectionRecord record) {
+  public Endpoint newEndpoint(Device device, ConnectionRecord record) {
     return new IbEndpoint(this, agent(device), device, record);
+  }
+
+  @Override
+  public Endpoint newInitiator(Device device, ConnectionRecord record, Qp.Type type) {
+    return type == Qp.Type.UD
+        ? new SidrEndpoint(this, agent(device), device, record)
+        : newEndpoint(device, record);
   }
 
   @Override
   protected void add(Device device) {
     if (device.adapter().getModel().getTransport() == Model.Transport.INFINIBAND) {
-      var agent = new Agent(device, random);
+      var agent = new Agent(device, registry, random);
       agents.put(device, agent);
       device.ownQp1(new Owner(this, agent));
     }
@@ -95,32 +122,41 @@ public final class IbClient extends CmClient {
   @Override
   protected void remove(Device device) {
     super.remove(device);
-    agents.remove(device);
+    Agent agent = agents.remove(device);
+    if (agent != null) {
+      agent.timeWait.clear();
+    }
   }
 
   @Override
   protected void incoming(Device device, ListenEndpoint listener, DeviceMessage message) {
     Mad from = message.getPassAcceptReq().getReq();
     CmMad mad = decode(from);
-    if (mad == null || !(mad.message() instanceof Req req)) {
-      device.refuseTid(message.getTid());
+    Agent agent = agent(device);
+    int tid = message.getTid();
+    if (mad == null || !listener.isOpen() || !agent.isNew(from, mad)) {
+      device.refuseTid(tid);
+      if (mad != null) {
+        agent.onMad(from, mad);
+      }
       return;
     }
-    Agent agent = agent(device);
-    IpCmHeader ip = ipHeader(req);
-    int objection = objectionTo(req);
-    if (!listener.isOpen() || agent.knows(from, req)) {
-      device.refuseTid(message.getTid());
-      agent.onMad(from, mad);
-    } else if (ip == null || objection != 0) {
-      device.refuseTid(message.getTid());
-      agent.reject(from, mad, ip == null ? Rej.CONSUMER_DEFINED : objection);
-    } else {
-      ConnectionRecord record =
-          newRecord(device, "", Connection.Side.PASSIVE, ip.sourceAddress(), ip.sourcePort());
-      record.fields().setPkey(Names.pkey(Pkey.key(req.pkey())));
-      newEndpoint(device, record)
-          .onReq(listener, message.getTid(), from.getLid(), mad.transactionId(), req);
+    ConnectionRecord record =
+        switch (mad.message()) {
+          case Req req -> newPassive(device, req.privateData(), req.pkey());
+          case SidrReq req -> newPassive(device, req.privateData(), req.pkey());
+          default -> null;
+        };
+    RejectReason objection =
+        mad.message() instanceof Req req ? objectionTo(req, listener.view()) : null;
+    if (record == null || objection != null) {
+      device.refuseTid(tid);
+      RejectReason reason = objection == null ? RejectReason.CONSUMER_DEFINED : objection;
+      agent.refuse(from, mad, reason, SidrStatus.REJECT);
+    } else if (mad.message() instanceof Req req) {
+      new IbEndpoint(this, agent, device, record).onRequest(listener, tid, from, mad, req);
+    } else if (mad.message() instanceof SidrReq req) {
+      new SidrEndpoint(this, agent, device, record).onRequest(listener, tid, from, mad, req);
     }
   }
 
@@ -128,15 +164,15 @@ public final class IbClient extends CmClient {
   protected boolean refuseForWantOfTid(Device device, PassAcceptReq request) {
     Mad from = request.getReq();
     CmMad mad = decode(from);
-    if (mad == null || !(mad.message() instanceof Req req)) {
+    if (mad == null) {
       return false;
     }
     Agent agent = agent(device);
-    if (agent.knows(from, req)) {
+    if (!agent.isNew(from, mad)) {
       agent.onMad(from, mad);
       return false;
     }
-    agent.reject(from, mad, Rej.NO_RESOURCES);
+    agent.refuse(from, mad, RejectReason.NO_RESOURCES, SidrStatus.NO_QP);
     return true;
   }
 
@@ -144,22 +180,37 @@ public final class IbClient extends CmClient {
     return requireNonNull(agents.get(device));
   }
 
-  /** Returns the reason for a REJ, or 0 if the REQ can be served. */
-  private static int objectionTo(Req req) {
-    if (req.transport() != Req.TRANSPORT_RC) {
-      return Rej.INVALID_TRANSPORT_TYPE;
-    }
-    if (Pkey.key(req.pkey()) == 0) {
-      return Rej.CONSUMER_DEFINED;
-    }
-    return QpSettings.isMtuCode(req.mtu()) ? 0 : Rej.INVALID_MTU;
-  }
-
-  private static @Nullable IpCmHeader ipHeader(Req req) {
+  /** Returns null if the request has no partition, or no IP header that can be read. */
+  private @Nullable ConnectionRecord newPassive(Device device, byte[] privateData, int pkey) {
+    IpCmHeader ip;
     try {
-      return IpCmHeader.decode(req.privateData());
+      ip = IpCmHeader.decode(privateData);
     } catch (ProtocolException e) {
       return null;
+    }
+    if (Pkey.key(pkey) == 0) {
+      return null;
+    }
+    ConnectionRecord record =
+        newRecord(device, "", Connection.Side.PASSIVE, ip.sourceAddress(), ip.sourcePort());
+    record.fields().setPkey(Names.pkey(Pkey.key(pkey)));
+    return record;
+  }
+
+  private static @Nullable RejectReason objectionTo(Req req, Listener listener) {
+    Qp.Type type = QpSettings.typeOf(req);
+    Qp.Type wanted = listener.hasIdleTimeout() ? Qp.Type.RC : listener.getIb().getQpType();
+    if (type == Qp.Type.TYPE_UNSPECIFIED
+        || (wanted != Qp.Type.TYPE_UNSPECIFIED && wanted != type)) {
+      return RejectReason.INVALID_TRANSPORT_TYPE;
+    }
+    return QpSettings.isMtuCode(req.mtu()) ? null : RejectReason.INVALID_MTU;
+  }
+
+  private static void checkDepth(String field, int depth, int limit) {
+    if (depth > limit) {
+      throw invalidIb(
+          "ib.%s is %d, but this adapter allows at most %d.".formatted(field, depth, limit));
     }
   }
 

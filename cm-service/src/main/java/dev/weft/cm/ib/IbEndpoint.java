@@ -2,28 +2,27 @@ package dev.weft.cm.ib;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Longs;
 import dev.weft.api.internal.v1.ActEstablish;
-import dev.weft.api.internal.v1.AdapterEntry;
-import dev.weft.api.internal.v1.DeviceMessage.CplCase;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.internal.v1.ModifyQp;
+import dev.weft.api.v1.IbOutcome.State;
+import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.cm.connection.ConnectionRecord;
-import dev.weft.cm.connection.ConnectionRecord.IbIds;
-import dev.weft.cm.connection.Ending;
-import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.Failures;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.tid.Device;
-import dev.weft.wire.ib.Gid;
-import dev.weft.wire.ib.Pkey;
+import dev.weft.kit.resource.Names;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
+import dev.weft.wire.mad.CmMessage.Apr;
 import dev.weft.wire.mad.CmMessage.Drep;
 import dev.weft.wire.mad.CmMessage.Dreq;
+import dev.weft.wire.mad.CmMessage.Lap;
 import dev.weft.wire.mad.CmMessage.Mra;
 import dev.weft.wire.mad.CmMessage.Patience;
 import dev.weft.wire.mad.CmMessage.QpOffer;
@@ -31,130 +30,122 @@ import dev.weft.wire.mad.CmMessage.Rej;
 import dev.weft.wire.mad.CmMessage.Rep;
 import dev.weft.wire.mad.CmMessage.Req;
 import dev.weft.wire.mad.CmMessage.Rtu;
+import dev.weft.wire.mad.CmMessage.SidrRep;
+import dev.weft.wire.mad.CmMessage.SidrReq;
 import dev.weft.wire.mad.CmMessage.Subject;
-import dev.weft.wire.mad.CmPath;
 import dev.weft.wire.mad.IpCmHeader;
+import dev.weft.wire.mad.PortSpace;
+import dev.weft.wire.mad.RejectReason;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** One end of an InfiniBand connection. */
-public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
-  private static final int RESPONSE_TIMEOUT = 18; // About a second.
+/** One end of an RC or a UC connection. Its states are those of {@link State}. */
+final class IbEndpoint extends MadEndpoint {
   private static final int SERVICE_TIMEOUT = 22; // About 17 seconds.
-  private static final int MAX_RETRIES = 15;
   private static final int ACK_DELAY = 15;
 
-  private enum Phase {
-    /** No message has been sent or received, or the last one has. */
-    IDLE,
-    /** The REQ is repeated until an answer comes. */
-    REQ_SENT,
-    /** The REQ waits for the user, or for the QP. */
-    REQ_RCVD,
-    /** The REP is repeated until the RTU or the first packet comes. */
-    REP_SENT,
-    /** The REP waits for the QP. */
-    REP_RCVD,
-    /** Both QPs are ready. */
-    ESTABLISHED,
-    /** The DREQ is repeated until a DREP, or the peer's own DREQ, comes. */
-    DREQ_SENT
-  }
+  /** What this end asks for until the two agree, and from then on what they agreed. */
+  private IbParameters terms = IbParameters.getDefaultInstance();
 
-  private final Agent agent;
-  private Phase phase = Phase.IDLE;
-  private IbIds ids = new IbIds(0, 0, 0, 0);
-  private long transactionId;
   private @Nullable Req req;
 
   IbEndpoint(IbClient client, Agent agent, Device device, ConnectionRecord record) {
-    super(client, device, record);
-    this.agent = agent;
+    super(client, agent, device, record);
+  }
+
+  void onRequest(ListenEndpoint listener, int tid, Mad from, CmMad mad, Req request) {
+    req = request;
+    beginPassive(listener, tid, from, mad, request.serviceId());
+    terms = QpSettings.askedIn(request);
+    ib().setQpType(terms.getQpType()).setPeer(terms);
+    ib().getAhBuilder().setSl(request.path().serviceLevel());
+    enter(State.REQ_RCVD);
+    if (claim(request.caGuid(), request.qp())) {
+      requested(IpCmHeader.userData(request.privateData()));
+    }
   }
 
   @Override
   protected void sendRequest(ActEstablish route, int peerAddress, int qpn, byte[] data) {
-    AdapterEntry adapter = device.adapter();
-    ids = new IbIds(agent.newCommunicationId(record.fields().getTid()), 0, 0, route.getDlid());
-    transactionId = Integer.toUnsignedLong(ids.localId());
-    var path =
-        new CmPath(
-            port().getLid(),
-            route.getDlid(),
-            Gid.linkLocal(port().getGuid()),
-            Gid.linkLocal(route.getPeerPortGuid()),
-            /* flowLabel= */ 0,
-            CmPath.rateCode(route.getRateMbps()),
-            /* hopLimit= */ 0,
-            route.getServiceLevel(),
-            /* subnetLocal= */ true,
-            QpSettings.ACK_TIMEOUT);
+    long serviceId = PortSpace.TCP.serviceId(record.fields().getPeerPort());
+    byte[] privateData = beginActive(route, serviceId, peerAddress, data);
+    Qp.Type type = boundQp().getType();
+    ib().setQpType(type).setLocalQpn(qpn);
+    terms = QpSettings.ofConnect(device.limits(), chosen.toBuilder().setQpType(type).build());
     req =
         new Req(
-            ids.localId(),
-            IpCmHeader.serviceId(record.fields().getPeerPort()),
-            adapter.getNodeGuid(),
-            QpSettings.offer(device.limits(), qpn, agent.newPsn()),
-            Req.TRANSPORT_RC,
-            new Patience(RESPONSE_TIMEOUT, RESPONSE_TIMEOUT, MAX_RETRIES),
-            QpSettings.RETRY_COUNT,
-            partition() | Pkey.at(port().getPkeysList(), pkeyIndex()),
+            localId(),
+            serviceId,
+            device.adapter().getNodeGuid(),
+            offer(qpn),
+            type == Qp.Type.UC ? Req.TRANSPORT_UC : Req.TRANSPORT_RC,
+            new Patience(terms.getCmTimeout(), terms.getCmTimeout(), terms.getCmRetries()),
+            terms.getRetryCount(),
+            pkey(),
             QpSettings.mtuCode(route.getMtu()),
-            path,
-            new IpCmHeader(route.getLocalPort(), adapter.getIpAddress(), peerAddress).encode(data));
-    phase = Phase.REQ_SENT;
-    repeat(req, MAX_RETRIES);
+            address.path(device.adapter(), route, terms.getAckTimeout()),
+            /* hasAlternatePath= */ false,
+            privateData);
+    enter(State.REQ_SENT);
+    repeatReq();
   }
 
   @Override
   protected void sendAccept(int qpn, byte[] data) {
-    QpOffer theirs = requireNonNull(req).qp();
-    QpOffer ours = QpSettings.answer(device.limits(), qpn, agent.newPsn(), theirs);
-    long caGuid = device.adapter().getNodeGuid();
+    Req request = requireNonNull(req);
+    ib().setLocalQpn(qpn);
+    terms = QpSettings.ofAccept(device.limits(), chosen, ib().getPeer());
+    QpOffer ours = offer(qpn);
+    long guid = device.adapter().getNodeGuid();
+    int failover = request.hasAlternatePath() ? Rep.FAILOVER_UNSUPPORTED : 0;
+    var rep = new Rep(localId(), remoteId(), guid, ours, ACK_DELAY, failover, data);
     readyQp(
         ours,
-        theirs,
+        request.qp(),
         () -> {
-          phase = Phase.REP_SENT;
-          repeat(
-              new Rep(ids.localId(), ids.remoteId(), caGuid, ours, ACK_DELAY, data), MAX_RETRIES);
+          enter(State.REP_SENT);
+          repeat(new CmMad(transactionId, rep), answerTime(), terms.getCmRetries());
         });
   }
 
   @Override
   protected void sendReject(Reason reason, byte[] data) {
-    int code =
+    RejectReason why =
         switch (reason) {
-          case NO_LISTENER -> Rej.INVALID_SERVICE_ID;
-          case NO_RESOURCES -> Rej.NO_RESOURCES;
-          case TIMED_OUT -> Rej.TIMEOUT;
-          default -> phase == Phase.REQ_SENT ? Rej.TIMEOUT : Rej.CONSUMER_DEFINED;
+          case NO_LISTENER -> RejectReason.INVALID_SERVICE_ID;
+          case NO_RESOURCES -> RejectReason.NO_RESOURCES;
+          case STALE_CONNECTION -> RejectReason.STALE_CONN;
+          default -> awaitsRep() ? RejectReason.TIMEOUT : RejectReason.CONSUMER_DEFINED;
         };
     Subject subject =
-        switch (phase) {
-          case REQ_RCVD -> Subject.REQ;
-          case REP_RCVD -> Subject.REP;
+        switch (state()) {
+          case REQ_RCVD, MRA_REQ_SENT -> Subject.REQ;
+          case REP_RCVD, MRA_REP_SENT -> Subject.REP;
           default -> Subject.OTHER;
         };
-    sendMad(new Rej(ids.localId(), ids.remoteId(), subject, code, data));
-    release();
+    // It does not know the peer's id, so Linux finds its end by this GUID.
+    byte[] info = awaitsRep() ? Longs.toByteArray(device.adapter().getNodeGuid()) : NO_DATA;
+    ib().setRejectReason(why.name());
+    sendMad(new Rej(localId(), remoteId(), subject, why.code(), info, data));
+    finish(awaitsRtu());
   }
 
   @Override
   protected void sendClose() {
-    phase = Phase.DREQ_SENT;
+    enter(State.DREQ_SENT);
     flushQp();
-    repeat(dreq(), MAX_RETRIES);
+    repeat(dreq(), answerTime(), terms.getCmRetries());
   }
 
   /** InfiniBand has no reset: an abort is a REJ or a DREQ whose answer nobody waits for. */
   @Override
   protected void sendAbort(Reason reason) {
-    if (phase == Phase.ESTABLISHED) {
+    if (state() == State.ESTABLISHED) {
+      enter(State.DREQ_SENT);
       sendMad(dreq());
     }
     if (record.cameUp()) {
-      release();
+      finish(true);
     } else {
       sendReject(reason, NO_DATA);
     }
@@ -162,147 +153,163 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
 
   @Override
   protected void resume() {
-    ids = requireNonNull(record.ibIds());
+    address = PeerAddress.of(ib().getAh());
+    terms = ib().getAgreed();
     transactionId = Integer.toUnsignedLong(handshakeId());
-    phase = Phase.ESTABLISHED;
+    agent.remoteQps.put(remoteQp(), this);
     if (!isActive()) {
-      agent.add(ids.peerLid(), ids.remoteId(), this);
+      agent.passiveEnds.put(remote(), this);
     }
   }
 
   @Override
   protected void onWaiting() {
-    sendMad(new Mra(ids.localId(), ids.remoteId(), Subject.REQ, SERVICE_TIMEOUT));
+    enter(State.MRA_REQ_SENT);
+    sendMad(new Mra(localId(), remoteId(), Subject.REQ, SERVICE_TIMEOUT));
   }
 
   @Override
   protected void onFirstPacket() {
-    if (phase == Phase.REP_SENT) {
+    if (awaitsRtu()) {
       establish();
     }
   }
 
   @Override
   protected void onReleased() {
-    phase = Phase.IDLE;
-    agent.remove(ids.peerLid(), ids.remoteId(), this);
+    super.onReleased();
+    agent.remoteQps.remove(remoteQp(), this);
   }
 
   @Override
-  protected int handshakeId() {
-    return isActive() ? ids.localId() : ids.remoteId();
+  void giveUp() {
+    finish(state() == State.DREQ_SENT);
   }
 
-  void onReq(ListenEndpoint listener, int tid, int peerLid, long transaction, Req request) {
-    req = request;
-    transactionId = transaction;
-    ids = new IbIds(agent.newCommunicationId(tid), request.localId(), request.qp().qpn(), peerLid);
-    agent.add(peerLid, ids.remoteId(), this);
-    phase = Phase.REQ_RCVD;
-    acceptTid(listener, tid, "REQ");
-    requested(IpCmHeader.userData(request.privateData()));
-  }
-
-  /** The TID alone does not make a message this end's: it may be for the TID's previous user. */
   @Override
-  public void onMad(Mad from, CmMad mad) {
-    CmMessage message = mad.message();
-    if (message.remoteId() == ids.localId()
-        && (phase == Phase.REQ_SENT || message.localId() == ids.remoteId())) {
-      receive(mad);
-    } else {
-      agent.onMad(from, mad);
-    }
+  boolean isFromPeer(CmMessage message) {
+    return awaitsRep()
+        ? message instanceof Rep || message instanceof Rej || message instanceof Mra
+        : message.localId() == remoteId();
   }
 
-  void receive(CmMad mad) {
-    traceIn(CplCase.RX_MAD, mad.summary());
+  @Override
+  void handle(CmMad mad) {
     switch (mad.message()) {
       case Req _ -> {
-        if (phase == Phase.REQ_RCVD) {
+        if (state() == State.MRA_REQ_SENT) {
           onWaiting();
         }
       }
-      case Mra mra -> {
-        if (phase == Phase.REQ_SENT) {
-          // Each MRA renews the retries, so only the connect's own timeout ends the wait.
-          timer.start(
-              duration(mra.serviceTimeout()), () -> repeat(requireNonNull(req), MAX_RETRIES));
-        }
-      }
+      case Mra mra -> onMra(mra);
       case Rep rep -> onRep(rep);
       case Rtu _ -> onFirstPacket();
       case Rej rej -> onRej(rej);
-      case Dreq _ -> onDreq(mad.transactionId());
+      case Dreq dreq -> onDreq(mad.transactionId(), dreq);
       case Drep _ -> {
-        if (phase == Phase.DREQ_SENT) {
-          release();
+        if (state() == State.DREQ_SENT) {
+          finish(true);
         }
       }
+      case Lap _ ->
+          sendMad(new CmMad(mad.transactionId(), new Apr(localId(), remoteId(), Apr.UNSUPPORTED)));
+      case SidrReq _, SidrRep _, Apr _ -> {}
+    }
+  }
+
+  private void onMra(Mra mra) {
+    Duration wait = Timeouts.of(mra.serviceTimeout()).plus(roundTrip());
+    if (mra.subject() == Subject.REQ && awaitsRep()) {
+      enter(State.MRA_REQ_RCVD);
+      // Each one renews the retries, so only the connect's own timeout ends the wait.
+      timer.start(wait, this::repeatReq);
+    } else if (mra.subject() == Subject.REP && state() == State.REP_SENT) {
+      enter(State.MRA_REP_RCVD);
+      prolong(wait);
     }
   }
 
   private void onRep(Rep rep) {
-    if (phase == Phase.ESTABLISHED) {
-      sendRtu();
-    } else if (phase == Phase.REQ_SENT) {
-      phase = Phase.REP_RCVD;
+    if (awaitsRep()) {
       timer.stop();
-      ids = new IbIds(ids.localId(), rep.localId(), rep.qp().qpn(), ids.peerLid());
+      ib().setRemoteCommId(rep.localId()).setPeer(QpSettings.askedIn(rep.qp()));
+      enter(State.REP_RCVD);
       setPeerData(rep.privateData());
-      readyQp(
-          requireNonNull(req).qp(),
-          rep.qp(),
-          () -> {
-            sendRtu();
-            establish();
-          });
+      if (claim(rep.caGuid(), rep.qp())) {
+        readyQp(
+            requireNonNull(req).qp(),
+            rep.qp(),
+            () -> {
+              sendMad(new Rtu(localId(), remoteId()));
+              establish();
+            });
+      }
+    } else if (hasRep()) {
+      enter(State.MRA_REP_SENT);
+      sendMad(new Mra(localId(), remoteId(), Subject.REP, SERVICE_TIMEOUT));
+    } else if (state() == State.ESTABLISHED && isActive()) {
+      sendMad(new Rtu(localId(), remoteId()));
     }
   }
 
   private void onRej(Rej rej) {
-    if (phase == Phase.REQ_SENT) {
+    if (awaitsRep()) {
       setPeerData(rej.privateData());
     }
-    if (phase != Phase.DREQ_SENT) {
-      blame(endingOf(rej).with("rejectCode", String.valueOf(rej.reason())));
+    boolean waits = rej.reason() == RejectReason.STALE_CONN.code() || hasRep() || record.cameUp();
+    if (state() != State.DREQ_SENT) {
+      ib().setRejectReason(RejectReason.nameOf(rej.reason()));
+      blame(Refusals.ofRej(peer(), rej.reason(), awaitsRep()));
     }
-    release();
+    finish(waits);
   }
 
-  private Ending endingOf(Rej rej) {
-    String code = " (REJ " + rej.reason() + ").";
-    if (phase != Phase.REQ_SENT) {
-      return Reason.RESET.because(peer() + " gave up the handshake" + code);
+  private void onDreq(long transaction, Dreq dreq) {
+    if (dreq.remoteQpn() != ib().getLocalQpn()) {
+      return;
     }
-    return switch (rej.reason()) {
-      case Rej.INVALID_SERVICE_ID -> Failures.noListener(peer());
-      case Rej.CONSUMER_DEFINED ->
-          Reason.REJECTED.because(peer() + " rejected the request: its user said no" + code);
-      case Rej.NO_RESOURCES ->
-          Reason.REJECTED.because(
-              peer() + " rejected the request: its backlog is full, or it has no QP left" + code);
-      default -> Reason.REJECTED.because(peer() + " rejected the request" + code);
-    };
-  }
-
-  private void onDreq(long transaction) {
     onFirstPacket(); // The peer was established, so only its RTU was lost.
-    if (phase == Phase.ESTABLISHED) {
+    if (state() == State.ESTABLISHED) {
       flushQp();
     }
     if (record.cameUp()) {
-      transactionId = transaction;
-      sendMad(new Drep(ids.localId(), ids.remoteId()));
-      release();
+      enter(State.DREQ_RCVD);
+      sendMad(new CmMad(transaction, new Drep(localId(), remoteId())));
+      finish(true);
     }
   }
 
+  /**
+   * Notes the peer's QP. If another end is connected to it, the peer has forgotten that one: it is
+   * ended, and this one is refused.
+   */
+  private boolean claim(long caGuid, QpOffer theirs) {
+    ib().setRemoteCaGuid(Names.guid(caGuid)).setRemoteQpn(theirs.qpn()).setRemoteSrq(theirs.srq());
+    IbEndpoint stale = agent.remoteQps.putIfAbsent(remoteQp(), this);
+    if (stale != null) {
+      String old = stale.record.name();
+      stale.abort(Reason.STALE_CONNECTION.because("Its peer's QP began another connection."));
+      abort(
+          Reason.STALE_CONNECTION.because(
+              "The peer's QP was still in " + old + ". Connect again."));
+    }
+    return stale == null;
+  }
+
   private void establish() {
-    phase = Phase.ESTABLISHED;
+    enter(State.ESTABLISHED);
     req = null;
-    record.setIbIds(ids);
     established();
+  }
+
+  private void finish(boolean timeWait) {
+    enter(timeWait ? State.TIMEWAIT : State.IDLE);
+    if (timeWait) {
+      // An end that never learned its peer's id is told apart by its own.
+      var id = remoteId() == 0 ? new Agent.RemoteId(PeerAddress.UNKNOWN, localId()) : remote();
+      agent.timeWait.enter(id, record, roundTrip());
+    }
+    release();
   }
 
   private void readyQp(QpOffer ours, QpOffer theirs, Runnable onReady) {
@@ -315,10 +322,12 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
       return;
     }
     Req request = requireNonNull(req);
-    QpAttributes receiving =
-        QpSettings.readyToReceive(request, ids.peerLid(), pkeyIndex, ours, theirs);
+    terms = QpSettings.agree(terms, ib().getPeer());
+    ib().setAgreed(terms);
+    QpAttributes.Builder vector = address.vector(request.path()).setPkeyIndex(pkeyIndex);
+    QpAttributes receiving = QpSettings.readyToReceive(vector, terms, request.mtu(), ours, theirs);
     modifyQp(Qp.State.RTR, receiving, expectQp(() -> {}));
-    modifyQp(Qp.State.RTS, QpSettings.readyToSend(request, ours, theirs), expectQp(onReady));
+    modifyQp(Qp.State.RTS, QpSettings.readyToSend(terms, theirs), expectQp(onReady));
   }
 
   private void flushQp() {
@@ -335,43 +344,43 @@ public final class IbEndpoint extends Endpoint implements IbClient.MadReceiver {
     send(HostMessage.newBuilder().setModifyQp(modify), state.name());
   }
 
-  private void repeat(CmMessage message, int retriesLeft) {
-    sendMad(message);
-    timer.start(
-        duration(RESPONSE_TIMEOUT),
-        retriesLeft == 0
-            ? () -> abort(Failures.noAnswer(peer()))
-            : () -> repeat(message, retriesLeft - 1));
+  private void repeatReq() {
+    var mad = new CmMad(transactionId, requireNonNull(req));
+    repeat(mad, answerTime().plus(roundTrip()), terms.getCmRetries());
   }
 
-  private void sendRtu() {
-    sendMad(new Rtu(ids.localId(), ids.remoteId()));
+  private Duration answerTime() {
+    return Timeouts.of(terms.getCmTimeout());
   }
 
-  private void sendMad(CmMessage message) {
-    var mad = new CmMad(transactionId, message);
-    var address =
-        Mad.newBuilder()
-            .setPort(port().getNumber())
-            .setLid(ids.peerLid())
-            .setPkey(partition())
-            .setConnection(record.name());
-    send(Agent.datagram(address, mad), mad.summary());
+  /** The ACK timeout is twice the packet lifetime. */
+  private Duration roundTrip() {
+    return Timeouts.of(terms.getAckTimeout());
   }
 
-  private int pkeyIndex() {
-    return Pkey.indexIn(port().getPkeysList(), partition());
+  private boolean awaitsRep() {
+    return state() == State.REQ_SENT || state() == State.MRA_REQ_RCVD;
   }
 
-  private Dreq dreq() {
-    return new Dreq(ids.localId(), ids.remoteId(), ids.remoteQpn());
+  private boolean hasRep() {
+    return state() == State.REP_RCVD || state() == State.MRA_REP_SENT;
   }
 
-  private AdapterEntry.Port port() {
-    return device.adapter().getPorts(0);
+  private boolean awaitsRtu() {
+    return state() == State.REP_SENT || state() == State.MRA_REP_RCVD;
   }
 
-  private static Duration duration(int timeoutCode) {
-    return Duration.ofNanos(4_096L << timeoutCode);
+  private QpOffer offer(int qpn) {
+    return QpSettings.offer(terms, qpn, agent.newPsn(), boundQp().getSrq());
+  }
+
+  /** A DREQ begins a transaction of its own. */
+  private CmMad dreq() {
+    long transaction = 1L << 32 | Integer.toUnsignedLong(localId());
+    return new CmMad(transaction, new Dreq(localId(), remoteId(), ib().getRemoteQpn()));
+  }
+
+  private Agent.RemoteQp remoteQp() {
+    return new Agent.RemoteQp(address.dgid(), ib().getRemoteCaGuid(), ib().getRemoteQpn());
   }
 }

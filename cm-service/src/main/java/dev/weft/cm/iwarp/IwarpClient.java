@@ -7,6 +7,7 @@ import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.MpaProfile;
+import dev.weft.api.v1.Qp;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Endpoint;
@@ -41,7 +42,7 @@ public class IwarpClient extends CmClient {
   }
 
   @Override
-  public DataLimits dataLimits(AdapterEntry adapter, Mpa request) {
+  public DataLimits dataLimits(AdapterEntry adapter, Mpa request, Qp.Type type) {
     MpaProfile profile = adapter.getModel().getMpa();
     int most =
         MpaChoices.revision(profile, request) == 1

@@ -185,6 +185,7 @@ public final class ConnectionManager {
     CmClient client = clientOf(adapter);
     client.checkAddressed(device.adapter());
     client.checkMpa(adapter, request.getMpa());
+    client.checkIb(adapter, request.getIb());
     String pkey = client.choosePartition(device.adapter(), request.getPkey());
     ConnectionRecord record =
         client.newRecord(
@@ -195,7 +196,8 @@ public final class ConnectionManager {
           record.name() + " already exists. Choose another id, or delete it first.");
     }
     record.fields().setPkey(pkey);
-    Endpoint endpoint = client.newEndpoint(device, record);
+    Endpoint endpoint = client.newInitiator(device, record, request.getIb().getQpType());
+    endpoint.choose(request.getIb());
     endpoint.choose(request.getMpa());
     endpoint.connect(
         peerAddress,

@@ -4,6 +4,7 @@ import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.api.v1.CreateListenerRequest;
 import dev.weft.api.v1.Listener;
+import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Responder;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.Index;
@@ -13,6 +14,7 @@ import dev.weft.cm.tid.Device;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Times;
+import dev.weft.wire.mad.PortSpace;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -53,7 +55,9 @@ public final class Listeners {
   }
 
   CompletableFuture<ListenEndpoint> create(
-      Device device, CmClient client, CreateListenerRequest request) {
+      Device device, CmClient client, CreateListenerRequest given) {
+    CreateListenerRequest request = withImplied(given);
+    client.checkIb(device.adapter(), request.getIb());
     client.checkMpa(device.adapter(), request.getMpa());
     return request.getPort() == 0
         ? createFrom(FIRST_FREE_PORT, device, client, request)
@@ -63,7 +67,7 @@ public final class Listeners {
   /** Only a real socket can find a port taken that no listener of its adapter has. */
   private CompletableFuture<ListenEndpoint> createFrom(
       int lowest, Device device, CmClient client, CreateListenerRequest request) {
-    int port = freePort(device.adapter().getUid(), lowest);
+    int port = freePort(device.adapter().getUid(), ListenEndpoint.spaceOf(request.getIb()), lowest);
     return createAt(port, device, client, request)
         .exceptionallyCompose(
             refusal ->
@@ -80,7 +84,7 @@ public final class Listeners {
           "LISTENER_EXISTS", name + " already exists. Choose another id, or delete it first.");
     }
     long adapterUid = device.adapter().getUid();
-    if (ports.contains(new Port(adapterUid, port))) {
+    if (ports.contains(new Port(adapterUid, ListenEndpoint.spaceOf(request.getIb()).key(port)))) {
       throw ListenEndpoint.portInUse(device.adapter().getName(), port);
     }
     Listener view =
@@ -88,12 +92,16 @@ public final class Listeners {
             .setName(name)
             .setAdapter(device.adapter().getName())
             .setPort(port)
+            .setQp(request.getQp())
             .setAutoAccept(request.getAutoAccept())
             .setBacklog(request.getBacklog() == 0 ? DEFAULT_BACKLOG : request.getBacklog())
             .setCreateTime(Times.timestamp(timers.wallTime()))
             .build();
     if (request.hasMpa()) {
       view = view.toBuilder().setMpa(request.getMpa()).build();
+    }
+    if (request.hasIb()) {
+      view = view.toBuilder().setIb(request.getIb()).build();
     }
     var listener = new ListenEndpoint(withResponder(view, request), adapterUid, timers);
     CompletableFuture<Void> opened = listener.open(device, client);
@@ -119,7 +127,7 @@ public final class Listeners {
           WorkerState.Listener.newBuilder()
               .setAdapterUid(adapterUid)
               .setStid(listener.view().getStid())
-              .setPort(listener.view().getPort());
+              .setPort(listener.portKey());
       if (stale.remove(entry.build())) {
         kept.add(listener);
       }
@@ -141,12 +149,30 @@ public final class Listeners {
   }
 
   /** The STID table fills long before the ports run out. */
-  private int freePort(long adapterUid, int lowest) {
+  private int freePort(long adapterUid, PortSpace space, int lowest) {
     int port = lowest;
-    while (ports.contains(new Port(adapterUid, port))) {
+    while (ports.contains(new Port(adapterUid, space.key(port)))) {
       port++;
     }
     return port;
+  }
+
+  /** A listener with a QP is for UD, and answers by itself. */
+  private static CreateListenerRequest withImplied(CreateListenerRequest request) {
+    CreateListenerRequest.Builder whole = request.toBuilder();
+    if (!request.getQp().isEmpty()) {
+      if (request.getIb().getQpType() == Qp.Type.RC || request.getIb().getQpType() == Qp.Type.UC) {
+        throw CmClient.invalidIb(
+            "A listener's qp is for UD. Leave it out, and name a QP in each :accept.");
+      }
+      whole.setAutoAccept(true).getIbBuilder().setQpType(Qp.Type.UD);
+    }
+    Qp.Type type = whole.getIb().getQpType();
+    if (request.getResponder() != Responder.Kind.KIND_UNSPECIFIED
+        && (type == Qp.Type.UC || type == Qp.Type.UD)) {
+      throw CmClient.invalidIb("A responder speaks RC. Leave out qp and ib.qpType.");
+    }
+    return whole.build();
   }
 
   private static Listener withResponder(Listener view, CreateListenerRequest request) {
@@ -168,6 +194,6 @@ public final class Listeners {
   }
 
   private static Port portOf(ListenEndpoint listener) {
-    return new Port(listener.adapterUid(), listener.view().getPort());
+    return new Port(listener.adapterUid(), listener.portKey());
   }
 }

@@ -10,10 +10,10 @@ import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 import com.google.protobuf.ByteString;
 import dev.weft.api.v1.CmEvent;
 import dev.weft.api.v1.Connection;
+import dev.weft.api.v1.IbOutcome;
 import dev.weft.api.v1.TraceEntry.Direction;
 import dev.weft.cm.connection.CmEvents;
 import dev.weft.cm.connection.ConnectionRecord;
-import dev.weft.cm.connection.ConnectionRecord.IbIds;
 import dev.weft.cm.connection.Trace;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
@@ -59,6 +59,7 @@ public final class ConnectionRows {
           .column("close_time", TIMESTAMP)
           .column("pkey", TEXT)
           .column("mpa", TEXT)
+          .column("ib", TEXT)
           .column("cm_events", TEXT);
 
   private ConnectionRows() {}
@@ -69,7 +70,7 @@ public final class ConnectionRows {
       return TABLE.delete(record.name());
     }
     Connection.Builder fields = record.fields();
-    IbIds ib = record.ibIds();
+    IbOutcome ib = fields.hasIb() ? fields.getIb() : null;
     return TABLE.put(
         record.name(),
         record.adapterUid(),
@@ -89,10 +90,10 @@ public final class ConnectionRows {
         fields.getPeerAddress(),
         fields.getPeerPort(),
         fields.getPeerPrivateData().toByteArray(),
-        ib == null ? null : Integer.toUnsignedLong(ib.localId()),
-        ib == null ? null : Integer.toUnsignedLong(ib.remoteId()),
-        ib == null ? null : ib.remoteQpn(),
-        ib == null ? null : ib.peerLid(),
+        ib == null ? null : Integer.toUnsignedLong(ib.getLocalCommId()),
+        ib == null ? null : Integer.toUnsignedLong(ib.getRemoteCommId()),
+        ib == null ? null : ib.getRemoteQpn(),
+        ib == null ? null : ib.getAh().getDlid(),
         fields.getCloseReason(),
         fields.getCloseMessage(),
         format(record.trace()),
@@ -100,6 +101,7 @@ public final class ConnectionRows {
         fields.hasCloseTime() ? Times.instant(fields.getCloseTime()) : null,
         fields.getPkey(),
         TextColumn.format(fields.getMpa()),
+        ib == null ? "" : TextColumn.format(withoutColumns(ib)),
         format(fields.getCmEventsList()));
   }
 
@@ -134,20 +136,33 @@ public final class ConnectionRows {
     Optional.ofNullable(row.getTimestamp("close_time"))
         .ifPresent(time -> fields.setCloseTime(Times.timestamp(time.toInstant())));
     TextColumn.read(row.getString("mpa"), fields, "mpa");
+    TextColumn.read(row.getString("ib"), fields, "ib");
     var record =
         new ConnectionRecord(fields, row.getLong("adapter_uid"), row.getLong("worker_incarnation"));
     record.setOwnsQp(row.getBoolean("owns_qp"));
     if (row.getObject("local_comm_id") != null) {
-      record.setIbIds(
-          new IbIds(
-              (int) row.getLong("local_comm_id"),
-              (int) row.getLong("remote_comm_id"),
-              row.getInt("remote_qpn"),
-              row.getInt("peer_lid")));
+      IbOutcome.Builder ib =
+          fields
+              .getIbBuilder()
+              .setLocalCommId((int) row.getLong("local_comm_id"))
+              .setRemoteCommId((int) row.getLong("remote_comm_id"))
+              .setRemoteQpn(row.getInt("remote_qpn"));
+      if (ib.hasAh()) {
+        ib.getAhBuilder().setDlid(row.getInt("peer_lid"));
+      }
     }
     row.getString("trace").lines().map(ConnectionRows::parse).forEach(record.trace()::add);
     row.getString("cm_events").lines().forEach(line -> parseEvent(line, record));
     return record;
+  }
+
+  /** Leaves out what has a column of its own. */
+  private static IbOutcome.Builder withoutColumns(IbOutcome ib) {
+    IbOutcome.Builder rest = ib.toBuilder().clearLocalCommId().clearRemoteCommId().clearRemoteQpn();
+    if (rest.hasAh()) {
+      rest.getAhBuilder().clearDlid();
+    }
+    return rest;
   }
 
   private static String format(List<CmEvent> events) {

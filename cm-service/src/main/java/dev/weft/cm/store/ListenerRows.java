@@ -27,6 +27,8 @@ public final class ListenerRows {
           .column("stid", INT)
           .column("backlog", INT)
           .column("mpa", TEXT)
+          .column("ib", TEXT)
+          .column("qp", TEXT)
           .column("responder", TEXT)
           .column("idle_timeout_ms", BIGINT)
           .column("create_time", TIMESTAMP);
@@ -44,6 +46,8 @@ public final class ListenerRows {
         view.getStid(),
         view.getBacklog(),
         TextColumn.format(view.getMpa()),
+        TextColumn.format(view.getIb()),
+        view.getQp(),
         view.hasIdleTimeout() ? view.getResponder().name() : null,
         view.hasIdleTimeout() ? Times.duration(view.getIdleTimeout()).toMillis() : null,
         Times.instant(view.getCreateTime()));
@@ -64,10 +68,12 @@ public final class ListenerRows {
                   .setAdapter(row.getString("adapter"))
                   .setPort(row.getInt("port"))
                   .setAutoAccept(row.getBoolean("auto_accept"))
+                  .setQp(row.getString("qp"))
                   .setStid(row.getInt("stid"))
                   .setBacklog(row.getInt("backlog"))
                   .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()));
           TextColumn.read(row.getString("mpa"), view, "mpa");
+          TextColumn.read(row.getString("ib"), view, "ib");
           if (row.getObject("responder") instanceof String kind) {
             ListenEndpoint.respond(
                 view, Responder.Kind.valueOf(kind), row.getLong("idle_timeout_ms"));

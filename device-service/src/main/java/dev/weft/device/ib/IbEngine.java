@@ -7,6 +7,7 @@ import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.internal.v1.PassAcceptReq;
 import dev.weft.api.internal.v1.QpEvent;
 import dev.weft.api.v1.CreateAhRequest;
+import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Qp.State;
@@ -37,8 +38,8 @@ import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.ib.TransportPacket;
 import dev.weft.wire.mad.CmMad;
 import dev.weft.wire.mad.CmMessage;
-import dev.weft.wire.mad.IpCmHeader;
 import dev.weft.wire.mad.MadHeader;
+import dev.weft.wire.mad.PortSpace;
 import java.net.ProtocolException;
 import java.util.List;
 import java.util.OptionalInt;
@@ -56,6 +57,7 @@ public class IbEngine extends Engine {
   private final PacketWriter writer;
   private final TransportPacket inbound = new TransportPacket();
   private final Envelope envelope = new Envelope();
+  private final CmDrops cmDrops = new CmDrops();
   private int gsiPsn;
 
   public IbEngine(AdapterParts parts) {
@@ -187,10 +189,19 @@ public class IbEngine extends Engine {
   }
 
   @Override
+  public void onFaults(List<Fault> faults) {
+    cmDrops.follow(faults);
+  }
+
+  @Override
   protected void sendMad(Mad mad) {
     ByteString data = mad.getData();
     if (data.size() != MadHeader.MAD_LENGTH) {
       parts.meters().dropped(Drop.BAD_MAD);
+      return;
+    }
+    if (!cmDrops.isEmpty() && cmDrops.drops(data.toByteArray())) {
+      parts.meters().dropped(Drop.FAULT);
       return;
     }
     var to = new AddressVector(mad.getPort(), mad.getLid(), OptionalInt.empty(), null);
@@ -280,15 +291,17 @@ public class IbEngine extends Engine {
     } catch (ProtocolException e) {
       return false;
     }
-    int tid = message.remoteId() & 0xFFFF;
-    if (message instanceof CmMessage.Req req) {
-      int servicePort = (int) req.serviceId() & 0xFFFF;
-      if (req.serviceId() == IpCmHeader.serviceId(servicePort) && isListening(servicePort)) {
-        return offer(
-            servicePort, PassAcceptReq.newBuilder().setReq(mad), free -> new Endpoint(this, free));
-      }
-      tid = NO_TID;
+    int wanted =
+        switch (message) {
+          case CmMessage.Req req -> PortSpace.TCP.keyOf(req.serviceId());
+          case CmMessage.SidrReq req -> PortSpace.UDP.keyOf(req.serviceId());
+          default -> -1;
+        };
+    if (isListening(wanted)) {
+      return offer(
+          wanted, PassAcceptReq.newBuilder().setReq(mad), free -> new Endpoint(this, free));
     }
+    int tid = message.remoteId() == 0 ? NO_TID : message.remoteId() & 0xFFFF;
     tellHost(tid, DeviceMessage.newBuilder().setRxMad(mad));
     return true;
   }

@@ -106,22 +106,33 @@ public final class Bindings {
       return qp;
     }
     verbs.ledger().admit();
+    if (request.getType() == Qp.Type.UD) {
+      return bindDatagrams(request);
+    }
     if (request.getQp().isEmpty()) {
       // A connect that tries again keeps its QP.
       qp = made.computeIfAbsent(connection, _ -> makeQp(request));
-      checkFree(qp);
+      checkFree(qp, request.getType());
       qp.setMadeFor(connection);
     } else {
       qp = verbs.qps().require(request.getQp());
-      checkFree(qp);
-      if (made.remove(qp.madeFor(), qp)) {
-        qp.setMadeFor(""); // Its user has taken it over.
-      }
+      checkFree(qp, request.getType());
+      takeOver(qp);
     }
     enterInit(qp);
     qp.setConnection(connection);
     live.put(connection, qp);
     return qp;
+  }
+
+  /** Readies a listener's UD QP. */
+  void serveDatagrams(String name) {
+    try {
+      var _ = bindDatagrams(BindQp.newBuilder().setQp(name).build());
+    } catch (ApiException refusal) {
+      // PASS_OPEN_RPL passes on the words of only those refusals that have an errno.
+      throw refusal.withErrno("EINVAL");
+    }
   }
 
   void enterInit(QueuePair qp) {
@@ -165,18 +176,47 @@ public final class Bindings {
     return Stream.concat(live.keySet().stream(), made.keySet().stream()).distinct().toList();
   }
 
+  private QueuePair bindDatagrams(BindQp request) {
+    boolean own = request.getQp().isEmpty();
+    QueuePair qp =
+        own
+            ? made.computeIfAbsent(request.getConnection(), _ -> makeQp(request))
+            : verbs.qps().require(request.getQp());
+    DatagramQps.ready(engine, qp, request.getPkeyIndex());
+    if (own) {
+      qp.setMadeFor(request.getConnection());
+    } else {
+      takeOver(qp);
+    }
+    return qp;
+  }
+
+  /** A QP that its user has named no longer goes with the connection that it was made for. */
+  private void takeOver(QueuePair qp) {
+    if (made.remove(qp.madeFor(), qp)) {
+      qp.setMadeFor("");
+    }
+  }
+
   private QueuePair makeQp(BindQp request) {
     QueuePair served =
         request.hasStid() ? responders.serve(request.getStid(), request.getConnection()) : null;
-    return served != null ? served : verbs.createQp(CreateQpRequest.getDefaultInstance());
+    return served != null
+        ? served
+        : verbs.createQp(CreateQpRequest.newBuilder().setType(request.getType()).build());
   }
 
-  private static void checkFree(QueuePair qp) {
-    if (qp.type() != Qp.Type.RC) {
+  private static void checkFree(QueuePair qp, Qp.Type wanted) {
+    boolean any = wanted == Qp.Type.TYPE_UNSPECIFIED;
+    if (any ? qp.type() == Qp.Type.UD : qp.type() != wanted) {
       throw Errors.invalid(
           "INVALID_QP_TYPE",
-          "%s is %s, but a connection needs RC. Wire it with :modify."
-              .formatted(qp.name(), qp.type()));
+          "%s is %s, but this connection needs %s. Use another QP%s."
+              .formatted(
+                  qp.name(),
+                  qp.type(),
+                  any ? "RC or UC" : wanted,
+                  any ? ", or set ib.qpType to UD" : ""));
     }
     if (!qp.connection().isEmpty()) {
       throw Errors.busy(

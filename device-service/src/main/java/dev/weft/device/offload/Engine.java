@@ -177,7 +177,13 @@ public abstract class Engine {
     DeviceMessage.Builder reply = DeviceMessage.newBuilder();
     reply.getQpRplBuilder().setCookie(cookie);
     if (qp != null) {
-      reply.getQpRplBuilder().setQp(qp.name()).setQpn(qp.qpn()).setAttributes(qp.attributes());
+      reply
+          .getQpRplBuilder()
+          .setQp(qp.name())
+          .setQpn(qp.qpn())
+          .setAttributes(qp.attributes())
+          .setType(qp.type())
+          .setSrq(!qp.view().getSrq().isEmpty());
     }
     if (afterCommit) {
       parts.host().sendAfter(parts.verbs().ledger().commit(), parts.entry().getUid(), reply);
@@ -285,6 +291,9 @@ public abstract class Engine {
     } else if (portByStid.getOrDefault(stid, port) != port) {
       status = Cpl.Status.GENERAL;
     } else {
+      if (!request.getQp().isEmpty()) {
+        bindings.serveDatagrams(request.getQp());
+      }
       if (!isListening(port)) {
         bindPort(port);
       }

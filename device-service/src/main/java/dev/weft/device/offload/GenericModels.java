@@ -32,6 +32,7 @@ public final class GenericModels {
                 Opcode.LOCAL_INV,
                 Opcode.REG_MR))
         .setImmDataBytes(Integer.BYTES)
+        .addFaults("dropCm")
         .setTransport(Model.Transport.INFINIBAND)
         .setLinkLayer(Fabric.LinkLayer.INFINIBAND);
   }

@@ -24,9 +24,16 @@ public sealed interface CmMessage {
    *
    * @param startingPsn the first PSN that the sender expects to receive
    * @param rnrRetry the RNR retry count that the receiver's QP should use
+   * @param srq it takes its receives from a shared queue
    */
   record QpOffer(
-      int qpn, int startingPsn, int responderResources, int initiatorDepth, int rnrRetry) {}
+      int qpn,
+      int startingPsn,
+      int responderResources,
+      int initiatorDepth,
+      int rnrRetry,
+      boolean flowControl,
+      boolean srq) {}
 
   /** The codes for how long each side of a handshake may take, and how often it repeats itself. */
   record Patience(int remoteTimeout, int localTimeout, int maxRetries) {}
@@ -35,6 +42,7 @@ public sealed interface CmMessage {
    * Asks for a connection.
    *
    * @param mtu 1 for 256 bytes, up to 5 for 4,096
+   * @param hasAlternatePath it is written as a copy of the primary, and read only as being there
    */
   record Req(
       int localId,
@@ -47,10 +55,12 @@ public sealed interface CmMessage {
       int pkey,
       int mtu,
       CmPath path,
+      boolean hasAlternatePath,
       byte[] privateData)
       implements CmMessage {
     public static final int PRIVATE_LENGTH = 92;
     public static final int TRANSPORT_RC = 0;
+    public static final int TRANSPORT_UC = 1;
 
     @Override
     public int remoteId() {
@@ -61,23 +71,34 @@ public sealed interface CmMessage {
   /** Says that a message arrived, and that its answer will take longer. */
   record Mra(int localId, int remoteId, Subject subject, int serviceTimeout) implements CmMessage {}
 
-  /** Refuses or abandons a handshake. */
-  record Rej(int localId, int remoteId, Subject subject, int reason, byte[] privateData)
+  /**
+   * Refuses or abandons a handshake.
+   *
+   * @param reason the code of a {@link RejectReason}
+   * @param info up to 72 bytes, whose meaning depends on the reason
+   */
+  record Rej(
+      int localId, int remoteId, Subject subject, int reason, byte[] info, byte[] privateData)
       implements CmMessage {
     public static final int PRIVATE_LENGTH = 148;
-    public static final int NO_RESOURCES = 3;
-    public static final int TIMEOUT = 4;
-    public static final int INVALID_COMM_ID = 6;
-    public static final int INVALID_SERVICE_ID = 8;
-    public static final int INVALID_TRANSPORT_TYPE = 9;
-    public static final int INVALID_MTU = 26;
-    public static final int CONSUMER_DEFINED = 28;
   }
 
-  /** Accepts a REQ. */
-  record Rep(int localId, int remoteId, long caGuid, QpOffer qp, int ackDelay, byte[] privateData)
+  /**
+   * Accepts a REQ.
+   *
+   * @param failover 0 unless the REQ's alternate path is turned down
+   */
+  record Rep(
+      int localId,
+      int remoteId,
+      long caGuid,
+      QpOffer qp,
+      int ackDelay,
+      int failover,
+      byte[] privateData)
       implements CmMessage {
     public static final int PRIVATE_LENGTH = 196;
+    public static final int FAILOVER_UNSUPPORTED = 1;
   }
 
   /** Ready to use: answers a REP. */
@@ -88,4 +109,38 @@ public sealed interface CmMessage {
 
   /** Answers a DREQ. */
   record Drep(int localId, int remoteId) implements CmMessage {}
+
+  /** Asks which UD QP serves a service id. Its id is the request id. */
+  record SidrReq(int localId, int pkey, long serviceId, byte[] privateData) implements CmMessage {
+    public static final int PRIVATE_LENGTH = 216;
+
+    @Override
+    public int remoteId() {
+      return 0;
+    }
+  }
+
+  /**
+   * Answers a SIDR_REQ. Its id is the request id.
+   *
+   * @param status the code of a {@link SidrStatus}
+   */
+  record SidrRep(int remoteId, int status, int qpn, long serviceId, int qkey, byte[] privateData)
+      implements CmMessage {
+    public static final int PRIVATE_LENGTH = 136;
+
+    @Override
+    public int localId() {
+      return 0;
+    }
+  }
+
+  /** Asks to load an alternate path. The path is not read. */
+  record Lap(int localId, int remoteId) implements CmMessage {}
+
+  /** Answers a LAP. */
+  record Apr(int localId, int remoteId, int status) implements CmMessage {
+    public static final int INVALID_COMM_ID = 1;
+    public static final int UNSUPPORTED = 2;
+  }
 }

@@ -3,7 +3,7 @@ package dev.weft.wire.mad;
 import dev.weft.wire.ib.Gid;
 
 /**
- * The path in a REQ, as its sender sees it. Its traffic class is 0.
+ * The path in a REQ, as its sender sees it.
  *
  * @param rate the code that {@link #rateCode} gives
  * @param ackTimeout the code for the QPs' ACK timeout
@@ -15,6 +15,7 @@ public record CmPath(
     Gid remoteGid,
     int flowLabel,
     int rate,
+    int trafficClass,
     int hopLimit,
     int serviceLevel,
     boolean subnetLocal,
@@ -50,9 +51,10 @@ public record CmPath(
         new Gid(in.getLong(20), in.getLong(28)),
         in.get(36, 0, 20),
         in.get(39, 2, 6),
+        in.get(40, 0, 8),
         in.get(41, 0, 8),
         in.get(42, 0, 4),
-        in.get(42, 4, 1) == 1,
+        in.isSet(42, 4),
         in.get(43, 0, 5));
   }
 
@@ -65,9 +67,10 @@ public record CmPath(
         .putLong(28, remoteGid.guid())
         .put(36, 0, 20, flowLabel)
         .put(39, 2, 6, rate)
+        .put(40, 0, 8, trafficClass)
         .put(41, 0, 8, hopLimit)
         .put(42, 0, 4, serviceLevel)
-        .put(42, 4, 1, subnetLocal ? 1 : 0)
+        .put(42, 4, subnetLocal)
         .put(43, 0, 5, ackTimeout);
   }
 }

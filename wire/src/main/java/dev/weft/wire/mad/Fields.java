@@ -31,6 +31,23 @@ final class Fields {
     return putLong(offset, getLong(offset) | field << (Long.SIZE - width - bit));
   }
 
+  boolean isSet(int offset, int bit) {
+    return get(offset, bit, 1) == 1;
+  }
+
+  Fields put(int offset, int bit, boolean flag) {
+    return put(offset, bit, 1, flag ? 1 : 0);
+  }
+
+  byte[] getBytes(int offset, int length) {
+    return Arrays.copyOfRange(mad.array(), start + offset, start + offset + length);
+  }
+
+  Fields putBytes(int offset, byte[] bytes) {
+    mad.put(start + offset, bytes);
+    return this;
+  }
+
   long getLong(int offset) {
     return mad.getLong(start + offset);
   }

@@ -5,9 +5,9 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * What the RDMA CM puts before a user's bytes in a REQ: version:8 ipVersion:4 reserved:4
- * sourcePort:16 | source:128 | destination:128. An IPv4 address fills the last 32 bits of its
- * field. The destination port travels in the service id.
+ * What the RDMA CM puts before a user's bytes in a REQ or a SIDR_REQ: version:8 ipVersion:4
+ * reserved:4 sourcePort:16 | source:128 | destination:128. An IPv4 address fills the last 32 bits
+ * of its field. The destination port travels in the service id.
  */
 public record IpCmHeader(int sourcePort, int sourceAddress, int destinationAddress) {
   public static final int LENGTH = 36;
@@ -15,15 +15,12 @@ public record IpCmHeader(int sourcePort, int sourceAddress, int destinationAddre
   /** What is left for the user in a REQ. */
   public static final int MAX_USER_DATA = CmMessage.Req.PRIVATE_LENGTH - LENGTH;
 
-  private static final long TCP_PORT_SPACE = 0x0106;
+  /** What is left for the user in a SIDR_REQ. */
+  public static final int MAX_SIDR_USER_DATA = CmMessage.SidrReq.PRIVATE_LENGTH - LENGTH;
+
   private static final int IPV4 = 0x40;
   private static final int SOURCE_OFFSET = 16;
   private static final int DESTINATION_OFFSET = 32;
-
-  /** Returns the service id of a port in the TCP port space. */
-  public static long serviceId(int port) {
-    return TCP_PORT_SPACE << 16 | port;
-  }
 
   /** Reads the header from a REQ's private data. */
   public static IpCmHeader decode(byte[] privateData) throws ProtocolException {
