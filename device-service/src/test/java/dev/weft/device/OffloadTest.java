@@ -291,7 +291,7 @@ class OffloadTest extends WithWorker {
             0xFFFF,
             5,
             new CmPath(1, 2, gid, gid, 0, 3, 0, 0, 0, true, 14),
-            false,
+            null,
             new byte[0]);
 
     sendMad(a, b, req);

@@ -195,6 +195,19 @@ class IbCmTest {
   }
 
   @Test
+  void aListenerRevivesAFailedUdQpWithItsOwnQkey() {
+    String service = newQp(b, "UD");
+    rest.post(
+        service + ":modify",
+        "{'state': 'INIT', 'attributes': {'pkeyIndex': 0, 'port': 1, 'qkey': 77}}");
+    rest.post(service + ":modify", "{'state': 'ERR'}");
+    listen("'qp': '" + service + "',");
+
+    assertThat(rest.get(service).get("state").asString()).isEqualTo("RTS");
+    assertThat(connect("'ib': {'qpType': 'UD'},").ok().at("/ib/remoteQkey").asInt()).isEqualTo(77);
+  }
+
+  @Test
   void sidrIsUnreachableWithNoListenerOrWhenItsUserSaysNo() {
     String ud = "'ib': {'qpType': 'UD'},";
     JsonNode error = hosts.tryConnect(ud).refused(400, "No UD service");

@@ -84,7 +84,7 @@ final class IbEndpoint extends MadEndpoint {
             pkey(),
             QpSettings.mtuCode(route.getMtu()),
             address.path(device.adapter(), route, terms.getAckTimeout()),
-            /* hasAlternatePath= */ false,
+            /* alternatePath= */ null,
             privateData);
     enter(State.REQ_SENT);
     repeatReq();
@@ -97,7 +97,7 @@ final class IbEndpoint extends MadEndpoint {
     terms = QpSettings.ofAccept(device.limits(), chosen, ib().getPeer());
     QpOffer ours = offer(qpn);
     long guid = device.adapter().getNodeGuid();
-    int failover = request.hasAlternatePath() ? Rep.FAILOVER_UNSUPPORTED : 0;
+    int failover = request.alternatePath() == null ? 0 : Rep.FAILOVER_UNSUPPORTED;
     var rep = new Rep(localId(), remoteId(), guid, ours, ACK_DELAY, failover, data);
     readyQp(
         ours,

@@ -128,6 +128,7 @@ public final class Bindings {
   /** Readies a listener's UD QP. */
   void serveDatagrams(String name) {
     try {
+      DatagramQps.revive(engine, verbs.qps().require(name));
       var _ = bindDatagrams(BindQp.newBuilder().setQp(name).build());
     } catch (ApiException refusal) {
       // PASS_OPEN_RPL passes on the words of only those refusals that have an errno.

@@ -10,6 +10,20 @@ import dev.weft.wire.mad.PortSpace;
 final class DatagramQps {
   private DatagramQps() {}
 
+  /** A restart leaves a listener's QP in ERR. This takes it back to INIT, as it was. */
+  static void revive(Engine engine, QueuePair qp) {
+    QpAttributes was = qp.attributes();
+    if (qp.type() == Qp.Type.UD && qp.state() == Qp.State.ERR) {
+      var init =
+          QpAttributes.newBuilder()
+              .setPort(was.getPort())
+              .setPkeyIndex(was.getPkeyIndex())
+              .setQkey(was.getQkey());
+      engine.modify(qp, Qp.State.RESET, QpAttributes.getDefaultInstance());
+      engine.modify(qp, Qp.State.INIT, init.build());
+    }
+  }
+
   /** Takes a QP to RTS. One that has left RESET keeps its partition and its Q_Key. */
   static void ready(Engine engine, QueuePair qp, int pkeyIndex) {
     if (qp.type() != Qp.Type.UD) {

@@ -161,6 +161,7 @@ public record CmMad(int classVersion, long transactionId, CmMessage message) {
   }
 
   private static Req readReq(int local, Fields in) {
+    CmPath alternate = CmPath.read(in.from(ALTERNATE_PATH_OFFSET));
     return new Req(
         local,
         in.getLong(8),
@@ -179,7 +180,7 @@ public record CmMad(int classVersion, long transactionId, CmMessage message) {
         in.get(48, 0, 16),
         in.get(50, 0, 4),
         CmPath.read(in.from(PRIMARY_PATH_OFFSET)),
-        !CmPath.read(in.from(ALTERNATE_PATH_OFFSET)).remoteGid().equals(Gid.ZERO),
+        alternate.remoteGid().equals(Gid.ZERO) ? null : alternate,
         in.getTail(Req.PRIVATE_LENGTH));
   }
 
@@ -202,8 +203,8 @@ public record CmMad(int classVersion, long transactionId, CmMessage message) {
         .put(51, 4, req.qp().srq())
         .putTail(Req.PRIVATE_LENGTH, req.privateData());
     req.path().write(out.from(PRIMARY_PATH_OFFSET));
-    if (req.hasAlternatePath()) {
-      req.path().write(out.from(ALTERNATE_PATH_OFFSET));
+    if (req.alternatePath() != null) {
+      req.alternatePath().write(out.from(ALTERNATE_PATH_OFFSET));
     }
   }
 

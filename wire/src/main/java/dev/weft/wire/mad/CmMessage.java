@@ -1,5 +1,7 @@
 package dev.weft.wire.mad;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A message of InfiniBand's connection manager. No length is sent with private data, so a decoded
  * message has the whole field, padded with zeros. A timeout code t means 4.096 us x 2^t.
@@ -42,7 +44,6 @@ public sealed interface CmMessage {
    * Asks for a connection.
    *
    * @param mtu 1 for 256 bytes, up to 5 for 4,096
-   * @param hasAlternatePath it is written as a copy of the primary, and read only as being there
    */
   record Req(
       int localId,
@@ -55,7 +56,7 @@ public sealed interface CmMessage {
       int pkey,
       int mtu,
       CmPath path,
-      boolean hasAlternatePath,
+      @Nullable CmPath alternatePath,
       byte[] privateData)
       implements CmMessage {
     public static final int PRIVATE_LENGTH = 92;

@@ -69,7 +69,7 @@ class CmMadTest {
             0xFFFF,
             3,
             path,
-            false,
+            null,
             ip.encode(new byte[IpCmHeader.MAX_USER_DATA]));
 
     assertBothWays(REQ, req);
