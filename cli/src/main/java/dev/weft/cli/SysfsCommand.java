@@ -1,5 +1,6 @@
 package dev.weft.cli;
 
+import dev.weft.cli.shell.ClientCommand;
 import dev.weft.cli.sysfs.FileTree;
 import dev.weft.cli.sysfs.HostFiles;
 import dev.weft.kit.error.ApiException;
@@ -10,15 +11,15 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code weft sysfs}. */
 @Command(
     name = "sysfs",
-    description = "Keeps DIR/class/infiniband as one host of a running Weft would have it.")
-final class SysfsCommand implements Callable<Integer> {
+    description = "Keeps DIR/class/infiniband as one host of a running Weft would have it.",
+    footer = "  weft sysfs node01 /tmp/sys --fabric lab")
+final class SysfsCommand extends ClientCommand implements Callable<Integer> {
   @Parameters(
       index = "0",
       paramLabel = "HOST",
@@ -27,8 +28,6 @@ final class SysfsCommand implements Callable<Integer> {
 
   @Parameters(index = "1", paramLabel = "DIR", description = "What stands for /sys.")
   Path folder = Path.of("");
-
-  @Mixin ServerOptions weft = new ServerOptions();
 
   @Option(names = "--fabric", paramLabel = "ID", description = "Needed if several have this host.")
   String fabric = "";
@@ -45,18 +44,12 @@ final class SysfsCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     checkOptions();
-    try (var client = weft.client()) {
-      HostFiles source;
-      Map<String, String> files;
-      try {
-        source = HostFiles.find(client, host, fabric);
-        files = source.read();
-      } catch (UncheckedIOException e) {
-        throw weft.noAnswer(e);
-      }
+    try (var client = client()) {
+      HostFiles source = HostFiles.find(client, host, fabric);
+      Map<String, String> files = source.read();
       try (var tree = new FileTree(folder)) {
         tree.show(files);
-        System.out.println(tree.root() + " shows " + host + " of " + source.fabric() + ".");
+        terminal().print(tree.root() + " shows " + host + " of " + source.fabric() + ".");
         if (!once) {
           follow(source, tree);
         }
@@ -66,12 +59,8 @@ final class SysfsCommand implements Callable<Integer> {
   }
 
   private void checkOptions() {
-    if (host.isBlank()) {
-      throw new IllegalArgumentException("HOST is empty. Give a host's name, such as node01.");
-    }
-    if (!(interval >= 0.01 && interval <= 3600)) {
-      throw new IllegalArgumentException("--interval must be from 0.01 to 3600 seconds.");
-    }
+    check(!host.isBlank(), "HOST is empty. Give a host's name, such as node01.");
+    check(interval >= 0.01 && interval <= 3600, "--interval must be from 0.01 to 3600 seconds.");
   }
 
   /** Runs until a signal. While Weft is away, the files keep their last values. */
@@ -84,14 +73,14 @@ final class SysfsCommand implements Callable<Integer> {
         files = source.read();
       } catch (ApiException | UncheckedIOException e) {
         if (!away) {
-          System.err.println("The files stand still until Weft answers: " + e.getMessage());
+          terminal().note("The files stand still until Weft answers: " + e.getMessage());
         }
         away = true;
         continue;
       }
       tree.show(files);
       if (away) {
-        System.err.println("Weft answers again.");
+        terminal().note("Weft answers again.");
       }
       away = false;
     }

@@ -11,6 +11,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** What a process has started, so that a signal or a failed start stops all of it in order. */
 public final class Lifetime {
@@ -55,6 +56,8 @@ public final class Lifetime {
    * @param onceUp runs after the start, unless a signal came first. Stopping does not wait for it.
    */
   public static int run(Start start, Step onceUp) throws Exception {
+    SLF4JBridgeHandler.removeHandlersForRootLogger();
+    SLF4JBridgeHandler.install();
     var lifetime = new Lifetime();
     Runtime.getRuntime().addShutdownHook(new Thread(lifetime::stop, "shutdown"));
     try {

@@ -1,0 +1,230 @@
+package dev.weft.cli.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.rpc.Code;
+import dev.weft.kit.error.ApiException;
+import dev.weft.kit.rpc.Token;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
+
+/**
+ * The REST API, by paths below {@code /v1/}. A refusal is an {@link ApiException}, and no answer is
+ * {@link Unreachable}. The JDK's newer HTTP client is not used, because it is slow to start.
+ */
+public final class Api {
+  private static final Duration CONNECT_LIMIT = Duration.ofSeconds(10);
+  private static final Duration READ_LIMIT = Duration.ofMinutes(2);
+  // A connect may wait an hour for its peer.
+  private static final Duration CHANGE_LIMIT = Duration.ofMinutes(61);
+  // Six keep-alive comments.
+  private static final Duration SILENCE_LIMIT = Duration.ofSeconds(30);
+  private static final int CHUNK = 1 << 16;
+
+  private final String server;
+  private final Token token;
+
+  public Api(String server, Token token) {
+    this.server = server;
+    this.token = token;
+  }
+
+  /** Escapes one part of a path, or one value of a query. */
+  public static String escape(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+  }
+
+  /** Adds names and values in turn to a path's query. A list repeats, and "" is left out. */
+  public static String query(String path, Object... namesAndValues) {
+    var query = new StringJoiner("&", path.contains("?") ? "&" : "?", "").setEmptyValue("");
+    for (int i = 0; i < namesAndValues.length; i += 2) {
+      Object given = namesAndValues[i + 1];
+      for (Object value : given instanceof List<?> list ? list : List.of(given)) {
+        if (!value.equals("")) {
+          query.add(namesAndValues[i] + "=" + escape(value.toString()));
+        }
+      }
+    }
+    return path + query;
+  }
+
+  public Json get(String path) {
+    return call("GET", path, new byte[0]);
+  }
+
+  public Json post(String path, Json body) {
+    return call("POST", path, body.line());
+  }
+
+  public Json delete(String path) {
+    return call("DELETE", path, new byte[0]);
+  }
+
+  /** Gives each page of a list in turn, and returns the last. */
+  public Json pages(String path, Consumer<Json> reader) {
+    Json page = Json.of();
+    do {
+      page = get(query(path, "pageSize", 10_000, "pageToken", page.text("nextPageToken")));
+      reader.accept(page);
+    } while (page.has("nextPageToken"));
+    return page;
+  }
+
+  /** Returns a whole list as if it were one page. */
+  public Json list(String path, String field) {
+    var all = new ArrayList<Object>();
+    return pages(path, page -> page.list(field).forEach(item -> all.add(item.value())))
+        .with(field, all);
+  }
+
+  /** Sends a file. Only a failure to read it is an {@code IOException}. */
+  public Json upload(String path, InputStream file, Consumer<Long> sent) throws IOException {
+    HttpURLConnection http = reach(() -> open("POST", path, CHANGE_LIMIT));
+    http.setChunkedStreamingMode(CHUNK);
+    try {
+      OutputStream out = reach(http::getOutputStream);
+      long total = 0;
+      for (byte[] chunk = file.readNBytes(CHUNK);
+          chunk.length > 0;
+          chunk = file.readNBytes(CHUNK)) {
+        try {
+          out.write(chunk);
+        } catch (IOException refusedEarly) {
+          break; // The answer says why.
+        }
+        total += chunk.length;
+        sent.accept(total);
+      }
+      return reach(() -> Json.parse(whole(http)));
+    } finally {
+      http.disconnect();
+    }
+  }
+
+  /** Gives a document piece by piece: a buffer, and how much of it is filled. */
+  public void download(String path, ObjIntConsumer<byte[]> sink) {
+    try (InputStream in = answer(open("GET", path, READ_LIMIT))) {
+      var buffer = new byte[CHUNK];
+      for (int length = in.read(buffer); length >= 0; length = in.read(buffer)) {
+        sink.accept(buffer, length);
+      }
+    } catch (IOException e) {
+      throw new Unreachable(server, e);
+    }
+  }
+
+  /** Gives server-sent events until their stream ends. A bare id has only a {@code cursor}. */
+  public void watch(String path, Consumer<Json> reader) {
+    try (var lines =
+        new BufferedReader(
+            new InputStreamReader(answer(open("GET", path, SILENCE_LIMIT)), UTF_8))) {
+      var fields = new ArrayList<String>();
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        if (line.startsWith("id: ") || line.startsWith("data: ")) {
+          fields.add(line);
+        } else if (line.isEmpty() && !fields.isEmpty()) {
+          String last = fields.getLast();
+          String value = last.substring(last.indexOf(' ') + 1);
+          reader.accept(
+              last.startsWith("id") ? Json.of("cursor", value) : Json.parse(value.getBytes(UTF_8)));
+          fields.clear();
+        }
+      }
+    } catch (IOException e) {
+      throw new Unreachable(server, e);
+    }
+  }
+
+  private Json call(String method, String path, byte[] body) {
+    return reach(() -> Json.parse(exchange(method, path, body)));
+  }
+
+  byte[] exchange(String method, String path, byte[] body) {
+    return reach(
+        () -> {
+          var http = open(method, path, method.equals("GET") ? READ_LIMIT : CHANGE_LIMIT);
+          if (http.getDoOutput()) {
+            // A body that is streamed is never sent a second time in silence.
+            http.setFixedLengthStreamingMode(body.length);
+            http.getOutputStream().write(body);
+          }
+          return whole(http);
+        });
+  }
+
+  private HttpURLConnection open(String method, String path, Duration limit) throws IOException {
+    var http =
+        (HttpURLConnection)
+            URI.create(server + "/v1/" + path).toURL().openConnection(Proxy.NO_PROXY);
+    http.setRequestMethod(method);
+    http.setDoOutput(method.equals("POST"));
+    http.setInstanceFollowRedirects(false);
+    http.setConnectTimeout((int) CONNECT_LIMIT.toMillis());
+    http.setReadTimeout((int) limit.toMillis());
+    token.authorization().ifPresent(value -> http.setRequestProperty("Authorization", value));
+    return http;
+  }
+
+  private byte[] whole(HttpURLConnection http) throws IOException {
+    try (InputStream in = answer(http)) {
+      if (!isJson(http)) {
+        throw new IOException("what listens there does not speak JSON");
+      }
+      return in.readAllBytes();
+    }
+  }
+
+  private InputStream answer(HttpURLConnection http) throws IOException {
+    int status = http.getResponseCode();
+    if (status == HttpURLConnection.HTTP_OK) {
+      return http.getInputStream();
+    }
+    if (status == HttpURLConnection.HTTP_UNAUTHORIZED) {
+      throw ApiException.of(
+          Code.UNAUTHENTICATED,
+          "TOKEN_REQUIRED",
+          "The token is missing or wrong. Give it with --token-file or WEFT_TOKEN.");
+    }
+    try (InputStream in = http.getErrorStream()) {
+      Json error =
+          (in != null && isJson(http) ? Json.parse(in.readAllBytes()) : Json.of()).get("error");
+      Code code =
+          Arrays.stream(Code.values())
+              .filter(known -> known.name().equals(error.text("status")))
+              .findAny()
+              .orElseThrow(() -> new IOException("what listens there answered HTTP " + status));
+      Json info = error.list("details").stream().findFirst().orElse(Json.of());
+      throw ApiException.of(code, info.text("reason"), error.text("message"));
+    }
+  }
+
+  private static boolean isJson(HttpURLConnection http) {
+    return String.valueOf(http.getContentType()).contains("json");
+  }
+
+  private interface Step<T> {
+    T take() throws IOException;
+  }
+
+  private <T> T reach(Step<T> step) {
+    try {
+      return step.take();
+    } catch (IOException e) {
+      throw new Unreachable(server, e);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package dev.weft.cli.shell;
+
+import dev.weft.cli.client.Api;
+import dev.weft.cli.client.Client;
+import dev.weft.cli.client.RestClient;
+import dev.weft.kit.rpc.Token;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+
+/** A command that calls a running Weft. Its subcommands inherit its options. */
+public abstract class ClientCommand {
+  @Option(
+      names = "--server",
+      paramLabel = "URL",
+      scope = ScopeType.INHERIT,
+      order = 101,
+      description = "A URL, HOST or HOST:PORT. Default: WEFT_SERVER, or 127.0.0.1:8470.")
+  @Nullable String server;
+
+  @Option(
+      names = "--token-file",
+      paramLabel = "FILE",
+      scope = ScopeType.INHERIT,
+      order = 102,
+      description = "Holds the bearer token. Default: WEFT_TOKEN_FILE, or WEFT_TOKEN itself.")
+  @Nullable Path tokenFile;
+
+  @Spec @Nullable CommandSpec spec;
+
+  private @Nullable Terminal terminal;
+
+  public final void attach(Terminal surroundings) {
+    terminal = surroundings;
+  }
+
+  protected final Terminal terminal() {
+    return Objects.requireNonNull(terminal);
+  }
+
+  /** The API as JSON, which starts quickly. */
+  protected final Api api() {
+    return new Api(url(), token());
+  }
+
+  /** The API as messages. */
+  protected final Client client() {
+    return new RestClient(url(), token());
+  }
+
+  /** Ends the command as a usage error, unless this holds. */
+  protected final void check(boolean holds, String otherwise) {
+    if (!holds) {
+      throw usage(otherwise);
+    }
+  }
+
+  protected final ParameterException usage(String problem) {
+    var parsed = Objects.requireNonNull(spec).commandLine().getParseResult();
+    return new ParameterException(parsed.asCommandLineList().getLast(), problem);
+  }
+
+  private String url() {
+    String given = server != null ? server : terminal().variable("WEFT_SERVER");
+    return ServerAddress.url(server == null && given.isEmpty() ? "127.0.0.1" : given)
+        .orElseThrow(
+            () ->
+                usage(
+                    (server != null ? "--server" : "WEFT_SERVER")
+                        + " must be a URL, HOST or HOST:PORT, such as http://127.0.0.1:8470."));
+  }
+
+  private Token token() {
+    String file = tokenFile != null ? tokenFile.toString() : terminal().variable("WEFT_TOKEN_FILE");
+    String secret = terminal().variable("WEFT_TOKEN");
+    try {
+      if (!file.isEmpty()) {
+        return Token.of(Files.readString(Path.of(file)));
+      }
+      return secret.isEmpty() ? Token.NONE : Token.of(secret);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
