@@ -26,7 +26,6 @@ public final class LrhFraming implements Framing {
   private static final long VARIANT_IN_GRH = 0x0FFF_FFFF_0000_00FFL;
 
   private final CRC32 crc32 = new CRC32();
-  private final Vcrc vcrc = new Vcrc();
   private int parsedAt;
 
   @Override
@@ -46,7 +45,7 @@ public final class LrhFraming implements Framing {
       Grh.put(bytes, start + LRH_LENGTH, counted - headerLength(envelope), envelope);
     }
     Bytes.put32Le(bytes, start + covered, icrc(bytes, start, covered, envelope));
-    Bytes.put16Le(bytes, start + counted, vcrc.of(bytes, start, counted));
+    Bytes.put16Le(bytes, start + counted, Vcrc.of(bytes, start, counted));
     return counted + VCRC_LENGTH;
   }
 
@@ -64,7 +63,7 @@ public final class LrhFraming implements Framing {
         || (Bytes.get16(bytes, start + 4) & 0x7FF) * 4 != counted) {
       return Flaw.BAD_LENGTH;
     }
-    if (vcrc.of(bytes, start, counted) != Bytes.get16Le(bytes, start + counted)) {
+    if (Vcrc.of(bytes, start, counted) != Bytes.get16Le(bytes, start + counted)) {
       return Flaw.BAD_VCRC;
     }
     int first = Bytes.get16(bytes, start);

@@ -105,7 +105,6 @@ class LrhFramingTest {
   @Test
   void theFoldedVcrcEqualsTheBitwiseOneAtEveryLength() {
     var random = new Random(1);
-    var vcrc = new Vcrc();
     byte[] bytes = new byte[4_200];
     for (int round = 0; round < 1_000; round++) {
       random.nextBytes(bytes);
@@ -115,7 +114,7 @@ class LrhFramingTest {
         boolean carry = ((crc ^ (bytes[5 + bit / 8] >> (bit % 8))) & 1) != 0;
         crc = (crc >>> 1) ^ (carry ? 0xD008 : 0);
       }
-      assertThat(vcrc.of(bytes, 5, length)).as("length %d", length).isEqualTo(crc ^ 0xFFFF);
+      assertThat(Vcrc.of(bytes, 5, length)).as("length %d", length).isEqualTo(crc ^ 0xFFFF);
     }
   }
 
@@ -133,7 +132,7 @@ class LrhFramingTest {
   private Flaw afterASwitchChanges(int index, int bits) {
     byte[] bytes = hex(SEND_HELLO);
     bytes[index] ^= (byte) bits;
-    Bytes.put16Le(bytes, bytes.length - 2, new Vcrc().of(bytes, 0, bytes.length - 2));
+    Bytes.put16Le(bytes, bytes.length - 2, Vcrc.of(bytes, 0, bytes.length - 2));
     return parse(bytes, 0, bytes.length);
   }
 
