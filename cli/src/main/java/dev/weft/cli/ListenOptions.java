@@ -14,7 +14,8 @@ final class ListenOptions {
   @Option(
       names = "--port",
       paramLabel = "PORT",
-      description = "The HTTP port. gRPC takes the next. Default: ${DEFAULT-VALUE}.")
+      description =
+          "The HTTP port. gRPC takes the next. 0 picks a free pair. Default: ${DEFAULT-VALUE}.")
   int port = 8470;
 
   @Option(
@@ -31,7 +32,9 @@ final class ListenOptions {
 
   /** Checks the options against each other. */
   Endpoints endpoints() throws IOException {
-    return new Endpoints(bind, port, readToken(tokenFile));
+    return port == 0
+        ? Endpoints.onFreePorts(bind, readToken(tokenFile))
+        : new Endpoints(bind, port, readToken(tokenFile));
   }
 
   static Token readToken(@Nullable Path file) throws IOException {

@@ -2,6 +2,7 @@ package dev.weft.cli;
 
 import dev.weft.cli.demo.Demo;
 import dev.weft.cli.host.Endpoints;
+import dev.weft.cli.host.EphemeralFolder;
 import dev.weft.cli.host.Host;
 import dev.weft.cli.host.Lifetime;
 import dev.weft.gateway.Gateway;
@@ -11,13 +12,10 @@ import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
 import dev.weft.postgres.EmbeddedPostgres;
 import io.grpc.Server;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Callable;
-import org.springframework.util.FileSystemUtils;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -67,7 +65,10 @@ final class UpCommand implements Callable<Integer> {
   }
 
   private void start(Lifetime lifetime, Endpoints endpoints) throws Exception {
-    Path data = ephemeral ? temporaryFolder(lifetime) : storage.dataFolder();
+    Path data =
+        ephemeral
+            ? lifetime.own(Lifetime.Stage.STORAGE, new EphemeralFolder()).path()
+            : storage.dataFolder();
     var host = new Host(lifetime, endpoints, Token.NONE);
     Gateway gateway = host.gateway(FABRIC, CM);
     // The ports open while PostgreSQL starts, and /healthz says 503 until the services are there.
@@ -108,11 +109,5 @@ final class UpCommand implements Callable<Integer> {
   private static void serveInProcess(Lifetime lifetime, String target, Service service) {
     Server server = Channels.serveInProcess(target, service.definitions());
     lifetime.own(Lifetime.Stage.CHANNELS, server::shutdownNow);
-  }
-
-  private static Path temporaryFolder(Lifetime lifetime) throws IOException {
-    Path folder = Files.createTempDirectory("weft-");
-    lifetime.own(Lifetime.Stage.STORAGE, () -> FileSystemUtils.deleteRecursively(folder));
-    return folder;
   }
 }

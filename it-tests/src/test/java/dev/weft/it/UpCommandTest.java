@@ -3,14 +3,19 @@ package dev.weft.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Program;
+import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.TestDatabase;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -52,6 +57,38 @@ class UpCommandTest {
 
     assertThat(weft.output()).isEmpty();
     assertThat(folder.resolve("postgres/data/postmaster.pid")).doesNotExist();
+  }
+
+  @Test
+  void theNextEphemeralWeftClearsAwayAKilledOnesFolderAndNoOther() throws Exception {
+    Path notWefts = Files.createDirectory(folder.resolve("weft-ephemeral-notes"));
+    var environment =
+        Map.of(
+            "WEFT_JAVA_OPTS",
+            System.getenv().getOrDefault("WEFT_JAVA_OPTS", "") + " -Djava.io.tmpdir=" + folder);
+    var command = List.of("./weft", "up", "--ephemeral", "--port=0");
+    try (var survivor = new Program(Program.ROOT, environment, command)) {
+      var rest = new Rest(survivor.awaitUrl(), Map.of());
+      List<Path> before = ephemeralFolders();
+      try (var killed = new Program(Program.ROOT, environment, command)) {
+        assertThat(killed.awaitUrl()).isNotEqualTo(rest.baseUrl());
+        killed.kill();
+      }
+      Path abandoned = Iterables.find(ephemeralFolders(), each -> !before.contains(each));
+
+      try (var _ = new Program(Program.ROOT, environment, command)) {
+        await().atMost(Duration.ofMinutes(1)).until(() -> !Files.exists(abandoned));
+      }
+      assertThat(ephemeralFolders()).hasSameElementsAs(before);
+      rest.post("adapters", "{'model': 'ib'}");
+    }
+    assertThat(ephemeralFolders()).containsExactly(notWefts);
+  }
+
+  private List<Path> ephemeralFolders() throws IOException {
+    try (var found = Files.newDirectoryStream(folder, "weft-ephemeral-*")) {
+      return Lists.newArrayList(found);
+    }
   }
 
   @Test

@@ -5,18 +5,39 @@ import dev.weft.kit.rpc.Token;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** A process's HTTP port, the gRPC port after it, and the token that guards both. */
 public record Endpoints(InetAddress address, int httpPort, Token token) {
   public Endpoints {
     if (httpPort < 1 || httpPort > 65_534) {
-      throw new IllegalArgumentException("--port must be from 1 to 65534; gRPC takes the next");
+      throw new IllegalArgumentException(
+          "--port must be from 1 to 65534, or 0 for any; gRPC takes the next");
     }
     if (!address.isLoopbackAddress() && !token.isSet()) {
       throw new IllegalArgumentException(
           "listening on "
               + address.getHostAddress()
               + " would let anyone on the network in; give --token-file, or bind to loopback");
+    }
+  }
+
+  /**
+   * Picks a pair at random, below the ports that kernels give to outgoing connections, one of which
+   * could take it before the servers listen.
+   */
+  public static Endpoints onFreePorts(InetAddress address, Token token) throws IOException {
+    for (int triesLeft = 100; ; triesLeft--) {
+      var pair =
+          new Endpoints(address, 2 * ThreadLocalRandom.current().nextInt(5_000, 16_000), token);
+      try {
+        pair.checkFree();
+        return pair;
+      } catch (IOException taken) {
+        if (triesLeft == 0) {
+          throw taken;
+        }
+      }
     }
   }
 

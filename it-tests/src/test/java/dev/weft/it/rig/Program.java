@@ -67,6 +67,12 @@ public final class Program implements AutoCloseable {
     assertThat(output()).contains(text);
   }
 
+  /** Waits until {@code weft up} is ready, and returns the URL that it printed. */
+  public String awaitUrl() {
+    awaitOutput("gRPC: ");
+    return output().replaceFirst("(?s).*?Weft is up\\. REST: (\\S+).*", "$1");
+  }
+
   public long pid() {
     return process.pid();
   }
