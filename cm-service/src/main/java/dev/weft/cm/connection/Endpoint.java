@@ -54,9 +54,9 @@ public abstract class Endpoint {
   private final Owner owner;
   private final Messenger messenger;
   private final QpBinding binding;
+  private final Pairing pairing;
   private final Timers.Timer handshakeTimer;
   private @Nullable ListenEndpoint listener;
-  private Registry.@Nullable Flow flow;
   private Consumer<ActEstablish> whenOpened = _ -> {};
   private int atid = NONE;
   private int tid = NONE;
@@ -71,6 +71,7 @@ public abstract class Endpoint {
     owner = new Owner(client, this);
     messenger = client.newMessenger(device, record);
     binding = new QpBinding(messenger, owner);
+    pairing = new Pairing(registry, device, record);
     timer = registry.timers().newTimer();
     handshakeTimer = registry.timers().newTimer();
     record.endpoint = this;
@@ -135,7 +136,7 @@ public abstract class Endpoint {
 
   /** Gives back an active end's TID and opens another, with the same QP and the same deadline. */
   protected final void reconnect(int peerAddress, byte[] data) {
-    endFlow();
+    pairing.withdraw();
     releaseTid();
     openSent = false;
     atid = device.atids().allocate(owner);
@@ -269,7 +270,7 @@ public abstract class Endpoint {
     setPeerData(peerData);
     raise(CmEvent.Type.CONNECT_REQUEST);
     registry.add(record);
-    registry.pair(flow(peer(), local()), record);
+    pairing.join(handshakeId());
     if (listener.view().getAutoAccept()) {
       accept(
           listener.view().getQp(),
@@ -388,8 +389,7 @@ public abstract class Endpoint {
     record.fields().setLocalPort(message.getActEstablish().getLocalPort());
     resolved();
     whenOpened.accept(message.getActEstablish());
-    flow = flow(local(), peer());
-    registry.beginHandshake(flow, record);
+    pairing.offer(handshakeId());
   }
 
   final void onOpenFailed(DeviceMessage reply) {
@@ -483,14 +483,7 @@ public abstract class Endpoint {
 
   private void endHandshake() {
     handshakeTimer.stop();
-    endFlow();
-  }
-
-  private void endFlow() {
-    if (flow != null) {
-      registry.endHandshake(flow, record);
-      flow = null;
-    }
+    pairing.withdraw();
   }
 
   private void leaveBacklog() {
@@ -498,15 +491,5 @@ public abstract class Endpoint {
       handshakeTimer.stop();
       setState(State.CONNECTING);
     }
-  }
-
-  private Registry.Flow flow(String active, String passive) {
-    // Real addresses mean the same in every fabric.
-    long fabricUid = device.adapter().getOnHost() ? 0 : device.adapter().getFabricUid();
-    return new Registry.Flow(fabricUid, active, passive, handshakeId());
-  }
-
-  private String local() {
-    return record.fields().getLocalAddress() + ":" + record.fields().getLocalPort();
   }
 }
