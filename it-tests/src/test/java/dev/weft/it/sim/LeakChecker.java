@@ -1,0 +1,33 @@
+package dev.weft.it.sim;
+
+import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.cm.tid.Device;
+
+/** Holds that all has been given back, once every connection is over and every QP is deleted. */
+final class LeakChecker {
+  private LeakChecker() {}
+
+  static void check(Host host, Manager manager) {
+    Device device = manager.call().requireDevice(host.entry);
+    none(host, "TIDs at the connection manager", device.tids().inUse());
+    none(host, "ATIDs", device.atids().inUse());
+    none(host, "STIDs", device.stids().inUse());
+
+    WorkerState.Builder held = WorkerState.newBuilder();
+    host.engine.describeTo(held);
+    none(host, "TIDs", held.getTidsCount());
+    none(host, "listeners", held.getListenersCount());
+    none(host, "bound QPs", held.getQpsCount());
+    none(host, "QPs", host.verbs.qps().all().size());
+    none(host, "CQs", host.verbs.cqs().all().size());
+    none(host, "bytes of the budget for queued work", host.budget.usedBytes());
+  }
+
+  static void checkAsleep(String who, Clock.Actor actor) {
+    Broken.unless(actor.nanosToWork() == Long.MAX_VALUE, "%s leaks a timer", who);
+  }
+
+  private static void none(Host host, String what, long count) {
+    Broken.unless(count == 0, "%s leaks %d %s", host.id, count, what);
+  }
+}

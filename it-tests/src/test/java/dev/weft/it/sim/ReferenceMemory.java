@@ -1,0 +1,102 @@
+package dev.weft.it.sim;
+
+import dev.weft.api.v1.Mr;
+import dev.weft.api.v1.Sge;
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/** What an adapter's regions should hold, as plain arrays, and the way to what they do hold. */
+final class ReferenceMemory {
+  /** Reads a real region. */
+  @FunctionalInterface
+  interface Loader {
+    boolean load(long offset, byte[] to, int at, int length);
+  }
+
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Area(long address, Supplier<Mr> view, Loader real, byte[] expected) {
+    int offsetOf(long inside) {
+      return (int) (inside - address);
+    }
+  }
+
+  private final NavigableMap<Long, Area> areas = new TreeMap<>();
+
+  void add(Supplier<Mr> view, Loader real, byte[] initial) {
+    long address = view.get().getAddress();
+    areas.put(address, new Area(address, view, real, initial));
+  }
+
+  /** The bytes that should be there. */
+  byte[] expected(List<Sge> sges) {
+    var all = new ByteArrayOutputStream();
+    for (Sge sge : sges) {
+      Area area = areaOf(sge);
+      all.write(area.expected, area.offsetOf(sge.getAddress()), sge.getLength());
+    }
+    return all.toByteArray();
+  }
+
+  /** The bytes that are there. */
+  byte[] actual(List<Sge> sges) {
+    byte[] all = new byte[sges.stream().mapToInt(Sge::getLength).sum()];
+    int at = 0;
+    for (Sge sge : sges) {
+      Area area = areaOf(sge);
+      Broken.unless(area.real.load(area.offsetOf(sge.getAddress()), all, at, sge.getLength()), "a region is lost");
+      at += sge.getLength();
+    }
+    return all;
+  }
+
+  /** Expects bytes at the start of a list of entries. */
+  void put(List<Sge> sges, byte[] bytes) {
+    int at = 0;
+    for (Sge sge : sges) {
+      Area area = areaOf(sge);
+      int length = Math.min(sge.getLength(), bytes.length - at);
+      System.arraycopy(bytes, at, area.expected, area.offsetOf(sge.getAddress()), length);
+      at += length;
+    }
+  }
+
+  /** Takes whatever is there, since the verbs leave it undefined. */
+  void forgive(List<Sge> sges) {
+    put(sges, actual(sges));
+  }
+
+  /** Allows for a write that may have got some of its bytes there, but no others. */
+  void tolerate(List<Sge> sges, byte[] written) {
+    byte[] found = actual(sges);
+    byte[] allowed = expected(sges);
+    for (int i = 0; i < written.length; i++) {
+      allowed[i] = found[i] == written[i] ? found[i] : allowed[i];
+    }
+    put(sges, allowed);
+  }
+
+  void check(List<Sge> sges, String what) {
+    int wrong = Arrays.mismatch(actual(sges), expected(sges));
+    Broken.unless(wrong < 0, "%s is wrong at byte %d", what, wrong);
+  }
+
+  void checkAll(String adapter) {
+    for (Area area : areas.values()) {
+      Sge whole = Sge.newBuilder().setAddress(area.address).setLength(area.expected.length).build();
+      check(List.of(whole), adapter + "'s region at " + area.address);
+    }
+  }
+
+  /** The state of the region that has a key now. */
+  Mr.State stateOf(int key) {
+    return areas.values().stream().map(area -> area.view.get()).filter(mr -> mr.getRkey() == key).map(Mr::getState).findAny().orElse(Mr.State.INVALID);
+  }
+
+  private Area areaOf(Sge sge) {
+    return areas.floorEntry(sge.getAddress()).getValue();
+  }
+}
