@@ -35,6 +35,7 @@ final class Agent implements IbClient.MadReceiver {
   record RemoteQp(String gid, String caGuid, int qpn) {}
 
   final TimeWait timeWait;
+ final Farewells farewells;
 
   /** Until it has had an answer, an initiator can give only its own id. */
   final Map<RemoteId, MadEndpoint> passiveEnds = new HashMap<>();
@@ -50,6 +51,7 @@ final class Agent implements IbClient.MadReceiver {
     this.device = device;
     this.random = random;
     timeWait = new TimeWait(registry);
+ farewells = new Farewells(registry.timers());
     generation = random.nextInt(GENERATIONS); // Messages for an earlier run may still come.
   }
 
@@ -92,7 +94,8 @@ final class Agent implements IbClient.MadReceiver {
     int remote = message.localId();
     switch (message) {
       case Dreq _ -> answer(from, mad, new Drep(local, remote));
-      case Lap _ -> answer(from, mad, new Apr(local, remote, Apr.INVALID_COMM_ID));
+      case Drep _ -> farewells.stop(local);
+ case Lap _ -> answer(from, mad, new Apr(local, remote, Apr.INVALID_COMM_ID));
       case Rep _ -> refuse(from, mad, RejectReason.INVALID_COMM_ID, SidrStatus.UNSUPPORTED);
       default ->
           refuse(

@@ -1,5 +1,6 @@
 package dev.weft.cm.ib;
 
+import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.BindQp;
@@ -131,7 +132,12 @@ abstract class MadEndpoint extends Endpoint implements IbClient.MadReceiver {
     timer.start(wait, onSilence);
   }
 
-  /** Gives the message that is being repeated another wait, from now. */
+  /** Has a message that has been sent repeated after this end has let go. */
+final void repeatOnceGone(CmMad mad, Duration wait, int retries) {
+HostMessage.Builder datagram = Agent.datagram(address.datagram().setPkey(partition()), mad);
+agent.farewells.repeat(localId(), () -> device.send(0, datagram), wait, retries); }
+
+/** Gives the message that is being repeated another wait, from now. */
   final void prolong(Duration wait) {
     timer.start(wait, onSilence);
   }
