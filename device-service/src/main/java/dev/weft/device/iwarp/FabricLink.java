@@ -11,7 +11,10 @@ import java.nio.ByteBuffer;
 final class FabricLink extends Link {
   private static final int WINDOW_BYTES = 512 * 1024;
 
-  private enum Phase {
+  /** For a path that the fabric could not even look for, which has no MTU. */
+ private static final int MIN_MTU = 576;
+
+ private enum Phase {
     /** The peer has not heard from this end: the route or the host's verdict is awaited. */
     NEW,
     SYN_SENT,
@@ -139,7 +142,7 @@ final class FabricLink extends Link {
   }
 
   private int mtu() {
-    return Math.min(outlet.route().path().getMtu(), peerMtu);
+    return Math.min(Math.max(outlet.route().path().getMtu(), MIN_MTU), peerMtu);
   }
 
   /** Moves the handshake on. Says whether the flags fit this phase. */
