@@ -186,19 +186,22 @@ class IbStatesTest {
     assertThat(events(active.peer())).endsWith("UNREACHABLE(-110)");
   }
 
-  @Test void theDreqOfAnAbortIsRepeatedUntilItIsAnswered() {
-ConnectionRecord active = pair.connect(AUTO_PORT);
-lost = Set.of("DREQ");
-abort(active);
-assertThat(active.isOver()).isTrue();
+  @Test
+  void theDreqOfAnAbortIsRepeatedUntilItIsAnswered() {
+    ConnectionRecord active = pair.connect(AUTO_PORT);
+    lost = Set.of("DREQ");
+    abort(active);
+    assertThat(active.isOver()).isTrue();
 
-lost = Set.of();
-pair.advance(Duration.ofMinutes(1));
-assertThat(sent()).isEqualTo("REQ REP RTU DREQ DREQ DREP");
-assertThat(active.peer().isOver()).isTrue();
-pair.assertNothingHeld(); }
+    lost = Set.of();
+    pair.advance(Duration.ofMinutes(1));
+    assertThat(sent()).isEqualTo("REQ REP RTU DREQ DREQ DREP");
+    assertThat(active.peer().isOver()).isTrue();
+    pair.assertNothingHeld();
+  }
 
-@Test void anUnansweredDreqEndsInTimeWait() {
+  @Test
+  void anUnansweredDreqEndsInTimeWait() {
     ConnectionRecord active = pair.connect(AUTO_PORT, IbParameters.newBuilder().setCmRetries(1));
     lost = Set.of("DREQ");
     active.endpoint().disconnect();

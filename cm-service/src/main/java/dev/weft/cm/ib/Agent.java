@@ -35,7 +35,7 @@ final class Agent implements IbClient.MadReceiver {
   record RemoteQp(String gid, String caGuid, int qpn) {}
 
   final TimeWait timeWait;
- final Farewells farewells;
+  final Farewells farewells;
 
   /** Until it has had an answer, an initiator can give only its own id. */
   final Map<RemoteId, MadEndpoint> passiveEnds = new HashMap<>();
@@ -51,7 +51,7 @@ final class Agent implements IbClient.MadReceiver {
     this.device = device;
     this.random = random;
     timeWait = new TimeWait(registry);
- farewells = new Farewells(registry.timers());
+    farewells = new Farewells(registry.timers());
     generation = random.nextInt(GENERATIONS); // Messages for an earlier run may still come.
   }
 
@@ -95,7 +95,7 @@ final class Agent implements IbClient.MadReceiver {
     switch (message) {
       case Dreq _ -> answer(from, mad, new Drep(local, remote));
       case Drep _ -> farewells.stop(local);
- case Lap _ -> answer(from, mad, new Apr(local, remote, Apr.INVALID_COMM_ID));
+      case Lap _ -> answer(from, mad, new Apr(local, remote, Apr.INVALID_COMM_ID));
       case Rep _ -> refuse(from, mad, RejectReason.INVALID_COMM_ID, SidrStatus.UNSUPPORTED);
       default ->
           refuse(

@@ -25,7 +25,12 @@ final class Farewells {
     }
     byLocalId
         .computeIfAbsent(localId, _ -> timers.newTimer())
-        .start(wait, () -> { send.run(); repeat(localId, send, wait, retries - 1); });
+        .start(
+            wait,
+            () -> {
+              send.run();
+              repeat(localId, send, wait, retries - 1);
+            });
   }
 
   void stop(int localId) {

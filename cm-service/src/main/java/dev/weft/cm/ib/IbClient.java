@@ -125,7 +125,7 @@ public final class IbClient extends CmClient {
     Agent agent = agents.remove(device);
     if (agent != null) {
       agent.timeWait.clear();
- agent.farewells.clear();
+      agent.farewells.clear();
     }
   }
 

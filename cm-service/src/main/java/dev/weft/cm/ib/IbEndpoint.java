@@ -137,14 +137,19 @@ final class IbEndpoint extends MadEndpoint {
     repeat(dreq(), answerTime(), terms.getCmRetries());
   }
 
-  /** InfiniBand has no reset: an abort is a REJ or a DREQ whose answer the end does not wait for. */
+  /**
+   * InfiniBand has no reset: an abort is a REJ or a DREQ whose answer the end does not wait for.
+   */
   @Override
   protected void sendAbort(Reason reason) {
     if (state() == State.ESTABLISHED) {
       enter(State.DREQ_SENT);
-      sendMad(dreq()); }
- if (state() == State.DREQ_SENT) { repeatOnceGone(dreq(), answerTime(), terms.getCmRetries()); }
- if (record.cameUp()) {
+      sendMad(dreq());
+    }
+    if (state() == State.DREQ_SENT) {
+      repeatOnceGone(dreq(), answerTime(), terms.getCmRetries());
+    }
+    if (record.cameUp()) {
       finish(true);
     } else {
       sendReject(reason, NO_DATA);

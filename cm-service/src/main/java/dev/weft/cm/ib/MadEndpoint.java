@@ -1,10 +1,10 @@
 package dev.weft.cm.ib;
 
-import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.BindQp;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
+import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.Mad;
 import dev.weft.api.v1.IbOutcome;
 import dev.weft.api.v1.IbOutcome.State;
@@ -133,11 +133,12 @@ abstract class MadEndpoint extends Endpoint implements IbClient.MadReceiver {
   }
 
   /** Has a message that has been sent repeated after this end has let go. */
-final void repeatOnceGone(CmMad mad, Duration wait, int retries) {
-HostMessage.Builder datagram = Agent.datagram(address.datagram().setPkey(partition()), mad);
-agent.farewells.repeat(localId(), () -> device.send(0, datagram), wait, retries); }
+  final void repeatOnceGone(CmMad mad, Duration wait, int retries) {
+    HostMessage.Builder datagram = Agent.datagram(address.datagram().setPkey(partition()), mad);
+    agent.farewells.repeat(localId(), () -> device.send(0, datagram), wait, retries);
+  }
 
-/** Gives the message that is being repeated another wait, from now. */
+  /** Gives the message that is being repeated another wait, from now. */
   final void prolong(Duration wait) {
     timer.start(wait, onSilence);
   }

@@ -12,9 +12,9 @@ final class FabricLink extends Link {
   private static final int WINDOW_BYTES = 512 * 1024;
 
   /** For a path that the fabric could not even look for, which has no MTU. */
- private static final int MIN_MTU = 576;
+  private static final int MIN_MTU = 576;
 
- private enum Phase {
+  private enum Phase {
     /** The peer has not heard from this end: the route or the host's verdict is awaited. */
     NEW,
     SYN_SENT,

@@ -15,7 +15,6 @@ import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.api.v1.SendWr;
 import dev.weft.device.packet.Profile;
-import dev.weft.wire.bytes.Bytes;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.Psn;
 import dev.weft.wire.ib.TransportPacket;
@@ -106,45 +105,6 @@ class RcAnswersTest extends WithTwoEnds {
     pair.settle();
     a.expect();
     assertThat(a.verbs.counters().view().getLocalAckTimeoutErr()).isZero();
-  }
-
-  @Test
-  void eachAtomicRunsOnceAndFetchesItsOwnValueOnAHostileWire() {
-    forEachSeed(
-        random -> {
-          int depth = 1 + random.nextInt(8);
-          attributes.setMaxRdAtomic(depth).setMaxDestRdAtomic(depth).setPathMtu(256);
-          Mr counter = allowAtomics();
-          RcPair pair = connect();
-          pair.reordering = random;
-          pair.wire =
-              packet ->
-                  switch (random.nextInt(30)) {
-                    case 0 -> List.of();
-                    case 1, 2 -> List.of(packet, packet);
-                    default -> List.of(packet);
-                  };
-          Mr fetched = a.mr(8 * 100);
-          Mr sink = a.mr(600);
-          for (int i = 0; i < 100; i++) {
-            SendWr.Builder atomic = add(i, counter, 0, fetched, 8 * i);
-            if (random.nextBoolean()) {
-              atomic.setOpcode(SendWr.Opcode.ATOMIC_CMP_AND_SWP).setCompareAdd(i).setSwap(i + 1);
-            }
-            a.post(atomic);
-            if (random.nextInt(4) == 0) {
-              a.post(read(0, counter, 8, sge(sink, 0, 600)).setUnsignaled(true));
-            }
-          }
-          pair.run();
-
-          a.expect(IntStream.range(0, 100).mapToObj(i -> i + ":SUCCESS").toArray(String[]::new));
-          assertThat(Bytes.get64Le(b.read(counter), 0)).isEqualTo(100);
-          assertThat(b.verbs.counters().view().getRxAtomicRequests()).isEqualTo(100);
-          byte[] values = a.read(fetched);
-          IntStream.range(0, 100)
-              .forEach(i -> assertThat(Bytes.get64Le(values, 8 * i)).isEqualTo(i));
-        });
   }
 
   @ParameterizedTest

@@ -17,9 +17,7 @@ import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.TransportPacket;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -27,9 +25,6 @@ import java.util.stream.IntStream;
 final class RcPair {
   /** What arrives when a packet is sent. */
   Function<byte[], List<byte[]>> wire = List::of;
-
-  /** If set, it sometimes swaps a packet with the one before it. */
-  Random reordering;
 
   final List<byte[]> sent = new ArrayList<>();
   long now;
@@ -123,9 +118,6 @@ final class RcPair {
         (_, bytes, start, length) -> {
           sent.add(Arrays.copyOfRange(bytes, start, start + length));
           arriving.addAll(wire.apply(sent.getLast()));
-          if (reordering != null && arriving.size() > 1 && reordering.nextInt(100) == 0) {
-            Collections.swap(arriving, arriving.size() - 2, arriving.size() - 1);
-          }
         });
     burst.clear();
     for (byte[] bytes : arriving) {

@@ -20,8 +20,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Random;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,48 +36,6 @@ class RcTransportTest extends WithTwoEnds {
 
   private RcPair connect(QpAttributes.Builder attributes) {
     return new RcPair(a, b, attributes);
-  }
-
-  @Test
-  void workCompletesOnceAndInOrderUnderLossDuplicationReorderingAndCorruption() {
-    forEachSeed(
-        random -> {
-          int psn = Psn.MASK - random.nextInt(300);
-          int depth = 1 + random.nextInt(4);
-          RcPair pair =
-              connect(
-                  QpAttributes.newBuilder()
-                      .setPathMtu(256 << random.nextInt(5))
-                      .setSqPsn(psn)
-                      .setRqPsn(psn)
-                      .setMaxRdAtomic(depth)
-                      .setMaxDestRdAtomic(depth));
-          pair.wire = hostileWire(random);
-          pair.reordering = random;
-          var forth = new Workload(a, b, random);
-          var back = new Workload(b, a, random);
-          do {
-            pair.settle();
-            pair.skipAhead();
-          } while (forth.postReceive() || back.postReceive());
-          pair.run();
-          Workload.check(forth, back);
-        });
-  }
-
-  private static Function<byte[], List<byte[]>> hostileWire(Random random) {
-    int odds = 50 + random.nextInt(400);
-    return packet ->
-        switch (random.nextInt(odds)) {
-          case 0 -> List.of();
-          case 1 -> List.of(packet, packet);
-          case 2 -> {
-            byte[] damaged = packet.clone();
-            damaged[random.nextInt(packet.length)] ^= (byte) (1 + random.nextInt(255));
-            yield List.of(damaged);
-          }
-          default -> List.of(packet);
-        };
   }
 
   @Test

@@ -1,17 +1,15 @@
 package dev.weft.it.sim;
 
-import dev.weft.api.v1.IbParameters;
-
 import com.google.protobuf.ByteString;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.CreateConnectionRequest;
 import dev.weft.api.v1.CreateListenerRequest;
+import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Mpa;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Ending;
 import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.Reason;
-import dev.weft.cm.connection.Registry;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -20,7 +18,7 @@ import java.util.Set;
 
 /** The users of the connection manager on one port: one connects, and the other answers. */
 final class Caller {
-  private static final Ending ABORTED = Reason.ABORTED.because("Its user aborted it.");
+
   private static final Ending REJECTED = Reason.REJECTED.because("Its user rejected it.");
 
   private final Scenario scenario;
@@ -47,24 +45,50 @@ final class Caller {
     if (scenario.oneIn(30)) {
       pair.terms.mayFail = true; // Nobody listens.
     } else {
-      var _ = manager.call().listen(pair.passive.host.entry, CreateListenerRequest.newBuilder().setPort(port).setMpa(mpa()).build());
+      var _ =
+          manager
+              .call()
+              .listen(
+                  pair.passive.host.entry,
+                  CreateListenerRequest.newBuilder()
+                      .setId("pair-" + port)
+                      .setPort(port)
+                      .setMpa(mpa())
+                      .build());
     }
   }
 
+  static int listenerPort(ConnectionRecord record) {
+    return record.fields().getSide() == Connection.Side.ACTIVE
+        ? record.fields().getPeerPort()
+        : record.fields().getLocalPort();
+  }
+
   void connect() {
-    var request = CreateConnectionRequest.newBuilder().setPort(port).setQp(pair.active.qp.name()).setPrivateData(requestData).setIb(ib()).setMpa(mpa());
+    var request =
+        CreateConnectionRequest.newBuilder()
+            .setPort(port)
+            .setQp(pair.active.qp.name())
+            .setPrivateData(requestData)
+            .setIb(ib())
+            .setMpa(mpa());
     if (scenario.oneIn(20)) {
       pair.terms.mayFail = true;
       request.getTimeoutBuilder().setNanos(scenario.random.nextInt(1, 5_000_000));
     }
-    if (manager.call().demultiplexer().device(pair.active.host.entry.getUid()) != null) {
-      perhapsEnd(manager.call().connect(pair.active.host.entry, pair.passive.host.entry.getIpAddress(), request.build()), 12);
+    if (manager.reaches(pair.active.host.entry)) {
+      perhapsEnd(
+          manager
+              .call()
+              .connect(
+                  pair.active.host.entry, pair.passive.host.entry.getIpAddress(), request.build()),
+          12);
     }
   }
 
   private void onChange(ConnectionRecord record) {
     boolean active = record.fields().getSide() == Connection.Side.ACTIVE;
-    if (port != (active ? record.fields().getPeerPort() : record.fields().getLocalPort())) {
+    if (port != listenerPort(record)) {
       return;
     }
     if (record.state() == Connection.State.REQUESTED && answered.add(record.name())) {
@@ -91,7 +115,12 @@ final class Caller {
     } else {
       accepted = true;
       endpoint.choose(ib());
- endpoint.accept(pair.passive.qp.name(), acceptData.toByteArray(), error -> { throw error; });
+      endpoint.accept(
+          pair.passive.qp.name(),
+          acceptData.toByteArray(),
+          error -> {
+            throw error;
+          });
     }
   }
 
@@ -103,24 +132,26 @@ final class Caller {
 
   private void end(ConnectionRecord record) {
     pair.terms.mayFail = true;
-    Registry registry = manager.call().registry();
-    Endpoint endpoint = record.endpoint();
-    if (endpoint != null && record.cameUp() && !scenario.oneIn(3)) {
-      endpoint.disconnect();
-    } else if (endpoint != null) {
-      registry.abort(record, ABORTED);
-    }
+    manager.end(record, !scenario.oneIn(3));
   }
 
   private IbParameters ib() {
-var ib = IbParameters.newBuilder();
-if (!scenario.isIwarp() && !scenario.oneIn(3)) {
-ib.setResponderResources(pair.depth()).setInitiatorDepth(pair.depth()).setRetryCount(pair.retries()).setRnrRetryCount(pair.rnrRetries()).setAckTimeout(pair.ackTimeout()).setMinRnrTimer(pair.rnrTimer());
-if (scenario.weather == Scenario.Weather.HARSH) { ib.setCmTimeout(scenario.oneOf(8, 10, 14)).setCmRetries(scenario.oneOf(0, 2, 15)); }
-}
-return ib.build(); }
+    var ib = IbParameters.newBuilder();
+    if (!scenario.isIwarp() && !scenario.oneIn(3)) {
+      ib.setResponderResources(pair.depth())
+          .setInitiatorDepth(pair.depth())
+          .setRetryCount(pair.retries())
+          .setRnrRetryCount(pair.rnrRetries())
+          .setAckTimeout(pair.ackTimeout())
+          .setMinRnrTimer(pair.rnrTimer());
+      if (scenario.weather == Scenario.Weather.HARSH) {
+        ib.setCmTimeout(scenario.oneOf(8, 10, 14)).setCmRetries(scenario.oneOf(0, 2, 15));
+      }
+    }
+    return ib.build();
+  }
 
-/** The generic model takes every choice that MPA has. */
+  /** The generic model takes every choice that MPA has. */
   private Mpa mpa() {
     if (!scenario.isGenericIwarp()) {
       return Mpa.getDefaultInstance();

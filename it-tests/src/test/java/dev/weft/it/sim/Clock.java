@@ -27,7 +27,8 @@ final class Clock {
 
   private record Event(long due, long serial, Runnable action) {}
 
-  private final Queue<Event> events = new PriorityQueue<>(Comparator.comparingLong(Event::due).thenComparingLong(Event::serial));
+  private final Queue<Event> events =
+      new PriorityQueue<>(Comparator.comparingLong(Event::due).thenComparingLong(Event::serial));
   private final List<Actor> actors = new ArrayList<>();
   private final Random random;
   private long now;

@@ -19,12 +19,15 @@ import java.util.concurrent.CompletableFuture;
 /** One QP and its user, who tells the checkers of each post and each completion. */
 final class End {
   private static final long FIRST_RECEIVE_ID = 1_000;
-  private static final Set<AsyncEvent.Type> ALARMS = EnumSet.of(AsyncEvent.Type.QP_FATAL, AsyncEvent.Type.QP_REQ_ERR, AsyncEvent.Type.QP_ACCESS_ERR);
+  private static final Set<AsyncEvent.Type> ALARMS =
+      EnumSet.of(
+          AsyncEvent.Type.QP_FATAL, AsyncEvent.Type.QP_REQ_ERR, AsyncEvent.Type.QP_ACCESS_ERR);
 
   final Host host;
   final QueuePair qp;
   final SendChecker sends;
   final Workload workload;
+  final boolean sharesReceives;
 
   /** Where its datagrams go. */
   SendWr destination = SendWr.getDefaultInstance();
@@ -32,7 +35,7 @@ final class End {
   private final String name;
   private final Terms terms;
   private final Trace trace;
-  private final boolean sharesReceives;
+
   private ReceiveChecker receives;
   private boolean destroyed;
 
@@ -56,7 +59,9 @@ final class End {
   }
 
   void pairWith(End peer) {
-    receives = new ReceiveChecker(name, terms, host.memory, peer.sends, sharesReceives ? host.sharedReceives : null);
+    receives =
+        new ReceiveChecker(
+            name, terms, host.memory, peer.sends, sharesReceives ? host.sharedReceives : null);
     host.ends.add(this);
   }
 
@@ -71,7 +76,9 @@ final class End {
   }
 
   boolean takesReceives() {
-    return sharesReceives || (!destroyed && (!terms.iwarp || qp.state() == Qp.State.INIT || qp.state() == Qp.State.RTS));
+    return sharesReceives
+        || (!destroyed
+            && (!terms.iwarp || qp.state() == Qp.State.INIT || qp.state() == Qp.State.RTS));
   }
 
   boolean isIn(Qp.State state) {
@@ -92,7 +99,11 @@ final class End {
     if (!takesReceives()) {
       return;
     }
-    RecvWr wr = RecvWr.newBuilder().setWrId(FIRST_RECEIVE_ID + host.receivesPosted++).addAllSges(buffer).build();
+    RecvWr wr =
+        RecvWr.newBuilder()
+            .setWrId(FIRST_RECEIVE_ID + host.receivesPosted++)
+            .addAllSges(buffer)
+            .build();
     trace.note(name, "posts receive", wr);
     receives.posted(wr);
     if (sharesReceives) {
@@ -135,7 +146,12 @@ final class End {
       trace.note(name, "is destroyed", "");
       terms.mayFail = true;
       destroyed = true;
-      host.change(DeleteQpRequest.newBuilder().setName(qp.name()).setForce(true).build(), () -> { host.verbs.deleteQp(qp, true); return true; });
+      host.change(
+          DeleteQpRequest.newBuilder().setName(qp.name()).setForce(true).build(),
+          () -> {
+            host.verbs.deleteQp(qp, true);
+            return true;
+          });
     }
   }
 
@@ -144,9 +160,21 @@ final class End {
     if (!destroyed) {
       sends.checkFinished();
     }
-    Broken.unless(terms.excuseFailure() || qp.state() == Qp.State.RTS, "%s is in %s, for no reason: %s", name, qp.state(), qp.view().getStateReason());
+    Broken.unless(
+        terms.excuseFailure() || qp.state() == Qp.State.RTS,
+        "%s is in %s, for no reason: %s",
+        name,
+        qp.state(),
+        qp.view().getStateReason());
     for (AsyncEvent event : host.verbs.events().recent()) {
-      Broken.unless(terms.mistaken || !event.getResource().equals(qp.name()) || !ALARMS.contains(event.getType()), "%s raises %s, for no reason: %s", name, event.getType(), event.getMessage());
+      Broken.unless(
+          terms.mistaken
+              || !event.getResource().equals(qp.name())
+              || !ALARMS.contains(event.getType()),
+          "%s raises %s, for no reason: %s",
+          name,
+          event.getType(),
+          event.getMessage());
     }
   }
 
@@ -158,8 +186,8 @@ final class End {
 
   /** Its user is about to end its connection. */
   void excuse() {
- terms.mayFail = true;
- }
+    terms.mayFail = true;
+  }
 
   /** Flushes what is left, and deletes the QP. */
   void close() {

@@ -36,7 +36,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
-/** A worker with one real adapter. Its journal and its region files are all that is stood in for. */
+/**
+ * A worker with one real adapter. Its journal and its region files are all that is stood in for.
+ */
 final class Host implements Clock.Actor, AutoCloseable {
   static final int PAGE = 4_096;
 
@@ -48,7 +50,11 @@ final class Host implements Clock.Actor, AutoCloseable {
   private static final HostNetwork NO_SOCKETS = new HostNetwork(List.of());
   private static final ModelMeters METERS = new ModelMeters(new SimpleMeterRegistry(), "simulated");
   private static final List<Access.Flag> ALL_RIGHTS =
-      List.of(Access.Flag.LOCAL_WRITE, Access.Flag.REMOTE_WRITE, Access.Flag.REMOTE_READ, Access.Flag.REMOTE_ATOMIC);
+      List.of(
+          Access.Flag.LOCAL_WRITE,
+          Access.Flag.REMOTE_WRITE,
+          Access.Flag.REMOTE_READ,
+          Access.Flag.REMOTE_ATOMIC);
 
   static {
     new Random(0).nextBytes(NOISE);
@@ -82,14 +88,24 @@ final class Host implements Clock.Actor, AutoCloseable {
     this.scenario = scenario;
     entry = network.place(uid, id);
     shard = Shard.on(new EventLoop(clock::now), network);
-    var commons = new Commons(new SlowJournal(clock.lane(Clock.MILLI)), new NoEventLog(), new NoFiles(), budget, scenario.random);
+    var commons =
+        new Commons(
+            new SlowJournal(clock.lane(Clock.MILLI)),
+            new NoEventLog(),
+            new NoFiles(),
+            budget,
+            scenario.random);
     verbs = new Verbs(entry, shard.loop(), commons, METERS);
     verbs.initialize();
     engine = shard.plug(entry, verbs, network.directory, network.paths, NO_SOCKETS, METERS);
     engine.routes().setTap(trace.tap(id));
-    source = register(scenario.bulky ? MAX_BULK + PAGE : REGION_BYTES, List.of(Access.Flag.REMOTE_READ));
+    source =
+        register(scenario.bulky ? MAX_BULK + PAGE : REGION_BYTES, List.of(Access.Flag.REMOTE_READ));
     open = register(REGION_BYTES);
-    srq = verbs.limits().getMaxSrq() == 0 ? null : verbs.createSrq(CreateSrqRequest.getDefaultInstance());
+    srq =
+        verbs.limits().getMaxSrq() == 0
+            ? null
+            : verbs.createSrq(CreateSrqRequest.getDefaultInstance());
     clock.add(this);
   }
 
@@ -131,7 +147,11 @@ final class Host implements Clock.Actor, AutoCloseable {
   }
 
   static Sge part(Mr mr, long offset, int length) {
-    return Sge.newBuilder().setAddress(mr.getAddress() + offset).setLkey(mr.getLkey()).setLength(length).build();
+    return Sge.newBuilder()
+        .setAddress(mr.getAddress() + offset)
+        .setLkey(mr.getLkey())
+        .setLength(length)
+        .build();
   }
 
   @Override
@@ -141,7 +161,12 @@ final class Host implements Clock.Actor, AutoCloseable {
   }
 
   private Mr register(int length, List<Access.Flag> rights) {
-    var request = CreateMrRequest.newBuilder().setParent(entry.getName()).setLength(length).addAllAccess(rights).build();
+    var request =
+        CreateMrRequest.newBuilder()
+            .setParent(entry.getName())
+            .setLength(length)
+            .addAllAccess(rights)
+            .build();
     Region region = change(request, () -> verbs.createMr(request));
     int from = scenario.random.nextInt(NOISE.length - length);
     byte[] noise = Arrays.copyOfRange(NOISE, from, from + length);

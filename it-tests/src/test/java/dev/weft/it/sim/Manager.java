@@ -1,5 +1,6 @@
 package dev.weft.it.sim;
 
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceBatch;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DirectoryUpdate;
@@ -7,6 +8,9 @@ import dev.weft.api.internal.v1.HostBatch;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.cm.connection.ConnectionRecord;
+import dev.weft.cm.connection.Endpoint;
+import dev.weft.cm.connection.Reason;
+import dev.weft.cm.connection.Registry;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.tid.Outbox;
@@ -38,7 +42,10 @@ final class Manager implements Clock.Actor {
     this.trace = trace;
     delayNanos = scenario.oneOf(10 * Clock.MICRO, 300 * Clock.MICRO, 5 * Clock.MILLI);
     manager = new ConnectionManager(timers, scenario.random);
-    manager.apply(DirectoryUpdate.newBuilder().addAllAdapters(hosts.stream().map(host -> host.entry).toList()).build());
+    manager.apply(
+        DirectoryUpdate.newBuilder()
+            .addAllAdapters(hosts.stream().map(host -> host.entry).toList())
+            .build());
     hosts.forEach(this::attach);
     clock.add(this);
   }
@@ -58,6 +65,22 @@ final class Manager implements Clock.Actor {
 
   List<ConnectionRecord> records() {
     return List.copyOf(manager.registry().records().all().values());
+  }
+
+  boolean reaches(AdapterEntry adapter) {
+    return manager.demultiplexer().device(adapter.getUid()) != null;
+  }
+
+  /** Ends a connection as its user would. Only one that came up can be disconnected in order. */
+  void end(ConnectionRecord record, boolean orderly) {
+    trace.note("cm", orderly ? "is asked to disconnect" : "is asked to abort", record.name());
+    Registry registry = call().registry();
+    Endpoint endpoint = record.endpoint();
+    if (endpoint != null && orderly && record.cameUp()) {
+      endpoint.disconnect();
+    } else if (endpoint != null) {
+      registry.abort(record, Reason.ABORTED.because("Its user aborted it."));
+    }
   }
 
   /** Opens a new stream to a worker. What the last one still carried is lost. */
@@ -82,7 +105,10 @@ final class Manager implements Clock.Actor {
   @Override
   public void step() {
     for (ConnectionRecord record : call().takeChanged()) {
-      trace.note("cm", record.name() + " of " + record.fields().getQp() + " is " + record.state(), record.fields().getCloseMessage());
+      trace.note(
+          "cm",
+          record.name() + " of " + record.fields().getQp() + " is " + record.state(),
+          record.fields().getCloseMessage());
       watchers.forEach(watcher -> watcher.accept(record));
     }
     streams.values().forEach(CplStream::flush);

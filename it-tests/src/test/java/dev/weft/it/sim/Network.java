@@ -13,6 +13,7 @@ import dev.weft.device.carrier.Carrier;
 import dev.weft.device.carrier.MemoryCarrier;
 import dev.weft.device.path.PathFinder;
 import dev.weft.kit.directory.DirectoryCache;
+import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,6 +30,8 @@ final class Network implements Carrier {
   static final long FABRIC_UID = 1;
   static final int PKEY = 0xFFFF;
   private static final int SUBNET = 0xC612_0000; // 198.18.0.0
+
+  private static final int ROCE_HEADROOM = 200;
 
   final DirectoryCache directory = new DirectoryCache();
   final PathFinder paths = new PathFinder(this::findPath, directory);
@@ -62,7 +65,13 @@ final class Network implements Carrier {
             .setFabricUid(FABRIC_UID)
             .setNodeGuid(0x100 + uid)
             .setIpAddress(SUBNET + uid);
-    entry.addPortsBuilder().setNumber(1).setActive(true).setGuid(0x200 + uid).setLid(scenario.isEthernet() ? 0 : uid).addPkeys(PKEY);
+    entry
+        .addPortsBuilder()
+        .setNumber(1)
+        .setActive(true)
+        .setGuid(0x200 + uid)
+        .setLid(scenario.isEthernet() ? 0 : uid)
+        .addPkeys(PKEY);
     if (scenario.isIwarp()) {
       cutSegments(entry);
     }
@@ -82,7 +91,12 @@ final class Network implements Carrier {
     change("faults start");
     // A short span would otherwise be over before the first retry.
     long lasting = scenario.spanNanos + scenario.oneOf(0L, 50 * Clock.MILLI, 20 * Clock.SECOND);
-    clock.after(lasting, () -> { faultsBySender.clear(); change("faults stop"); });
+    clock.after(
+        lasting,
+        () -> {
+          faultsBySender.clear();
+          change("faults stop");
+        });
     for (int i = harsh ? scenario.random.nextInt(3) : 0; i > 0; i--) {
       long longest = scenario.oneOf(Clock.MILLI, 300 * Clock.MILLI, 20 * Clock.SECOND);
       clock.within(scenario.spanNanos, () -> cut(longest));
@@ -125,7 +139,11 @@ final class Network implements Carrier {
   private List<Impairment> drawFaults(long sender, double worst) {
     List<Impairment> faults = new ArrayList<>();
     List<Function<Fault.Builder, Fault.Chance.Builder>> kinds =
-        List.of(Fault.Builder::getDropBuilder, Fault.Builder::getDuplicateBuilder, Fault.Builder::getReorderBuilder, Fault.Builder::getCorruptBuilder);
+        List.of(
+            Fault.Builder::getDropBuilder,
+            Fault.Builder::getDuplicateBuilder,
+            Fault.Builder::getReorderBuilder,
+            Fault.Builder::getCorruptBuilder);
     for (int kind = 0; kind <= kinds.size(); kind++) {
       if (scenario.oneIn(2)) {
         Fault.Builder fault = Fault.newBuilder().setSeed(scenario.random.nextLong());
@@ -144,18 +162,37 @@ final class Network implements Carrier {
   private void cut(long longest) {
     cuts++;
     change("the cable is cut");
-    clock.within(longest, () -> { cuts--; change("a cut is mended"); });
+    clock.within(
+        longest,
+        () -> {
+          cuts--;
+          change("a cut is mended");
+        });
   }
 
   private void change(String what) {
     trace.note("fabric", what, "");
-    var fabric = FabricEntry.newBuilder().setUid(FABRIC_UID).setEpoch(++epoch).setLinkLayer(scenario.model.getLinkLayer());
+    var fabric =
+        FabricEntry.newBuilder()
+            .setUid(FABRIC_UID)
+            .setEpoch(++epoch)
+            .setLinkLayer(scenario.model.getLinkLayer());
     directory.apply(DirectoryUpdate.newBuilder().addFabrics(fabric).build());
   }
 
   private void findPath(GetPathRequest request, StreamObserver<Path> answer) {
+    if (cuts > 0 && scenario.oneIn(4)) { // As for an adapter that is being deleted.
+      answers.execute(() -> answer.onError(Status.NOT_FOUND.asException()));
+      return;
+    }
     int peer = request.hasLid() ? request.getLid() : request.getIpAddress() - SUBNET;
-    Path.Builder path = Path.newBuilder().setEpoch(epoch).addPortIds((int) request.getAdapterUid()).setPkey(PKEY);
+    Path.Builder path =
+        Path.newBuilder()
+            .setEpoch(epoch)
+            .addPortIds((int) request.getAdapterUid())
+            .setPkey(PKEY)
+            .setMtu(
+                scenario.mtu + (scenario.isEthernet() && !scenario.isIwarp() ? ROCE_HEADROOM : 0));
     if (cuts > 0 || directory.adapter(peer) == null) {
       path.setResult(Route.Result.NO_ROUTE);
     } else {
@@ -164,7 +201,6 @@ final class Network implements Carrier {
           .setPeerAdapterUid(peer)
           .setPeerPort(1)
           .setDlid(scenario.isEthernet() ? 0 : peer)
-          .setMtu(scenario.mtu + (scenario.isEthernet() && !scenario.isIwarp() ? 200 : 0))
           .setRateMbps(100_000)
           .addAllImpairments(faultsBySender.getOrDefault(request.getAdapterUid(), List.of()));
     }

@@ -45,6 +45,7 @@ final class Pair {
   void wire() {
     int[] psns = {startingPsn(), startingPsn()};
     int[] depths = {depth(), depth()};
+    boolean migrates = terms.isReliable() && scenario.oneIn(4);
     for (int own = 0; own < 2; own++) {
       End end = ends().get(own);
       End peer = ends().get(1 - own);
@@ -54,13 +55,28 @@ final class Pair {
       int lid = peer.host.entry.getPorts(0).getLid();
       if (terms.type == Qp.Type.UD) {
         var ah = CreateAhRequest.newBuilder().setDlid(lid).setDgid(lid == 0 ? gid : "").build();
-        end.destination = SendWr.newBuilder().setAh(((IbEngine) end.host.engine).createAh(ah).id()).setRemoteQpn(peer.qp.qpn()).build();
+        end.destination =
+            SendWr.newBuilder()
+                .setAh(((IbEngine) end.host.engine).createAh(ah).id())
+                .setRemoteQpn(peer.qp.qpn())
+                .build();
       } else {
-        (lid == 0 ? receiving.setDgid(gid) : receiving.setDlid(lid)).setPathMtu(scenario.mtu).setDestQpn(peer.qp.qpn()).setRqPsn(psns[1 - own]);
+        (lid == 0 ? receiving.setDgid(gid) : receiving.setDlid(lid))
+            .setPathMtu(scenario.mtu)
+            .setDestQpn(peer.qp.qpn())
+            .setRqPsn(psns[1 - own]);
       }
       if (terms.isReliable()) {
         receiving.setMaxDestRdAtomic(depths[1 - own]).setMinRnrTimer(rnrTimer());
-        sending.setMaxRdAtomic(depths[own]).setTimeout(ackTimeout()).setRetryCnt(retries()).setRnrRetry(rnrRetries());
+        sending
+            .setMaxRdAtomic(depths[own])
+            .setTimeout(ackTimeout())
+            .setRetryCnt(retries())
+            .setRnrRetry(rnrRetries());
+      }
+      if (migrates) { // The alternate path is the same cable, which may have been mended by then.
+        (lid == 0 ? sending.setAltDgid(gid) : sending.setAltDlid(lid))
+            .setPathMigState(QpAttributes.MigrationState.REARM);
       }
       end.modify(Qp.State.RTR, receiving);
       end.modify(Qp.State.RTS, sending);
@@ -84,9 +100,11 @@ final class Pair {
     }
   }
 
-  int depth() { return scenario.oneOf(1, 2, 4, 16); }
+  int depth() {
+    return scenario.oneOf(1, 2, 4, 16);
+  }
 
-int ackTimeout() {
+  int ackTimeout() {
     return scenario.oneOf(8, 10, 14, 18);
   }
 
@@ -102,12 +120,15 @@ int ackTimeout() {
 
   int rnrRetries() {
     int retries = scenario.oneIn(8) ? scenario.random.nextInt(7) : 7;
-    terms.impatient |= retries < 7 && lateReceives;
+    terms.impatient |=
+        retries < 7 && (lateReceives || active.sharesReceives || passive.sharesReceives);
     return retries;
   }
 
   private int startingPsn() {
-    return scenario.oneIn(4) ? scenario.random.nextInt(1 << 24) : (1 << 24) - 1 - scenario.random.nextInt(scenario.oneOf(3, 40, 300));
+    return scenario.oneIn(4)
+        ? scenario.random.nextInt(1 << 24)
+        : (1 << 24) - 1 - scenario.random.nextInt(scenario.oneOf(3, 40, 300));
   }
 
   private QpAttributes.Builder initial() {
@@ -118,7 +139,11 @@ int ackTimeout() {
     if (terms.type == Qp.Type.UD) {
       return attributes.setQkey(Workload.QKEY);
     }
-    attributes.getAccessBuilder().addFlags(Access.Flag.REMOTE_WRITE).addFlags(Access.Flag.REMOTE_READ).addFlags(Access.Flag.REMOTE_ATOMIC);
+    attributes
+        .getAccessBuilder()
+        .addFlags(Access.Flag.REMOTE_WRITE)
+        .addFlags(Access.Flag.REMOTE_READ)
+        .addFlags(Access.Flag.REMOTE_ATOMIC);
     return attributes;
   }
 
@@ -128,7 +153,8 @@ int ackTimeout() {
       if (terms.iwarp && !peer.takesReceives()) {
         return; // A send that found no receive would be its user's mistake.
       }
-      Request request = makesMistakes && scenario.oneIn(10) ? end.workload.mistaken() : end.workload.next();
+      Request request =
+          makesMistakes && scenario.oneIn(10) ? end.workload.mistaken() : end.workload.next();
       if (request.takesReceive()) {
         List<Sge> buffer = end.workload.peerBuffer();
         if (lateReceives && scenario.oneIn(2)) {
@@ -147,11 +173,13 @@ int ackTimeout() {
   private void pause(End end) {
     if (end.isIn(Qp.State.RTS)) {
       end.modify(Qp.State.SQD, QpAttributes.newBuilder());
-      clock.within(scenario.spanNanos, () -> {
-        if (end.isIn(Qp.State.SQD)) {
-          end.modify(Qp.State.RTS, QpAttributes.newBuilder());
-        }
-      });
+      clock.within(
+          scenario.spanNanos,
+          () -> {
+            if (end.isIn(Qp.State.SQD)) {
+              end.modify(Qp.State.RTS, QpAttributes.newBuilder());
+            }
+          });
     }
   }
 }

@@ -47,7 +47,9 @@ final class ReferenceMemory {
     int at = 0;
     for (Sge sge : sges) {
       Area area = areaOf(sge);
-      Broken.unless(area.real.load(area.offsetOf(sge.getAddress()), all, at, sge.getLength()), "a region is lost");
+      Broken.unless(
+          area.real.load(area.offsetOf(sge.getAddress()), all, at, sge.getLength()),
+          "a region is lost");
       at += sge.getLength();
     }
     return all;
@@ -93,7 +95,12 @@ final class ReferenceMemory {
 
   /** The state of the region that has a key now. */
   Mr.State stateOf(int key) {
-    return areas.values().stream().map(area -> area.view.get()).filter(mr -> mr.getRkey() == key).map(Mr::getState).findAny().orElse(Mr.State.INVALID);
+    return areas.values().stream()
+        .map(area -> area.view.get())
+        .filter(mr -> mr.getRkey() == key)
+        .map(Mr::getState)
+        .findAny()
+        .orElse(Mr.State.INVALID);
   }
 
   private Area areaOf(Sge sge) {

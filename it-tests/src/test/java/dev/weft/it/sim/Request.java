@@ -2,10 +2,10 @@ package dev.weft.it.sim;
 
 import dev.weft.api.v1.Completion;
 import dev.weft.api.v1.SendWr;
+import dev.weft.api.v1.SendWr.Opcode;
 import dev.weft.api.v1.Sge;
 import java.util.List;
 
-import dev.weft.api.v1.SendWr.Opcode;
 /** A work request as it was posted, and what is wrong with it on purpose. */
 record Request(SendWr wr, Mistake mistake) {
   /** Each has the status that it gives on an RC QP of InfiniBand's transport. */
@@ -37,7 +37,8 @@ record Request(SendWr wr, Mistake mistake) {
   }
 
   boolean isAtomic() {
-    return wr.getOpcode() == Opcode.ATOMIC_CMP_AND_SWP || wr.getOpcode() == Opcode.ATOMIC_FETCH_AND_ADD;
+    return wr.getOpcode() == Opcode.ATOMIC_CMP_AND_SWP
+        || wr.getOpcode() == Opcode.ATOMIC_FETCH_AND_ADD;
   }
 
   boolean hasImmediate() {
@@ -45,7 +46,9 @@ record Request(SendWr wr, Mistake mistake) {
   }
 
   boolean takesReceive() {
-    return hasImmediate() || wr.getOpcode() == Opcode.SEND || wr.getOpcode() == Opcode.SEND_WITH_INV;
+    return hasImmediate()
+        || wr.getOpcode() == Opcode.SEND
+        || wr.getOpcode() == Opcode.SEND_WITH_INV;
   }
 
   int length() {

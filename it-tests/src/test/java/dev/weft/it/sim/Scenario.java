@@ -23,7 +23,10 @@ final class Scenario {
   private static final List<Model> MODELS =
       Stream.of(AdapterModel.values())
           .map(AdapterModel::describe)
-          .flatMap(model -> Collections.nCopies(model.getTransport() == Model.Transport.IWARP ? 1 : 3, model).stream())
+          .flatMap(
+              model ->
+                  Collections.nCopies(model.getTransport() == Model.Transport.IWARP ? 1 : 3, model)
+                      .stream())
           .toList();
 
   final Random random;
@@ -64,9 +67,11 @@ final class Scenario {
     return model.getTransport() == Model.Transport.IWARP;
   }
 
-  boolean isGenericIwarp() { return model.equals(AdapterModel.IWARP.describe()); }
+  boolean isGenericIwarp() {
+    return model.equals(AdapterModel.IWARP.describe());
+  }
 
- boolean isOmniPath() {
+  boolean isOmniPath() {
     return model.getLinkLayer() == Fabric.LinkLayer.OMNI_PATH;
   }
 
@@ -92,6 +97,12 @@ final class Scenario {
   @Override
   public String toString() {
     return "%s, %s, MTU %d, over %d us%s%s"
-        .formatted(model.getName(), weather, mtu, spanNanos / Clock.MICRO, bulky ? ", bulky" : "", reattaches ? ", reattaching" : "");
+        .formatted(
+            model.getName(),
+            weather,
+            mtu,
+            spanNanos / Clock.MICRO,
+            bulky ? ", bulky" : "",
+            reattaches ? ", reattaching" : "");
   }
 }

@@ -1,6 +1,7 @@
 package dev.weft.it.sim;
 
 import dev.weft.api.v1.Completion;
+import dev.weft.api.v1.Completion.Status;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.SendWr;
 import java.nio.ByteBuffer;
@@ -9,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-import dev.weft.api.v1.Completion.Status;
 /**
  * Judges one send queue by its posts and completions alone, and plays each request that succeeds on
  * the reference memories. It knows nothing of packets.
@@ -45,18 +45,25 @@ final class SendChecker {
 
   /** Those that the peer may carry out. A reliable one stops at the first that is wrong. */
   List<Request> admissible() {
-    return terms.isReliable() ? posted.stream().takeWhile(Request::isSound).toList() : posted.stream().filter(Request::isSound).toList();
+    return terms.isReliable()
+        ? posted.stream().takeWhile(Request::isSound).toList()
+        : posted.stream().filter(Request::isSound).toList();
   }
 
   /** The bytes that a send or a write carries. */
   byte[] payload(Request request) {
-    return request.wr().getData().isEmpty() ? local.expected(request.wr().getSgesList()) : request.wr().getData().toByteArray();
+    return request.wr().getData().isEmpty()
+        ? local.expected(request.wr().getSgesList())
+        : request.wr().getData().toByteArray();
   }
 
   void completed(Completion completion) {
     Broken.unless(
-        posted.subList(done, posted.size()).stream().anyMatch(r -> r.wr().getWrId() == completion.getWrId()),
-        "%s completes %d twice, or out of order", name, completion.getWrId());
+        posted.subList(done, posted.size()).stream()
+            .anyMatch(r -> r.wr().getWrId() == completion.getWrId()),
+        "%s completes %d twice, or out of order",
+        name,
+        completion.getWrId());
     while (posted.get(done).wr().getWrId() != completion.getWrId()) {
       passInSilence();
     }
@@ -64,8 +71,12 @@ final class SendChecker {
     if (completion.getStatus() == Status.SUCCESS) {
       Broken.unless(!request.wr().getUnsignaled(), "%s reports unsignalled %s", name, request);
       Broken.unless(
-          completion.getOpcode() == completionOf(request) && completion.getByteLen() == request.length(),
-          "%s completes %s as %s", name, request, completion);
+          completion.getOpcode() == completionOf(request)
+              && completion.getByteLen() == request.length(),
+          "%s completes %s as %s",
+          name,
+          request,
+          completion);
       succeed(request);
     } else {
       checkFailure(request, completion.getStatus());
@@ -82,12 +93,22 @@ final class SendChecker {
 
   /** Allows for what the requests that did not succeed, or were not reliable, may have done. */
   void settle() {
-    posted.stream().skip(succeeded).filter(request -> request.isRead() || request.isAtomic()).forEach(request -> local.forgive(request.wr().getSgesList()));
+    posted.stream()
+        .skip(succeeded)
+        .filter(request -> request.isRead() || request.isAtomic())
+        .forEach(request -> local.forgive(request.wr().getSgesList()));
     boolean sure = terms.isReliable() || (terms.clear && !terms.mayFail && !terms.impatient);
-    List<Request> doubtful = admissible().stream().filter(request -> !sure || posted.indexOf(request) >= succeeded).toList();
-    doubtful.stream().filter(Request::isWrite).forEach(write -> remote.tolerate(write.target(), payload(write)));
+    List<Request> doubtful =
+        admissible().stream()
+            .filter(request -> !sure || posted.indexOf(request) >= succeeded)
+            .toList();
+    doubtful.stream()
+        .filter(Request::isWrite)
+        .forEach(write -> remote.tolerate(write.target(), payload(write)));
     if (sure && !terms.isReliable()) {
-      succeeded().stream().filter(request -> request.isWrite() && request.isSound()).forEach(write -> remote.put(write.target(), payload(write)));
+      succeeded().stream()
+          .filter(request -> request.isWrite() && request.isSound())
+          .forEach(write -> remote.put(write.target(), payload(write)));
     }
     // Atomics share one word. The doubtful ones ran in order, each at most once, up to some point.
     for (Request atomic : doubtful.stream().filter(Request::isAtomic).toList()) {
@@ -100,14 +121,18 @@ final class SendChecker {
   /** Holds that a write's bytes are all there, unless another write may have covered them. */
   void checkPlaced(Request write) {
     Broken.unless(
-        posted.stream().anyMatch(other -> other.isWrite() && !other.equals(write) && other.overlaps(write))
+        posted.stream()
+                .anyMatch(other -> other.isWrite() && !other.equals(write) && other.overlaps(write))
             || Arrays.equals(remote.actual(write.target()), payload(write)),
-        "%s's %s is reported before all its bytes are placed", name, write);
+        "%s's %s is reported before all its bytes are placed",
+        name,
+        write);
   }
 
   private void passInSilence() {
     Request request = posted.get(done);
-    Broken.unless(request.wr().getUnsignaled() && succeeded == done, "%s never completes %s", name, request);
+    Broken.unless(
+        request.wr().getUnsignaled() && succeeded == done, "%s never completes %s", name, request);
     succeed(request);
     done++;
   }
@@ -125,7 +150,8 @@ final class SendChecker {
     if (!terms.isReliable()) {
       return;
     }
-    Broken.unless(request.isSound(), "%s's %s succeeds despite %s", name, request, request.mistake());
+    Broken.unless(
+        request.isSound(), "%s's %s succeeds despite %s", name, request, request.mistake());
     if (request.isWrite()) {
       remote.put(request.target(), payload(request));
       checkPlaced(request);
@@ -164,10 +190,20 @@ final class SendChecker {
           case RNR_RETRY_EXC_ERR -> terms.impatient;
           default -> terms.iwarp ? !request.isSound() : status == request.mistake().status;
         };
-    Broken.unless(fits && terms.excuseFailure(), "%s's %s fails with %s, for no reason", name, request, status);
+    Broken.unless(
+        fits && terms.excuseFailure(),
+        "%s's %s fails with %s, for no reason",
+        name,
+        request,
+        status);
     if (status != Status.WR_FLUSH_ERR) {
       // On iWARP a Terminate may name a request while earlier ones still wait, which are flushed.
-      Broken.unless(!blamed && (terms.iwarp || succeeded == done), "%s's %s fails with %s, and is not flushed", name, request, status);
+      Broken.unless(
+          !blamed && (terms.iwarp || succeeded == done),
+          "%s's %s fails with %s, and is not flushed",
+          name,
+          request,
+          status);
       blamed = true;
     }
   }

@@ -5,6 +5,7 @@ import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.manager.Listeners;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** One seed's run: two real adapters and the real connection manager, in the calling thread. */
@@ -29,7 +30,10 @@ final class Simulation implements AutoCloseable {
     trace = new Trace(clock, scenario, out);
     trace.note("seed", seed + ":", scenario);
     network = new Network(scenario, clock, trace);
-    hosts = List.of(new Host(1, "a", scenario, clock, network, trace), new Host(2, "b", scenario, clock, network, trace));
+    hosts =
+        List.of(
+            new Host(1, "a", scenario, clock, network, trace),
+            new Host(2, "b", scenario, clock, network, trace));
     manager = new Manager(scenario, clock, trace, hosts);
   }
 
@@ -56,8 +60,13 @@ final class Simulation implements AutoCloseable {
     for (int port = scenario.random.nextInt(1, scenario.bulky ? 3 : 5); port > 0; port--) {
       addPair(port);
     }
+    if (scenario.oneIn(3)) {
+      new Crowd(scenario, clock, manager, hosts).gather();
+    }
     if (scenario.reattaches) {
-      clock.within(scenario.spanNanos + 20 * Clock.MILLI, () -> manager.attach(hosts.get(scenario.random.nextInt(2))));
+      clock.within(
+          scenario.spanNanos + 20 * Clock.MILLI,
+          () -> manager.attach(hosts.get(scenario.random.nextInt(2))));
     }
     network.startFaults();
     clock.run(UNTIL_QUIET);
@@ -85,7 +94,11 @@ final class Simulation implements AutoCloseable {
 
   private void addPair(int port) {
     int from = scenario.random.nextInt(2);
-    Qp.Type type = scenario.isIwarp() ? Qp.Type.RC : scenario.oneOf(Qp.Type.RC, Qp.Type.RC, Qp.Type.RC, Qp.Type.RC, Qp.Type.UC, Qp.Type.UD);
+    Qp.Type type =
+        scenario.isIwarp()
+            ? Qp.Type.RC
+            : scenario.oneOf(
+                Qp.Type.RC, Qp.Type.RC, Qp.Type.RC, Qp.Type.RC, Qp.Type.UC, Qp.Type.UD);
     var pair = new Pair(scenario, clock, trace, type, hosts.get(from), hosts.get(1 - from));
     ends.addAll(pair.ends());
     if (scenario.isIwarp() || (type != Qp.Type.UD && scenario.oneIn(2))) {
@@ -100,20 +113,21 @@ final class Simulation implements AutoCloseable {
   private void tearDown(List<ConnectionRecord> records) {
     ends.forEach(End::excuse);
     for (ConnectionRecord record : records) {
-      clock.within(Clock.MILLI, () -> {
-        manager.call();
-        if (record.endpoint() != null) {
-          record.endpoint().disconnect();
-        }
-      });
+      clock.within(Clock.MILLI, () -> manager.end(record, true));
     }
     clock.run(UNTIL_QUIET);
     records.forEach(ConnectionChecker::checkOver);
     ends.forEach(End::close);
     Listeners listeners = manager.call().listeners();
-    List.copyOf(listeners.index().all().values()).forEach(listeners::delete);
-    records.forEach(manager.call()::delete);
-    hosts.stream().filter(host -> host.srq != null).forEach(host -> host.verbs.deleteSrq(host.srq, false));
+    List<CompletableFuture<Void>> deletes = new ArrayList<>();
+    List.copyOf(listeners.index().all().values())
+        .forEach(listener -> deletes.add(listeners.delete(listener)));
+    records.forEach(record -> deletes.add(manager.call().delete(record)));
+    hosts.stream()
+        .filter(host -> host.srq != null)
+        .forEach(host -> host.verbs.deleteSrq(host.srq, false));
     clock.run(UNTIL_QUIET);
+    Broken.unless(
+        deletes.stream().allMatch(CompletableFuture::isDone), "a delete is never answered");
   }
 }

@@ -1,6 +1,9 @@
 package dev.weft.it.sim;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.weft.device.worker.AdapterModel;
+import dev.weft.it.sim.Simulation.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,8 +14,6 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.weft.it.sim.Simulation.Outcome;
 /** See docs/simulation.md. */
 class SimulationTest {
   private static final long SEEDS = Long.getLong("sim.seeds", 600);
@@ -25,7 +26,10 @@ class SimulationTest {
       Simulation.play(REPLAYED, System.out::println);
       return;
     }
-    Map<String, List<Outcome>> byModel = LongStream.range(0, SEEDS).mapToObj(seed -> Simulation.play(seed, null)).collect(Collectors.groupingBy(Outcome::model, TreeMap::new, Collectors.toList()));
+    Map<String, List<Outcome>> byModel =
+        LongStream.range(0, SEEDS)
+            .mapToObj(seed -> Simulation.play(seed, null))
+            .collect(Collectors.groupingBy(Outcome::model, TreeMap::new, Collectors.toList()));
 
     assertThat(byModel).hasSize(AdapterModel.values().length);
     byModel.forEach(
@@ -33,9 +37,15 @@ class SimulationTest {
           long packets = runs.stream().mapToLong(Outcome::packets).sum();
           long succeeded = runs.stream().mapToLong(Outcome::succeeded).sum();
           long connections = runs.stream().mapToLong(Outcome::connections).sum();
-          System.out.printf("%s: %d seeds, %d packets, %d requests succeeded, %d ends connected%n", model, runs.size(), packets, succeeded, connections);
-          assertThat(succeeded).as("requests that succeeded on " + model).isGreaterThan(10L * runs.size());
-          assertThat(connections).as("ends that connected on " + model).isGreaterThan(runs.size() / 2);
+          System.out.printf(
+              "%s: %d seeds, %d packets, %d requests succeeded, %d ends connected%n",
+              model, runs.size(), packets, succeeded, connections);
+          assertThat(succeeded)
+              .as("requests that succeeded on " + model)
+              .isGreaterThan(10L * runs.size());
+          assertThat(connections)
+              .as("ends that connected on " + model)
+              .isGreaterThan(runs.size() / 2);
         });
   }
 

@@ -37,8 +37,11 @@ final class Trace {
 
   void note(String who, String what, Object detail) {
     if (out != null) {
-      String text = detail instanceof MessageOrBuilder m ? ONE_LINE.printToString(m) : detail.toString();
-      out.accept("%14.6f ms  %-7s %s %s".formatted(clock.now() / 1e6, who, what, Ascii.truncate(text, MAX_DETAIL, "...")));
+      String text =
+          detail instanceof MessageOrBuilder m ? ONE_LINE.printToString(m) : detail.toString();
+      out.accept(
+          "%14.6f ms  %-7s %s %s"
+              .formatted(clock.now() / 1e6, who, what, Ascii.truncate(text, MAX_DETAIL, "...")));
     }
   }
 
@@ -47,7 +50,12 @@ final class Trace {
     return (outbound, bytes, start, length) -> {
       packets += outbound ? 1 : 0;
       if (out != null) {
-        note(adapter, outbound ? "->" : "<-", scenario.isIwarp() ? segment(ByteBuffer.wrap(bytes, start, length).slice()) : packet(bytes, start, length));
+        note(
+            adapter,
+            outbound ? "->" : "<-",
+            scenario.isIwarp()
+                ? segment(ByteBuffer.wrap(bytes, start, length).slice())
+                : packet(bytes, start, length));
       }
     };
   }
@@ -76,7 +84,10 @@ final class Trace {
     }
     if (packet.destQp() == 1) {
       try {
-        return CmMad.decode(Arrays.copyOfRange(bytes, packet.payloadOffset(), packet.payloadOffset() + packet.payloadLength())).message().toString();
+        return CmMad.decode(
+                Arrays.copyOfRange(
+                    bytes, packet.payloadOffset(), packet.payloadOffset() + packet.payloadLength()))
+            .summary();
       } catch (ProtocolException e) {
         return e.getMessage();
       }

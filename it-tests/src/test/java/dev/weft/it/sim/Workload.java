@@ -5,7 +5,9 @@ import dev.weft.api.v1.Access;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.SendWr;
+import dev.weft.api.v1.SendWr.Opcode;
 import dev.weft.api.v1.Sge;
+import dev.weft.it.sim.Request.Mistake;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
@@ -15,8 +17,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.IntFunction;
 
-import dev.weft.api.v1.SendWr.Opcode;
-import dev.weft.it.sim.Request.Mistake;
 /** Draws one QP's requests: every opcode and flag that its model and its type have. */
 final class Workload {
   static final int QKEY = 0x1234;
@@ -51,12 +51,24 @@ final class Workload {
     opcodes = new ArrayList<>(scenario.model.getOpcodesList());
     opcodes.addAll(List.of(Opcode.SEND, Opcode.RDMA_WRITE, Opcode.RDMA_WRITE, Opcode.RDMA_READ));
     if (qp.getType() != Qp.Type.RC) {
-      opcodes.retainAll(qp.getType() == Qp.Type.UD ? List.of(Opcode.SEND, Opcode.SEND_WITH_IMM) : List.of(Opcode.SEND, Opcode.SEND_WITH_IMM, Opcode.RDMA_WRITE, Opcode.RDMA_WRITE_WITH_IMM, Opcode.LOCAL_INV, Opcode.REG_MR));
+      opcodes.retainAll(
+          qp.getType() == Qp.Type.UD
+              ? List.of(Opcode.SEND, Opcode.SEND_WITH_IMM)
+              : List.of(
+                  Opcode.SEND,
+                  Opcode.SEND_WITH_IMM,
+                  Opcode.RDMA_WRITE,
+                  Opcode.RDMA_WRITE_WITH_IMM,
+                  Opcode.LOCAL_INV,
+                  Opcode.REG_MR));
     }
     bulkLeft = scenario.bulky && qp.getType() == Qp.Type.RC ? random.nextInt(5) : 0;
     window = remote.fresh(bulkLeft > 0 ? Host.MAX_BULK : 2 * scenario.maxSend, Host.PAGE);
     word = remote.fresh(Long.BYTES, Long.BYTES);
-    wordAfterAll = ByteBuffer.wrap(remote.memory.expected(List.of(word))).order(ByteOrder.LITTLE_ENDIAN).getLong();
+    wordAfterAll =
+        ByteBuffer.wrap(remote.memory.expected(List.of(word)))
+            .order(ByteOrder.LITTLE_ENDIAN)
+            .getLong();
   }
 
   /** An empty write, which lets an iWARP responder begin to send. */
@@ -76,9 +88,21 @@ final class Workload {
     switch (opcode) {
       case SEND, SEND_WITH_IMM -> carry(wr, length);
       case SEND_WITH_INV -> carry(wr, length).setInvalidateRkey(remote.register(1).getRkey());
-      case RDMA_WRITE, RDMA_WRITE_WITH_IMM -> at(carry(wr, length), qp.getType() == Qp.Type.RC && !scenario.oneIn(3) ? inWindow(length) : remote.fresh(length, alignment(length)));
-      case RDMA_READ -> at(wr.addAllSges(entries(length, readSges(), part -> local.fresh(part, alignment(length)))), inWindow(length));
-      case RDMA_READ_WITH_INV -> at(wr.addSges(Host.part(local.register(length + 1), 0, length + 1)), inWindow(length + 1));
+      case RDMA_WRITE, RDMA_WRITE_WITH_IMM ->
+          at(
+              carry(wr, length),
+              qp.getType() == Qp.Type.RC && !scenario.oneIn(3)
+                  ? inWindow(length)
+                  : remote.fresh(length, alignment(length)));
+      case RDMA_READ ->
+          at(
+              wr.addAllSges(
+                  entries(length, readSges(), part -> local.fresh(part, alignment(length)))),
+              inWindow(length));
+      case RDMA_READ_WITH_INV ->
+          at(
+              wr.addSges(Host.part(local.register(length + 1), 0, length + 1)),
+              inWindow(length + 1));
       case ATOMIC_CMP_AND_SWP, ATOMIC_FETCH_AND_ADD -> atomic(wr);
       default -> changeKey(wr);
     }
@@ -87,9 +111,11 @@ final class Workload {
 
   /** Draws a request that the peer must refuse. */
   Request mistaken() {
-    int length = scenario.bulky && qp.getType() == Qp.Type.RC ? bulkLength() : Math.max(1, length());
+    int length =
+        scenario.bulky && qp.getType() == Qp.Type.RC ? bulkLength() : Math.max(1, length());
     if (qp.getType() == Qp.Type.UD) {
-      return new Request(carry(begin(Opcode.SEND), length).setRemoteQkey(QKEY + 1).build(), Mistake.WRONG_KEY);
+      return new Request(
+          carry(begin(Opcode.SEND), length).setRemoteQkey(QKEY + 1).build(), Mistake.WRONG_KEY);
     }
     boolean reliable = qp.getType() == Qp.Type.RC;
     if (reliable && scenario.oneIn(4)) {
@@ -115,9 +141,15 @@ final class Workload {
   }
 
   private SendWr.Builder begin(Opcode opcode) {
-    SendWr.Builder wr = SendWr.newBuilder().setWrId(++lastId).setOpcode(opcode).setUnsignaled(scenario.oneIn(4)).setFence(scenario.oneIn(10));
+    SendWr.Builder wr =
+        SendWr.newBuilder()
+            .setWrId(++lastId)
+            .setOpcode(opcode)
+            .setUnsignaled(scenario.oneIn(4))
+            .setFence(scenario.oneIn(10));
     if (opcode == Opcode.SEND_WITH_IMM || opcode == Opcode.RDMA_WRITE_WITH_IMM) {
-      wr.setImmData(random.nextLong() >>> (Long.SIZE - Byte.SIZE * scenario.model.getImmDataBytes()));
+      wr.setImmData(
+          random.nextLong() >>> (Long.SIZE - Byte.SIZE * scenario.model.getImmDataBytes()));
     }
     return qp.getType() == Qp.Type.UD ? wr.setRemoteQkey(QKEY) : wr;
   }
@@ -135,7 +167,10 @@ final class Workload {
   }
 
   private int bulkLength() {
-    return scenario.oneOf(TID_SEGMENT, 2 * TID_SEGMENT, Host.PAGE * random.nextInt(TID_SEGMENT / Host.PAGE, Host.MAX_BULK / Host.PAGE + 1));
+    return scenario.oneOf(
+        TID_SEGMENT,
+        2 * TID_SEGMENT,
+        Host.PAGE * random.nextInt(TID_SEGMENT / Host.PAGE, Host.MAX_BULK / Host.PAGE + 1));
   }
 
   /** Only whole pages go by TID RDMA. */
@@ -158,7 +193,16 @@ final class Workload {
       return wr.setData(ByteString.copyFrom(scenario.bytes(length)));
     }
     int alignment = alignment(length);
-    return wr.setInline(inline).addAllSges(entries(length, 4, part -> Host.part(local.source, offsetIn(local.source.getLength(), part) / alignment * alignment, part)));
+    return wr.setInline(inline)
+        .addAllSges(
+            entries(
+                length,
+                4,
+                part ->
+                    Host.part(
+                        local.source,
+                        offsetIn(local.source.getLength(), part) / alignment * (long) alignment,
+                        part)));
   }
 
   /** Cuts a length into entries, of which some may be empty. */
@@ -166,7 +210,10 @@ final class Workload {
     List<Sge> sges = new ArrayList<>();
     int left = length;
     while (sges.size() < most && (left > 0 || scenario.oneIn(4))) {
-      int part = sges.size() == most - 1 || scenario.oneIn(2) ? left : random.nextInt(left + 1) / alignment(length) * alignment(length);
+      int part =
+          sges.size() == most - 1 || scenario.oneIn(2)
+              ? left
+              : random.nextInt(left + 1) / alignment(length) * alignment(length);
       sges.add(place.apply(part));
       left -= part;
     }
@@ -198,11 +245,15 @@ final class Workload {
   /** Registers a region again once it is seen to be free, or else invalidates a new one. */
   private void changeKey(SendWr.Builder wr) {
     Mr oldest = invalidated.peek();
-    if (oldest != null && wr.getOpcode() == Opcode.REG_MR && local.memory.stateOf(oldest.getRkey()) == Mr.State.FREE) {
+    if (oldest != null
+        && wr.getOpcode() == Opcode.REG_MR
+        && local.memory.stateOf(oldest.getRkey()) == Mr.State.FREE) {
       wr.setRkey(invalidated.remove().getRkey() ^ 1).addAccess(Access.Flag.LOCAL_WRITE);
     } else {
       invalidated.add(local.register(1));
-      wr.setOpcode(Opcode.LOCAL_INV).setInvalidateRkey(invalidated.getLast().getRkey()).setUnsignaled(false);
+      wr.setOpcode(Opcode.LOCAL_INV)
+          .setInvalidateRkey(invalidated.getLast().getRkey())
+          .setUnsignaled(false);
     }
   }
 
