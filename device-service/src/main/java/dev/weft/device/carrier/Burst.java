@@ -11,7 +11,9 @@ public final class Burst {
   private static final int PREFIX = Short.BYTES; // Each packet follows its length.
 
   private static final int LAST_START = CAPACITY - PREFIX - MAX_PACKET;
-  private static final int MAX_PACKETS = 2048;
+
+  /** Under a sender's window, so that it fills one burst while its peer empties another. */
+  private static final int MAX_PACKETS = 128;
 
   /** Takes one packet. The bytes are only lent. */
   @FunctionalInterface

@@ -54,7 +54,7 @@ record Transfer(String name, boolean reads, int size, long count) {
         end.rest()
             .post(
                 end.qp() + ":repeat",
-                "{'request': %s, 'count': %d, 'depth': 128, 'duration': '%ss'}",
+                "{'request': %s, 'count': %d, 'depth': 1024, 'duration': '%ss'}",
                 End.rdmaRequest(reads ? "RDMA_READ" : "RDMA_WRITE", local, remote),
                 Long.MAX_VALUE,
                 seconds);
