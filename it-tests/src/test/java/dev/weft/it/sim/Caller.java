@@ -10,6 +10,7 @@ import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Ending;
 import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.Reason;
+import dev.weft.device.worker.AdapterModel;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -40,7 +41,7 @@ final class Caller {
     this.port = port;
     requestData = ByteString.copyFrom(scenario.bytes(scenario.oneOf(0, 5, 56)));
     acceptData = ByteString.copyFrom(scenario.bytes(scenario.oneOf(0, 5, 100)));
-    pair.terms.mayFail |= scenario.reattaches;
+    pair.terms.mayFail |= !scenario.connectsSurely();
     manager.watch(this::onChange);
     if (scenario.oneIn(30)) {
       pair.terms.mayFail = true; // Nobody listens.
@@ -76,14 +77,9 @@ final class Caller {
       pair.terms.mayFail = true;
       request.getTimeoutBuilder().setNanos(scenario.random.nextInt(1, 5_000_000));
     }
-    if (manager.reaches(pair.active.host.entry)) {
-      perhapsEnd(
-          manager
-              .call()
-              .connect(
-                  pair.active.host.entry, pair.passive.host.entry.getIpAddress(), request.build()),
-          12);
-    }
+    manager
+        .connect(pair.active.host, pair.passive.host, request)
+        .ifPresent(record -> perhapsEnd(record, 12));
   }
 
   private void onChange(ConnectionRecord record) {
@@ -98,7 +94,8 @@ final class Caller {
     } else if (record.state() == Connection.State.ESTABLISHED && cameUp.add(record.name())) {
       ConnectionChecker.checkPeerData(record, active ? acceptData : requestData);
       clock.after(0, () -> pair.start(active ? pair.active : pair.passive));
-      perhapsEnd(record, 6);
+      perhapsEnd(record, 12);
+      (active ? pair.active : pair.passive).hangUp = () -> end(record);
     }
   }
 
@@ -153,7 +150,7 @@ final class Caller {
 
   /** The generic model takes every choice that MPA has. */
   private Mpa mpa() {
-    if (!scenario.isGenericIwarp()) {
+    if (!scenario.is(AdapterModel.IWARP)) {
       return Mpa.getDefaultInstance();
     }
     var mpa = Mpa.newBuilder().setCrc(scenario.oneIn(2)).setMarkers(scenario.oneIn(2));

@@ -29,6 +29,9 @@ final class End {
   final Workload workload;
   final boolean sharesReceives;
 
+  /** Ends its connection, if it has one. */
+  Runnable hangUp = () -> {};
+
   /** Where its datagrams go. */
   SendWr destination = SendWr.getDefaultInstance();
 

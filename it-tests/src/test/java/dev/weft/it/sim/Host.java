@@ -5,6 +5,7 @@ import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.Access;
 import dev.weft.api.v1.CreateMrRequest;
 import dev.weft.api.v1.CreateSrqRequest;
+import dev.weft.api.v1.DeleteMrRequest;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.Sge;
@@ -80,12 +81,14 @@ final class Host implements Clock.Actor, AutoCloseable {
   long receivesPosted;
 
   private final Scenario scenario;
+  private final Trace trace;
   private Mr open;
   private long used;
 
   Host(int uid, String id, Scenario scenario, Clock clock, Network network, Trace trace) {
     this.id = id;
     this.scenario = scenario;
+    this.trace = trace;
     entry = network.place(uid, id);
     shard = Shard.on(new EventLoop(clock::now), network);
     var commons =
@@ -133,6 +136,17 @@ final class Host implements Clock.Actor, AutoCloseable {
   /** Makes a region that is open to all, and full of noise. */
   Mr register(int length) {
     return register(length, ALL_RIGHTS);
+  }
+
+  void deregister(Mr mr) {
+    trace.note(id, "deletes", mr);
+    memory.freeze(mr.getAddress());
+    change(
+        DeleteMrRequest.newBuilder().setName(mr.getName()).build(),
+        () -> {
+          verbs.deleteMr(verbs.mrs().require(mr.getName()));
+          return true;
+        });
   }
 
   /** Returns bytes that nothing else has been given, after a gap that nothing may touch. */

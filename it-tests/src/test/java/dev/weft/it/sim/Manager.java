@@ -1,12 +1,12 @@
 package dev.weft.it.sim;
 
-import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceBatch;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.api.internal.v1.HostBatch;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.api.v1.CreateConnectionRequest;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.Reason;
@@ -15,12 +15,14 @@ import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.tid.Outbox;
 import dev.weft.device.offload.HostSession;
+import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Sender;
 import io.grpc.stub.StreamObserver;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -67,8 +69,17 @@ final class Manager implements Clock.Actor {
     return List.copyOf(manager.registry().records().all().values());
   }
 
-  boolean reaches(AdapterEntry adapter) {
-    return manager.demultiplexer().device(adapter.getUid()) != null;
+  /** Starts a connect, unless it is refused for want of a stream or of room in a table. */
+  Optional<ConnectionRecord> connect(Host from, Host to, CreateConnectionRequest.Builder request) {
+    try {
+      return Optional.of(call().connect(from.entry, to.entry.getIpAddress(), request.build()));
+    } catch (ApiException refusal) {
+      Broken.unless(
+          List.of("WORKER_ABSENT", "TID_TABLE_FULL").contains(refusal.reason()),
+          "a connect is refused: %s",
+          refusal.getMessage());
+      return Optional.empty();
+    }
   }
 
   /** Ends a connection as its user would. Only one that came up can be disconnected in order. */

@@ -72,9 +72,7 @@ final class Network implements Carrier {
         .setGuid(0x200 + uid)
         .setLid(scenario.isEthernet() ? 0 : uid)
         .addPkeys(PKEY);
-    if (scenario.isIwarp()) {
-      cutSegments(entry);
-    }
+    AdapterSettings.draw(scenario, entry);
     directory.apply(DirectoryUpdate.newBuilder().addAdapters(entry).build());
     return entry.build();
   }
@@ -117,23 +115,6 @@ final class Network implements Carrier {
   @Override
   public void send(long adapterUid, int port, Burst burst, Runnable done) {
     cables.get(adapterUid).execute(() -> carrier.send(adapterUid, port, burst, done));
-  }
-
-  /** An iWARP stream must carry the same bytes however it is cut into segments. */
-  private void cutSegments(AdapterEntry.Builder entry) {
-    if (scenario.oneIn(5)) {
-      adapterFault(entry).getPackBuilder();
-    }
-    if (scenario.oneIn(5)) {
-      adapterFault(entry).getSplitBuilder().setMaxSize(scenario.oneOf(300, 1_000));
-    }
-    if (scenario.oneIn(8)) {
-      adapterFault(entry).getShuffleBuilder().setWindow(scenario.oneOf(2, 5));
-    }
-  }
-
-  private Fault.Builder adapterFault(AdapterEntry.Builder entry) {
-    return entry.addFaultsBuilder().setSeed(scenario.random.nextLong());
   }
 
   private List<Impairment> drawFaults(long sender, double worst) {

@@ -84,19 +84,13 @@ final class Pair {
     ends().forEach(this::start);
   }
 
-  /** Has an end that can now send post its work, in a few batches, and perhaps meet with harm. */
+  /** Has an end that can now send post its work, in a few batches. */
   void start(End end) {
     if (terms.iwarp && end.equals(active) && end.takesSends()) {
       end.post(end.workload.opening());
     }
     for (int batches = scenario.random.nextInt(5); batches > 0; batches--) {
       clock.within(scenario.oneIn(3) ? 0 : scenario.spanNanos, () -> postBatch(end));
-    }
-    if (scenario.oneIn(12)) {
-      clock.within(scenario.spanNanos, scenario.oneIn(2) ? end::fail : end::destroy);
-    }
-    if (!terms.iwarp && scenario.oneIn(8)) {
-      clock.within(scenario.spanNanos, () -> pause(end));
     }
   }
 
@@ -149,6 +143,14 @@ final class Pair {
 
   private void postBatch(End end) {
     End peer = end.equals(active) ? passive : active;
+    if (scenario.oneIn(12)) {
+      End victim = scenario.oneOf(end, peer);
+      inFlight(
+          scenario.<Runnable>oneOf(victim::fail, victim::destroy, victim.hangUp, victim.hangUp));
+    }
+    if (!terms.iwarp && scenario.oneIn(12)) {
+      inFlight(() -> pause(end));
+    }
     for (int left = scenario.random.nextInt(1, 13); left > 0 && end.takesSends(); left--) {
       if (terms.iwarp && !peer.takesReceives()) {
         return; // A send that found no receive would be its user's mistake.
@@ -165,8 +167,16 @@ final class Pair {
       }
       if (end.takesSends()) {
         end.post(request);
+        if (request.mistake() == Request.Mistake.LOSES_ITS_REGION) {
+          inFlight(end.workload.takeDeregistration());
+        }
       }
     }
+  }
+
+  /** Runs an action while the work that is being posted is likely to be under way. */
+  private void inFlight(Runnable action) {
+    clock.within(scenario.oneOf(20, 200, 3_000) * Clock.MICRO, action);
   }
 
   /** Takes a QP through SQD, which must only delay its work. */

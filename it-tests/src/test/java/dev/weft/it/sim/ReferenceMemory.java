@@ -31,6 +31,19 @@ final class ReferenceMemory {
     areas.put(address, new Area(address, view, real, initial));
   }
 
+  /** Keeps the last contents of a region that is about to be deleted, to judge in its place. */
+  void freeze(long address) {
+    Area area = areas.get(address);
+    byte[] last = new byte[area.expected.length];
+    Broken.unless(area.real.load(0, last, 0, last.length), "a region is lost");
+    Loader frozen =
+        (offset, to, at, length) -> {
+          System.arraycopy(last, (int) offset, to, at, length);
+          return true;
+        };
+    areas.put(address, new Area(address, area.view, frozen, area.expected));
+  }
+
   /** The bytes that should be there. */
   byte[] expected(List<Sge> sges) {
     var all = new ByteArrayOutputStream();

@@ -15,6 +15,8 @@ record Request(SendWr wr, Mistake mistake) {
     WRONG_KEY(Completion.Status.REM_ACCESS_ERR),
     PAST_THE_REGION(Completion.Status.REM_ACCESS_ERR),
     NO_RIGHT(Completion.Status.REM_ACCESS_ERR),
+    /** The region at one end is deleted soon after the post, so it may yet succeed. */
+    LOSES_ITS_REGION(Completion.Status.REM_ACCESS_ERR),
     TOO_LONG(Completion.Status.REM_INV_REQ_ERR);
 
     final Completion.Status status;
@@ -24,8 +26,9 @@ record Request(SendWr wr, Mistake mistake) {
     }
   }
 
+  /** Says whether it can succeed. */
   boolean isSound() {
-    return mistake == Mistake.NONE;
+    return mistake == Mistake.NONE || mistake == Mistake.LOSES_ITS_REGION;
   }
 
   boolean isWrite() {

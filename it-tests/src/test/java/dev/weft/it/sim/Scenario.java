@@ -43,6 +43,9 @@ final class Scenario {
   /** The connection manager loses its stream to a worker, and opens another. */
   final boolean reattaches;
 
+  /** The TID tables are so small that they fill. */
+  final boolean fewTids;
+
   /** The room in each receive. */
   final int maxSend;
 
@@ -60,6 +63,7 @@ final class Scenario {
     }
     spanNanos = oneOf(200 * Clock.MICRO, 5 * Clock.MILLI, 200 * Clock.MILLI, 10 * Clock.SECOND);
     reattaches = oneIn(16);
+    fewTids = oneIn(12);
     maxSend = Math.min(oneOf(1, 3, 6) * mtu, 12_000);
   }
 
@@ -67,8 +71,13 @@ final class Scenario {
     return model.getTransport() == Model.Transport.IWARP;
   }
 
-  boolean isGenericIwarp() {
-    return model.equals(AdapterModel.IWARP.describe());
+  boolean is(AdapterModel kind) {
+    return model.getName().equals(kind.describe().getName());
+  }
+
+  /** Says whether nothing but a user can keep a connection from coming up, or from closing. */
+  boolean connectsSurely() {
+    return weather != Weather.HARSH && !reattaches && !fewTids;
   }
 
   boolean isOmniPath() {

@@ -36,7 +36,7 @@ final class SendChecker {
 
   void posted(Request request) {
     posted.add(request);
-    terms.mistaken |= !request.isSound();
+    terms.mistaken |= request.mistake() != Request.Mistake.NONE;
   }
 
   List<Request> succeeded() {
@@ -188,7 +188,11 @@ final class SendChecker {
           case WR_FLUSH_ERR -> true;
           case RETRY_EXC_ERR -> terms.isReliable();
           case RNR_RETRY_EXC_ERR -> terms.impatient;
-          default -> terms.iwarp ? !request.isSound() : status == request.mistake().status;
+          case LOC_PROT_ERR -> request.mistake() == Request.Mistake.LOSES_ITS_REGION;
+          default ->
+              terms.iwarp
+                  ? request.mistake() != Request.Mistake.NONE
+                  : status == request.mistake().status;
         };
     Broken.unless(
         fits && terms.excuseFailure(),

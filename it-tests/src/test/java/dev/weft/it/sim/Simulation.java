@@ -56,13 +56,18 @@ final class Simulation implements AutoCloseable {
   }
 
   private Outcome play() {
-    clock.run(Clock.SECOND);
-    for (int port = scenario.random.nextInt(1, scenario.bulky ? 3 : 5); port > 0; port--) {
-      addPair(port);
+    clock.run(Clock.SECOND / 2);
+    List<Runnable> starts = new ArrayList<>();
+    for (int port = scenario.random.nextInt(1, 5); port > 0; port--) {
+      starts.add(addPair(port));
     }
+    var crowd = new Crowd(scenario, clock, manager, hosts);
     if (scenario.oneIn(3)) {
-      new Crowd(scenario, clock, manager, hosts).gather();
+      crowd.listen();
+      starts.add(crowd::start);
     }
+    clock.run(Clock.SECOND / 2);
+    starts.forEach(Runnable::run);
     if (scenario.reattaches) {
       clock.within(
           scenario.spanNanos + 20 * Clock.MILLI,
@@ -78,6 +83,10 @@ final class Simulation implements AutoCloseable {
     boolean heard = scenario.weather != Scenario.Weather.HARSH && !scenario.reattaches;
     records.forEach(record -> ConnectionChecker.checkSettled(record, heard));
 
+    if (scenario.connectsSurely()) {
+      crowd.checkOutcomes();
+    }
+
     tearDown(records);
     for (Host host : hosts) {
       host.memory.checkAll(host.id);
@@ -92,7 +101,8 @@ final class Simulation implements AutoCloseable {
         records.stream().filter(ConnectionRecord::cameUp).count());
   }
 
-  private void addPair(int port) {
+  /** Makes two QPs, and returns what sets them going. */
+  private Runnable addPair(int port) {
     int from = scenario.random.nextInt(2);
     Qp.Type type =
         scenario.isIwarp()
@@ -103,11 +113,9 @@ final class Simulation implements AutoCloseable {
     ends.addAll(pair.ends());
     if (scenario.isIwarp() || (type != Qp.Type.UD && scenario.oneIn(2))) {
       var caller = new Caller(scenario, clock, manager, pair, port);
-      // By then its listener has reached the adapter.
-      clock.after(10 * Clock.MILLI, () -> clock.within(scenario.spanNanos / 2, caller::connect));
-    } else {
-      pair.wire();
+      return () -> clock.within(scenario.spanNanos / 2, caller::connect);
     }
+    return pair::wire;
   }
 
   private void tearDown(List<ConnectionRecord> records) {

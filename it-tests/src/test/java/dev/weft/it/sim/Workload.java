@@ -7,6 +7,7 @@ import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.SendWr;
 import dev.weft.api.v1.SendWr.Opcode;
 import dev.weft.api.v1.Sge;
+import dev.weft.device.worker.AdapterModel;
 import dev.weft.it.sim.Request.Mistake;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -38,6 +39,7 @@ final class Workload {
 
   private final List<Request> unfencedReads = new ArrayList<>();
   private final Deque<Mr> invalidated = new ArrayDeque<>();
+  private Runnable deregistration;
   private long wordAfterAll;
   private int bulkLeft;
   private long lastId;
@@ -109,7 +111,7 @@ final class Workload {
     return fenced(new Request(wr.build(), Mistake.NONE));
   }
 
-  /** Draws a request that the peer must refuse. */
+  /** Draws a request that is wrong in one way. */
   Request mistaken() {
     int length =
         scenario.bulky && qp.getType() == Qp.Type.RC ? bulkLength() : Math.max(1, length());
@@ -120,6 +122,9 @@ final class Workload {
     boolean reliable = qp.getType() == Qp.Type.RC;
     if (reliable && scenario.oneIn(4)) {
       return new Request(carry(begin(Opcode.SEND), scenario.maxSend + 1).build(), Mistake.TOO_LONG);
+    }
+    if (reliable && scenario.oneIn(2)) {
+      return doomed(length);
     }
     Mistake mistake = scenario.oneOf(Mistake.WRONG_KEY, Mistake.PAST_THE_REGION, Mistake.NO_RIGHT);
     SendWr.Builder wr =
@@ -134,10 +139,26 @@ final class Workload {
     return new Request(wr.build(), mistake);
   }
 
+  /** Returns what deletes the region that the last request is to lose. */
+  Runnable takeDeregistration() {
+    return deregistration;
+  }
+
   /** Draws a receive of the peer's, which has room for any sound message. */
   List<Sge> peerBuffer() {
     int room = scenario.maxSend + (qp.getType() == Qp.Type.UD ? ReceiveChecker.GRH_BYTES : 0);
     return entries(room, 4, part -> remote.fresh(part, 1));
+  }
+
+  private Request doomed(int length) {
+    Mr own = local.register(length);
+    Mr peers = remote.register(length);
+    deregistration =
+        scenario.oneIn(2) ? () -> local.deregister(own) : () -> remote.deregister(peers);
+    SendWr.Builder wr =
+        begin(scenario.oneOf(Opcode.RDMA_WRITE, Opcode.RDMA_READ))
+            .addSges(Host.part(own, 0, length));
+    return new Request(at(wr, Host.part(peers, 0, length)).build(), Mistake.LOSES_ITS_REGION);
   }
 
   private SendWr.Builder begin(Opcode opcode) {
@@ -183,7 +204,7 @@ final class Workload {
   }
 
   private int readSges() {
-    return scenario.isIwarp() && !scenario.isGenericIwarp() ? 1 : 4;
+    return scenario.isIwarp() && !scenario.is(AdapterModel.IWARP) ? 1 : 4;
   }
 
   private SendWr.Builder carry(SendWr.Builder wr, int length) {
