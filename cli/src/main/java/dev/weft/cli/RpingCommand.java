@@ -70,6 +70,18 @@ final class RpingCommand implements Callable<Integer> {
       description = "The adapter to use. Default: one that is made for this run.")
   String adapter = "";
 
+  @Option(
+      names = "--model",
+      paramLabel = "MODEL",
+      description = "The model to make on a real address, such as roce. Default: ${DEFAULT-VALUE}.")
+  String model = "iwarp";
+
+  @Option(
+      names = "-I",
+      paramLabel = "ADDRESS",
+      description = "With -c, this machine's address to ping from. Default: one that reaches -a.")
+  String source = "";
+
   @Option(names = "--no-crc", description = "On iWARP, does not ask for CRCs. The peer still may.")
   boolean noCrc;
 
@@ -83,7 +95,7 @@ final class RpingCommand implements Callable<Integer> {
     try (var client = weft.client();
         var session = new Session(client)) {
       var rping = new Rping(session, port, count, verbose, validate, noCrc);
-      var ends = new Ends(session, adapter, address);
+      var ends = new Ends(session, adapter, model, address, source);
       if (serves) {
         rping.serve(ends.server());
       } else {
@@ -103,7 +115,8 @@ final class RpingCommand implements Callable<Integer> {
   private void checkOptions() {
     check(serves != pings, "Give either -s or -c.");
     check(serves || !address.isEmpty(), "-c needs the server's address in -a.");
-    check(port >= 1 && port <= 65_535, "Invalid port " + port);
+    check(source.isEmpty() || (pings && adapter.isEmpty()), "-I goes with -c, and not with --adapter.");
+check(port >= 1 && port <= 65_535, "Invalid port " + port);
     check(count >= 0, "Invalid count " + count);
     check(
         size >= PingText.MIN_SIZE && size <= PingText.MAX_SIZE,

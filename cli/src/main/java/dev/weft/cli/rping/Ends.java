@@ -19,9 +19,11 @@ import java.net.SocketException;
  * Finds the adapters that the options mean, or makes one for this run.
  *
  * @param adapter the id that {@code --adapter} gave, or an empty string
+ * @param model the model to make on a real address
  * @param address what {@code -a} gave, or an empty string
+ * @param source what {@code -I} gave, or an empty string
  */
-public record Ends(Session session, String adapter, String address) {
+public record Ends(Session session, String adapter, String model, String address, String source) {
   public Adapter server() {
     if (adapter.isEmpty()) {
       return onHost(address.isEmpty() ? "127.0.0.1" : address);
@@ -45,14 +47,14 @@ public record Ends(Session session, String adapter, String address) {
             address
                 + " has meaning only inside a fabric. Give its adapter's id in -a, or give --adapter.");
       }
-      return onHost(sourceFor(InetAddresses.forString(address)));
+      return onHost(sourceFor(address, model));
     }
     Adapter peer = get(address);
     return make(
         CreateAdapterRequest.newBuilder()
             .setModel(peer.getModel())
             .setFabric(peer.getFabric())
-            .setHostAddress(peer.getHostAddress()));
+            .setHostAddress(peer.getHostAddress().isEmpty() ? source : sourceFor(peer.getHostAddress(), peer.getModel())));
   }
 
   public CreateConnectionRequest.Builder target() {
@@ -62,8 +64,19 @@ public record Ends(Session session, String adapter, String address) {
         : request.setPeer(address);
   }
 
+  /** A roce adapter has its address to itself, so on loopback its client takes the next one. */
+  private String sourceFor(String server, String ownModel) throws IOException {
+    if (!source.isEmpty()) {
+      return source;
+    }
+    InetAddress peer = InetAddresses.forString(server);
+    return ownModel.equals("roce") && peer.isLoopbackAddress()
+        ? InetAddresses.increment(peer).getHostAddress()
+        : kernelsSourceFor(peer);
+  }
+
   /** Connecting a UDP socket sends nothing, but makes the kernel choose a source address. */
-  private static String sourceFor(InetAddress peer) throws IOException {
+  private static String kernelsSourceFor(InetAddress peer) throws IOException {
     try (var probe = new DatagramSocket()) {
       probe.connect(new InetSocketAddress(peer, 1));
       return probe.getLocalAddress().getHostAddress();
@@ -76,7 +89,7 @@ public record Ends(Session session, String adapter, String address) {
   }
 
   private Adapter onHost(String hostAddress) {
-    return make(CreateAdapterRequest.newBuilder().setModel("iwarp").setHostAddress(hostAddress));
+    return make(CreateAdapterRequest.newBuilder().setModel(model).setHostAddress(hostAddress));
   }
 
   private Adapter make(CreateAdapterRequest.Builder request) {

@@ -1,5 +1,6 @@
 package dev.weft.device.capture;
 
+import dev.weft.device.roce.RoceEngine;
 import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.Verbs;
@@ -8,7 +9,10 @@ import dev.weft.wire.pcapng.Erf;
 /** Gives one kind of adapter's packets the headers under which Wireshark decodes them. */
 interface Tap {
   static Tap of(Verbs verbs, Engine engine, PacketSink sink) {
-    return engine instanceof IwarpEngine rnic
+    if (engine instanceof RoceEngine) {
+return new EthernetTap(engine.routes(), sink);
+}
+return engine instanceof IwarpEngine rnic
         ? new IwarpTap(rnic, verbs.qps().all(), sink)
         : new ErfTap(engine.routes(), Erf.INFINIBAND, sink);
   }

@@ -1,5 +1,6 @@
 package dev.weft.device.ib;
 
+import java.util.OptionalInt;
 import dev.weft.device.path.Route;
 import dev.weft.device.verbs.AddressVector;
 import dev.weft.wire.ib.Envelope;
@@ -24,6 +25,16 @@ public interface LinkLayer {
 
   /** Says whether a packet comes from the far end of a path. */
   boolean isFrom(Envelope envelope, AddressVector peer);
+
+  /** The number by which the connection manager knows a packet's sender. */
+  default int senderOf(Envelope envelope) {
+    return envelope.slid;
+  }
+
+  /** The address of a peer that the connection manager knows by this number. */
+  default AddressVector toPeer(int port, int peer) {
+    return new AddressVector(port, peer, OptionalInt.empty(), null);
+  }
 
   /** A port's P_Key table as it is now. */
   List<Integer> pkeys(int port);

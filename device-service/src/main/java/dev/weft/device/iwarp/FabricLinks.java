@@ -1,5 +1,6 @@
 package dev.weft.device.iwarp;
 
+import dev.weft.kit.resource.Ipv4;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.path.Outlet;
@@ -55,6 +56,10 @@ final class FabricLinks {
       return;
     }
     Ends ends = Segment.ends(bytes, start);
+    if (!Ipv4.isMadeUp(ends.peerAddress())) { // No segment, but a frame of another transport.
+      parts.meters().dropped(Drop.UNSUPPORTED);
+      return;
+    }
     int flags = Segment.flags(bytes, start);
     Route back = parts.routes().toAddress(parts.firstPort(), ends.peerAddress(), 0);
     if (flags == Link.SYN

@@ -1,5 +1,6 @@
 package dev.weft.device.iwarp;
 
+import dev.weft.wire.ethernet.Ipv4Frame;
 import dev.weft.device.carrier.Burst;
 import dev.weft.wire.bytes.Bytes;
 import java.util.Arrays;
@@ -61,7 +62,7 @@ final class Segment {
   static byte[] withFcs(byte[] segment) {
     byte[] frame = Arrays.copyOf(segment, segment.length + FCS_LENGTH);
     frame[16] |= (byte) HAS_FCS;
-    Bytes.put32Le(frame, segment.length, fcs(frame, 0, segment.length));
+    Bytes.put32Le(frame, segment.length, Ipv4Frame.fcs(frame, 0, segment.length));
     return frame;
   }
 
@@ -71,13 +72,7 @@ final class Segment {
       return length;
     }
     int covered = length - FCS_LENGTH;
-    return fcs(bytes, start, covered) == Bytes.get32Le(bytes, start + covered) ? covered : -1;
-  }
-
-  private static int fcs(byte[] bytes, int start, int length) {
-    var crc = new CRC32();
-    crc.update(bytes, start, length);
-    return (int) crc.getValue();
+    return Ipv4Frame.fcs(bytes, start, covered) == Bytes.get32Le(bytes, start + covered) ? covered : -1;
   }
 
   /** Returns its ends as its receiver sees them. */

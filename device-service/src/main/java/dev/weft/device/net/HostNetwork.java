@@ -1,5 +1,7 @@
 package dev.weft.device.net;
 
+import dev.weft.wire.ib.RoceFraming;
+import dev.weft.device.loop.Poller;
 import com.google.common.net.InetAddresses;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.weft.kit.error.ApiException;
@@ -83,6 +85,31 @@ public final class HostNetwork {
     }
   }
 
+  /** Refuses an address at which another socket has RoCEv2's port. */
+  public void checkRoceIsFree(int address) {
+    Poller.close(bindRoce(address));
+    release();
+  }
+
+  /** Takes a descriptor and binds RoCEv2's port, or refuses. */
+  public DatagramChannel bindRoce(int address) {
+    String action = "bind UDP " + Ipv4.format(address) + ":" + RoceFraming.UDP_PORT;
+    checkAllowed(address);
+    reserve(action);
+    DatagramChannel socket = null;
+    try {
+      socket = DatagramChannel.open(StandardProtocolFamily.INET);
+      return socket.bind(socketAddress(address, RoceFraming.UDP_PORT));
+    } catch (IOException e) {
+      if (socket != null) {
+        Poller.close(socket);
+      }
+      release();
+      ApiException refusal = SocketErrors.explain(action, e);
+      throw refusal.reason().equals("PORT_IN_USE") ? roceIsTaken(action) : refusal;
+    }
+  }
+
   public int maxSockets() {
     return maxSockets;
   }
@@ -102,6 +129,14 @@ public final class HostNetwork {
 
   public void release() {
     descriptors.release();
+  }
+
+  private static ApiException roceIsTaken(String action) {
+    return ApiException.alreadyExists(
+            "ADDRESS_IN_USE",
+            "Cannot %s: another roce adapter or program has it (EADDRINUSE). RoCEv2's port is fixed, so give each adapter an address of its own, such as 127.0.0.2."
+                .formatted(action))
+        .withErrno("EADDRINUSE");
   }
 
   private static boolean within(List<Cidr> networks, int address) {

@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
  *
  * @param crossed how many of the path's ports they came to
  * @param damagedAt the index of the port that first received them damaged, or 0
- * @param copiedAt for duplicates and multicast copies, the index of the port that they began at
+ * @param copiedAt for packets that no adapter sent, such as copies, the index of their first port
  */
 record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt, int copiedAt) {
   /** The {@link #copiedAt} of packets that are no copies. */
@@ -26,7 +26,8 @@ record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt,
 
   /** The fate of packets that no fault picks. */
   static Fate plain(PathFinder.Found found) {
-    return new Fate(found, found.path().getPortIdsCount(), found.path().getLoss(), 0, ORIGINAL);
+    Path path = found.path();
+    return new Fate(found, path.getPortIdsCount(), path.getLoss(), 0, path.getFromHost() ? 0 : ORIGINAL);
   }
 
   static Fate foreignPkey(PathFinder.Found found) {

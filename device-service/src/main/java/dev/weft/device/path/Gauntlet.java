@@ -170,9 +170,9 @@ final class Gauntlet {
       out.add(packet.bytes.length, packet.octets);
     }
     if (branch == null) {
-      transmitter.carry(peerAdapterUid, peerPort, out);
+      transmitter.carry(route, peerAdapterUid, peerPort, out);
     } else {
-      transmitter.carry(branch.getPeerAdapterUid(), branch.getPeerPort(), out);
+      transmitter.carry(route, branch.getPeerAdapterUid(), branch.getPeerPort(), out);
     }
     advance();
   }

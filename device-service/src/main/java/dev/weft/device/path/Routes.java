@@ -28,7 +28,9 @@ public final class Routes {
   /** Adds the link layer's check sequence to a packet, if its transport has not. */
   UnaryOperator<byte[]> framing = UnaryOperator.identity();
 
-  private final long adapterUid;
+  Burst.@Nullable PacketReceiver exit;
+
+private final long adapterUid;
   private final long fabricUid;
   private final boolean onHost;
   private final Map<GetPathRequest, Route> routes = new HashMap<>();
@@ -48,7 +50,17 @@ public final class Routes {
   /** Makes these the routes of streams, whose lost segments come again. */
   public void carryStreams(UnaryOperator<byte[]> addCheckSequence) {
     resendsLosses = true;
+    carryFrames(addCheckSequence);
+  }
+
+  /** Has a packet given its check sequence before a fault flips one of its bits. */
+  public void carryFrames(UnaryOperator<byte[]> addCheckSequence) {
     framing = addCheckSequence;
+  }
+
+  /** Gives a real socket the packets that come to the end of {@link #toHost}. */
+  public void leaveBy(Burst.PacketReceiver socket) {
+    exit = socket;
   }
 
   /** Makes a second set of the adapter's routes, on which a lost packet stays lost. */
@@ -66,6 +78,11 @@ public final class Routes {
   /** The one route of real sockets, wherever they lead: the port's own cable. */
   public Route toHost(int port) {
     return route(port, GetPathRequest.newBuilder().setHost(true));
+  }
+
+  /** The same cable the other way, for the packets that a real socket has received. */
+  public Route fromHost(int port) {
+    return route(port, GetPathRequest.newBuilder().setFromHost(true));
   }
 
   public Route toLid(int port, int lid, int partition) {

@@ -65,9 +65,15 @@ public final class Transmitter {
     return tallies.computeIfAbsent(fate, _ -> new Fate.Tally());
   }
 
-  /** Hands a burst that has been counted to the carrier. */
-  void carry(long adapterUid, int port, Burst burst) {
-    carrier.send(adapterUid, port, burst, () -> loop.execute(() -> reuse(burst)));
+  /** Hands a burst that has been counted to the carrier, or to its adapter's socket. */
+  void carry(Route route, long adapterUid, int port, Burst burst) {
+    Burst.PacketReceiver exit = route.owner.exit;
+    if (exit != null && route.request.getHost()) {
+      burst.deliver(port, exit);
+      loop.execute(() -> reuse(burst));
+    } else {
+      carrier.send(adapterUid, port, burst, () -> loop.execute(() -> reuse(burst)));
+    }
   }
 
   private void schedulePump() {
@@ -142,8 +148,10 @@ public final class Transmitter {
       return;
     }
     Burst burst = free.remove();
-    route.owner.meters.sent(burst.packets(), burst.octets());
+    if (!route.request.getFromHost()) {
+route.owner.meters.sent(burst.packets(), burst.octets());
     route.owner.tapSent(burst);
+}
     if (route.gauntlet != null && route.gauntlet.take(burst)) {
       loop.execute(() -> reuse(burst));
       return;
@@ -153,7 +161,7 @@ public final class Transmitter {
     tally.packets += burst.packets();
     tally.octets += burst.octets();
     if (route.delivers()) {
-      carry(route.path().getPeerAdapterUid(), route.path().getPeerPort(), burst);
+      carry(route, route.path().getPeerAdapterUid(), route.path().getPeerPort(), burst);
     } else {
       route.owner.meters.dropped(fate.drop(), burst.packets());
       loop.execute(() -> reuse(burst));

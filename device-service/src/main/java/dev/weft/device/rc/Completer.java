@@ -97,7 +97,7 @@ final class Completer {
     int mtu = qp.attributes().getPathMtu();
     int offset = (int) (window.unacked - read.start()) * mtu;
     int length = Math.min(mtu, read.length() - offset);
-    boolean last = window.unacked + 1 == read.end();
+    boolean last = window.unacked + 1 == window.endOfPiece(read, window.unacked);
     if (!read.isRead() || packet.payloadLength() != length || packet.opcode().isLast() != last) {
       fail(Status.BAD_RESP_ERR, "the peer's read response does not match it; compare the pathMtus");
       return;
@@ -140,7 +140,7 @@ final class Completer {
     window.retries = 0;
     rnrRetries = 0;
     rewoundSinceProgress = false;
-    window.size = SendWindow.PACKETS;
+    window.widen();
     window.restartTimer(now);
   }
 

@@ -35,7 +35,7 @@ public final class RcTransport implements ConnectedTransport {
 
   @Override
   public void startSending() {
-    var window = new SendWindow(qp);
+    var window = new SendWindow(qp, profile);
     var completer = new Completer(qp, window, profile.psn(), migrate);
     sending = new Sending(window, new Requester(qp, window), completer);
   }

@@ -97,11 +97,17 @@ final class Requester {
   /** A read takes one PSN for each packet of its response, and asks only for what is missing. */
   private void sendFetch(WorkRequest request, PacketWriter out) {
     int destQp = qp.attributes().getDestQpn();
+    long end = window.endOfPiece(request, window.next);
     if (request.isRead()) {
-      int offset = (int) (window.next - request.start()) * qp.attributes().getPathMtu();
+      int mtu = qp.attributes().getPathMtu();
+      int offset = (int) (window.next - request.start()) * mtu;
+      int length = (int) Math.min((end - window.next) * mtu, request.length() - offset);
+      if (offset > 0 && window.next == window.high) {
+        window.credits.begin(false); // To the responder, each piece is a message.
+      }
       out.begin(Opcode.READ_REQUEST, 0, destQp, window.next, true)
-          .reth(request.remoteAddress() + offset, request.rkey(), request.length() - offset);
-    } else if (request.isCompareSwap()) {
+          .reth(request.remoteAddress() + offset, request.rkey(), length);
+} else if (request.isCompareSwap()) {
       out.begin(Opcode.COMPARE_SWAP, 0, destQp, window.next, true)
           .atomicEth(request.remoteAddress(), request.rkey(), request.swap(), request.compareAdd());
     } else {
@@ -109,7 +115,7 @@ final class Requester {
           .atomicEth(request.remoteAddress(), request.rkey(), request.compareAdd(), 0);
     }
     out.finish();
-    window.next = request.end();
-    window.solicited = window.next;
+    window.next = end;
+window.solicited = window.next;
   }
 }

@@ -1,5 +1,6 @@
 package dev.weft.device.rc;
 
+import dev.weft.device.packet.Profile;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * PSNs are counted without wrapping here; only the wire cuts them.
  */
 final class SendWindow {
-  static final int PACKETS = 256;
+  
 
   final RetryTimer timer = new RetryTimer();
   final Credits credits = new Credits();
@@ -30,7 +31,7 @@ final class SendWindow {
   @Nullable WorkRequest cursor;
 
   /** How many PSNs may be unanswered: 0 during an RNR wait, and 1 after a timeout. */
-  int size = PACKETS;
+  int size;
 
   /** The reads and atomics in flight. */
   int fetches;
@@ -39,17 +40,33 @@ final class SendWindow {
   int retries;
 
   private final QueuePair qp;
+private final Profile profile;
 
-  SendWindow(QueuePair qp) {
-    this.qp = qp;
+  SendWindow(QueuePair qp, Profile profile) {
+this.qp = qp;
+this.profile = profile;
+widen();
     unacked = qp.attributes().getSqPsn();
     next = unacked;
     high = unacked;
     solicited = unacked;
   }
 
+  /** The pieces of a read go one at a time, so that it takes one of the responder's resources. */
   boolean isOpen() {
-    return next - unacked < size;
+    return next - unacked < size
+        && (next == unacked || cursor == null || !cursor.isRead() || next == cursor.start());
+  }
+
+  void widen() {
+    size = profile.window();
+  }
+
+  /** One past the last PSN of the piece of a read that has this PSN. */
+  long endOfPiece(WorkRequest read, long psn) {
+    long piece = profile.packetsPerRead();
+    long index = psn - read.start();
+    return Math.min(read.end(), index < piece ? read.start() + piece : psn - index % piece + piece);
   }
 
   /** Sends again from the oldest unanswered PSN. The timer waits until those packets have gone. */

@@ -164,7 +164,7 @@ final class UdpPort {
       LOG.debug("{} could not receive", parts.entry().getName(), e);
       return false;
     }
-    return !out.hasRoom() && out.packets() < READS_PER_TURN;
+    return !out.hasRoom();
   }
 
   private @Nullable Drop screen(InetSocketAddress from, int datagram) {

@@ -58,6 +58,11 @@ public final class Datagrams {
     }
     int groups = verbs.limits().getMaxMcastGrp();
     int qps = verbs.limits().getMaxMcastQpAttach();
+    if (groups == 0) {
+      throw Errors.invalid(
+          "NO_MULTICAST",
+          verbs.model().getName() + " has no multicast. Send to each peer, or use the model ib.");
+    }
     if (attachedTo(group).size() >= qps
         || (attachedTo(group).isEmpty() && qpsByGroup.size() >= groups)) {
       throw Errors.full(

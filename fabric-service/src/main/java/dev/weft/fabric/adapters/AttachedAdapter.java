@@ -1,5 +1,6 @@
 package dev.weft.fabric.adapters;
 
+import dev.weft.wire.ib.Pkey;
 import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.BOOLEAN;
 import static dev.weft.kit.store.Table.Type.INT;
@@ -168,7 +169,7 @@ public final class AttachedAdapter {
           .setGuid(topology.portGuid(port))
           .setActive(epoch.state(port) == Port.State.ACTIVE)
           .setLid(site.fabric.shownLid(topology, port))
-          .addAllPkeys(ethernet ? List.of() : PartitionSet.of(epoch).table(topology, port));
+          .addAllPkeys(ethernet ? List.of(Pkey.DEFAULT | Pkey.FULL) : PartitionSet.of(epoch).table(topology, port));
     }
     return entry.build();
   }

@@ -68,11 +68,11 @@ final class Session {
                 .setUseQuery(UseQuery.newBuilder().setNumber(number).setAdapterUid(adapterUid)));
   }
 
-  Question queryAddress(int address) {
+  Question queryAddress(int address, boolean roce) {
     return ask(
         number ->
             FabricMessage.newBuilder()
-                .setAddressQuery(AddressQuery.newBuilder().setNumber(number).setAddress(address)));
+                .setAddressQuery(AddressQuery.newBuilder().setNumber(number).setAddress(address).setRoce(roce)));
   }
 
   void answered(long number, WorkerMessage answer) {

@@ -137,10 +137,10 @@ public final class Workers implements AutoCloseable {
   }
 
   /** Refuses a host address that a worker may not or cannot bind to. Do not hold the ledger. */
-  public void checkHostAddress(KnownWorker worker, int address) {
+  public void checkHostAddress(KnownWorker worker, int address, boolean roce) {
     AddressAnswer answer =
         Optional.ofNullable(worker.session)
-            .flatMap(session -> session.queryAddress(address).await())
+            .flatMap(session -> session.queryAddress(address, roce).await())
             .orElseThrow(
                 () ->
                     ApiException.unavailable(

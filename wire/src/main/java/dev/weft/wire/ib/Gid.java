@@ -17,6 +17,11 @@ public record Gid(long prefix, long guid) {
     return new Gid(LINK_LOCAL_PREFIX, portGuid);
   }
 
+  /** The GID of a RoCEv2 port: {@code ::ffff:a.b.c.d}. */
+  public static Gid ofIpv4(int address) {
+    return new Gid(0, 0xFFFFL << 32 | Integer.toUnsignedLong(address));
+  }
+
   /**
    * Reads IPv6's notation.
    *
@@ -25,7 +30,7 @@ public record Gid(long prefix, long guid) {
   public static Gid parse(String text) {
     byte[] bytes = Inet6Address.ofLiteral(text).getAddress();
     return bytes.length == Integer.BYTES // The JDK unwraps an IPv4-mapped address.
-        ? new Gid(0, 0xFFFFL << 32 | Integer.toUnsignedLong(Bytes.get32(bytes, 0)))
+        ? ofIpv4(Bytes.get32(bytes, 0))
         : ZERO.orThatAt(bytes, 0);
   }
 
@@ -43,6 +48,20 @@ public record Gid(long prefix, long guid) {
     long high = Bytes.get64(bytes, at);
     long low = Bytes.get64(bytes, at + Long.BYTES);
     return high == prefix && low == guid ? this : new Gid(high, low);
+  }
+
+  /** Like {@link #orThatAt}, for an IPv4 address. */
+  public Gid orThatOfIpv4(int address) {
+    return isIpv4() && ipv4() == address ? this : ofIpv4(address);
+  }
+
+  public boolean isIpv4() {
+    return prefix == 0 && guid >>> 32 == 0xFFFF;
+  }
+
+  /** The address in a GID that {@link #isIpv4}. */
+  public int ipv4() {
+    return (int) guid;
   }
 
   public void put(byte[] bytes, int at) {

@@ -57,6 +57,11 @@ public final class RoceFraming implements Framing {
     return length >= MIN_DATAGRAM && length <= MAX_DATAGRAM && length % 4 == 0;
   }
 
+  /** Says whether a frame that was sealed has come through with its headers unharmed. */
+  public static boolean isIntact(byte[] bytes, int start, int length) {
+    return Ipv4Frame.holds(bytes, start, PROTOCOL_UDP) && !Ipv4Frame.failsFcs(bytes, start, length);
+  }
+
   @Override
   public int headerLength(Envelope envelope) {
     return BTH;

@@ -1,5 +1,6 @@
 package dev.weft.wire.pcapng;
 
+import dev.weft.wire.ethernet.Ipv4Frame;
 import dev.weft.wire.bytes.Bytes;
 import dev.weft.wire.ethernet.Mac;
 import java.util.Arrays;
@@ -9,12 +10,8 @@ public record TcpHeaders(int source, int sourcePort, int destination, int destin
   /** Where the payload starts. */
   public static final int LENGTH = 54;
 
-  /** A shorter frame is padded. */
-  private static final int MIN_FRAME = 60;
-
-  private static final int IP = 14;
-  private static final int TCP = 34;
-  private static final int PROTOCOL_TCP = 6;
+  private static final int TCP = Ipv4Frame.PAYLOAD;
+ private static final int PROTOCOL_TCP = 6;
   private static final int SYN = 0x02;
   private static final int LARGEST_WINDOW_SCALE = 0x0103_030E;
 
@@ -28,17 +25,9 @@ public record TcpHeaders(int source, int sourcePort, int destination, int destin
   public int put(byte[] frame, int flags, int sequence, int ack, int payloadLength) {
     int options = (flags & SYN) == 0 ? 0 : 4;
     int end = LENGTH + options + payloadLength;
-    putMac(frame, 0, destination);
-    putMac(frame, 6, source);
-    Bytes.put16(frame, 12, 0x0800);
-    // As with segmentation offload, 0 stands for a length that does not fit.
-    Bytes.put32(frame, IP, 0x4500_0000 | (end - IP > 0xFFFF ? 0 : end - IP));
-    Bytes.put32(frame, IP + 4, 0x4000); // Do not fragment.
-    Bytes.put32(frame, IP + 8, (64 << 24) | (PROTOCOL_TCP << 16));
-    Bytes.put32(frame, IP + 12, source);
-    Bytes.put32(frame, IP + 16, destination);
-    Bytes.put16(frame, IP + 10, checksum(frame, IP, TCP, 0));
-    Bytes.put16(frame, TCP, sourcePort);
+    int padded = Ipv4Frame.put(frame, 0, source, destination, PROTOCOL_TCP, end - TCP);
+Ipv4Frame.sum(frame, 0);
+Bytes.put16(frame, TCP, sourcePort);
     Bytes.put16(frame, TCP + 2, destinationPort);
     Bytes.put32(frame, TCP + 4, sequence);
     Bytes.put32(frame, TCP + 8, ack);
@@ -47,28 +36,9 @@ public record TcpHeaders(int source, int sourcePort, int destination, int destin
     if (options > 0) {
       Bytes.put32(frame, LENGTH, LARGEST_WINDOW_SCALE);
     }
-    Bytes.put16(frame, TCP + 16, checksum(frame, IP + 12, end, PROTOCOL_TCP + end - TCP));
-    int padded = Math.max(end, MIN_FRAME);
-    Arrays.fill(frame, end, padded, (byte) 0);
+    Bytes.put16(frame, TCP + 16, Ipv4Frame.checksum(frame, Ipv4Frame.SOURCE, end, PROTOCOL_TCP + end - TCP));
+    
     return padded;
   }
 
-  private static void putMac(byte[] frame, int at, int address) {
-    long mac = Mac.ofIp(address);
-    Bytes.put16(frame, at, (int) (mac >>> 32));
-    Bytes.put32(frame, at + 2, (int) mac);
-  }
-
-  private static int checksum(byte[] bytes, int from, int to, int seed) {
-    long sum = seed;
-    int at = from;
-    for (; at + 1 < to; at += 2) {
-      sum += Bytes.get16(bytes, at);
-    }
-    sum += at < to ? (bytes[at] & 0xFF) << 8 : 0;
-    while (sum > 0xFFFF) {
-      sum = (sum & 0xFFFF) + (sum >>> 16);
-    }
-    return (int) ~sum;
-  }
 }
