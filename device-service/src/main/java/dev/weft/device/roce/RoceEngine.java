@@ -17,14 +17,20 @@ import dev.weft.wire.ethernet.Ipv4Frame;
 /** A channel adapter on Ethernet. */
 public final class RoceEngine extends IbEngine {
   private final IpLinkLayer link;
+private final int maxMtu;
 
   public RoceEngine(AdapterParts parts) {
     this(parts, new IpLinkLayer(parts));
   }
 
   private RoceEngine(AdapterParts parts, IpLinkLayer link) {
-    super(parts, link, link.socket == null ? Profile.STANDARD : link.socket.profile());
-    this.link = link;
+    this(parts, link, link.socket == null ? Profile.STANDARD : link.socket.profile());
+}
+
+private RoceEngine(AdapterParts parts, IpLinkLayer link, Profile profile) {
+super(parts, link, profile);
+this.link = link;
+maxMtu = profile.maxMtu();
     parts.routes().carryFrames(Ipv4Frame::withFcs);
   }
 
@@ -46,7 +52,6 @@ public final class RoceEngine extends IbEngine {
     }
   }
 
-  @Override
   public void close() {
     if (link.socket != null) {
       link.socket.close();
@@ -77,7 +82,7 @@ public final class RoceEngine extends IbEngine {
             this,
             ActEstablish.newBuilder()
                 .setDlid(peer)
-                .setMtu(maxMtu())
+                .setMtu(maxMtu)
                 .setRateMbps(route.path().getRateMbps()));
       }
     };

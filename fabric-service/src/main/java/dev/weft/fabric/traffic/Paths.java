@@ -57,9 +57,9 @@ public final class Paths {
             .orElse(fabric.addressing().inTables(request.getLid()));
 
     boolean multicast = lid >= LrhFraming.FIRST_MULTICAST_LID;
-    Walk walk =
-        request.getHost()
-            ? overOwnCable(epoch.active(), source)
+    boolean onHost = request.getHost() || request.getFromHost();
+Walk walk =
+        onHost ? overOwnCable(epoch.active(), source, request.getFromHost())
             : epoch.walk(source, multicast ? 0 : lid);
     var path =
         Path.newBuilder()
@@ -71,14 +71,16 @@ public final class Paths {
             .setRateMbps(slowestMbps(epoch.active(), source, walk));
     int key = request.getPkey() == 0 ? Pkey.DEFAULT : Pkey.key(request.getPkey());
     var obstacles = new Obstacles(fabric, epoch, source, path);
-    if (!ethernet) {
-      placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
+    if (ethernet) {
+path.setPkey(Pkey.DEFAULT | Pkey.FULL);
+} else {
+placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
     }
     if (multicast) {
       path.setMulticast(true)
           .addAllBranches(new Branches(adapters, fabric, epoch, source, key).to(lid));
-    } else if (request.getHost()) {
-      path.setPeerAdapterUid(sender.uid());
+    } else if (onHost) {
+path.setPeerAdapterUid(sender.uid()).setPeerPort(request.getPort()).setFromHost(request.getFromHost());
     } else if (walk.result() == Route.Result.DELIVERED) {
       int port = topology.portOfLid(lid);
       path.setPeerPort(topology.onSwitch(port) ? 0 : topology.number(port));
@@ -99,10 +101,12 @@ public final class Paths {
     };
   }
 
-  private static Walk overOwnCable(Topology active, int port) {
-    return active.isCabled(port)
-        ? new Walk(Route.Result.DELIVERED, List.of(port, active.peer(port)))
-        : new Walk(Route.Result.LINK_DOWN, List.of(port));
+  private static Walk overOwnCable(Topology active, int port, boolean inwards) {
+    if (!active.isCabled(port)) {
+      return new Walk(Route.Result.LINK_DOWN, inwards ? List.of() : List.of(port));
+    }
+    List<Integer> ends = List.of(port, active.peer(port));
+    return new Walk(Route.Result.DELIVERED, inwards ? ends.reversed() : ends);
   }
 
   private static void placeInPartition(
