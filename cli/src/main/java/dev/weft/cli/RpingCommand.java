@@ -115,8 +115,10 @@ final class RpingCommand implements Callable<Integer> {
   private void checkOptions() {
     check(serves != pings, "Give either -s or -c.");
     check(serves || !address.isEmpty(), "-c needs the server's address in -a.");
-    check(source.isEmpty() || (pings && adapter.isEmpty()), "-I goes with -c, and not with --adapter.");
-check(port >= 1 && port <= 65_535, "Invalid port " + port);
+    check(
+        source.isEmpty() || (pings && adapter.isEmpty()),
+        "-I goes with -c, and not with --adapter.");
+    check(port >= 1 && port <= 65_535, "Invalid port " + port);
     check(count >= 0, "Invalid count " + count);
     check(
         size >= PingText.MIN_SIZE && size <= PingText.MAX_SIZE,

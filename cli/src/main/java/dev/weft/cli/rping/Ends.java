@@ -54,7 +54,10 @@ public record Ends(Session session, String adapter, String model, String address
         CreateAdapterRequest.newBuilder()
             .setModel(peer.getModel())
             .setFabric(peer.getFabric())
-            .setHostAddress(peer.getHostAddress().isEmpty() ? source : sourceFor(peer.getHostAddress(), peer.getModel())));
+            .setHostAddress(
+                peer.getHostAddress().isEmpty()
+                    ? source
+                    : sourceFor(peer.getHostAddress(), peer.getModel())));
   }
 
   public CreateConnectionRequest.Builder target() {

@@ -1,8 +1,8 @@
 package dev.weft.device.capture;
 
-import dev.weft.device.roce.RoceEngine;
 import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.offload.Engine;
+import dev.weft.device.roce.RoceEngine;
 import dev.weft.device.verbs.Verbs;
 import dev.weft.wire.pcapng.Erf;
 
@@ -10,9 +10,9 @@ import dev.weft.wire.pcapng.Erf;
 interface Tap {
   static Tap of(Verbs verbs, Engine engine, PacketSink sink) {
     if (engine instanceof RoceEngine) {
-return new EthernetTap(engine.routes(), sink);
-}
-return engine instanceof IwarpEngine rnic
+      return new EthernetTap(engine.routes(), sink);
+    }
+    return engine instanceof IwarpEngine rnic
         ? new IwarpTap(rnic, verbs.qps().all(), sink)
         : new ErfTap(engine.routes(), Erf.INFINIBAND, sink);
   }

@@ -1,11 +1,11 @@
 package dev.weft.device.ib;
 
-import java.util.OptionalInt;
 import dev.weft.device.path.Route;
 import dev.weft.device.verbs.AddressVector;
 import dev.weft.wire.ib.Envelope;
 import dev.weft.wire.ib.Framing;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** All that the transport needs to know of the link under it: its headers and its addresses. */
 public interface LinkLayer {

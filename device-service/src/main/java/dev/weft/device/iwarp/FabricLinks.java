@@ -1,10 +1,10 @@
 package dev.weft.device.iwarp;
 
-import dev.weft.kit.resource.Ipv4;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
+import dev.weft.wire.ib.RoceFraming;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
@@ -56,7 +56,7 @@ final class FabricLinks {
       return;
     }
     Ends ends = Segment.ends(bytes, start);
-    if (!Ipv4.isMadeUp(ends.peerAddress())) { // No segment, but a frame of another transport.
+    if (length > RoceFraming.BTH && RoceFraming.isIntact(bytes, start, length)) {
       parts.meters().dropped(Drop.UNSUPPORTED);
       return;
     }

@@ -1,10 +1,9 @@
 package dev.weft.device.iwarp;
 
-import dev.weft.wire.ethernet.Ipv4Frame;
 import dev.weft.device.carrier.Burst;
 import dev.weft.wire.bytes.Bytes;
+import dev.weft.wire.ethernet.Ipv4Frame;
 import java.util.Arrays;
-import java.util.zip.CRC32;
 
 /**
  * A numbered piece of a stream, as carriers move it. It keeps the fields of IP and TCP that matter
@@ -72,7 +71,9 @@ final class Segment {
       return length;
     }
     int covered = length - FCS_LENGTH;
-    return Ipv4Frame.fcs(bytes, start, covered) == Bytes.get32Le(bytes, start + covered) ? covered : -1;
+    return Ipv4Frame.fcs(bytes, start, covered) == Bytes.get32Le(bytes, start + covered)
+        ? covered
+        : -1;
   }
 
   /** Returns its ends as its receiver sees them. */

@@ -1,11 +1,11 @@
 package dev.weft.device.net;
 
-import dev.weft.wire.ib.RoceFraming;
-import dev.weft.device.loop.Poller;
 import com.google.common.net.InetAddresses;
 import com.sun.management.UnixOperatingSystemMXBean;
+import dev.weft.device.loop.Poller;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Ipv4;
+import dev.weft.wire.ib.RoceFraming;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;

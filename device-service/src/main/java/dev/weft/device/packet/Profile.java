@@ -12,7 +12,13 @@ import dev.weft.wire.ib.Psn;
  * @param window how many PSNs a requester may have unanswered
  * @param packetsPerRead the longest response that one read request asks for
  */
-public record Profile(Psn psn, int maxMtu, Completion.Status shortReceive, boolean raisesRefusals, int window, int packetsPerRead) {
+public record Profile(
+    Psn psn,
+    int maxMtu,
+    Completion.Status shortReceive,
+    boolean raisesRefusals,
+    int window,
+    int packetsPerRead) {
   /** Keeps a read at the smallest MTU well inside half of the PSN space. */
   public static final int MAX_MESSAGE_BYTES = 1 << 30;
 
@@ -38,6 +44,7 @@ public record Profile(Psn psn, int maxMtu, Completion.Status shortReceive, boole
    */
   public static Profile lossy(int maxMtu, int roomInPackets) {
     int window = Math.clamp(roomInPackets, MIN_LOSSY_WINDOW, MAX_LOSSY_WINDOW);
-    return new Profile(STANDARD.psn, maxMtu, STANDARD.shortReceive, STANDARD.raisesRefusals, window, window);
+    return new Profile(
+        STANDARD.psn, maxMtu, STANDARD.shortReceive, STANDARD.raisesRefusals, window, window);
   }
 }

@@ -27,7 +27,8 @@ record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt,
   /** The fate of packets that no fault picks. */
   static Fate plain(PathFinder.Found found) {
     Path path = found.path();
-    return new Fate(found, path.getPortIdsCount(), path.getLoss(), 0, path.getFromHost() ? 0 : ORIGINAL);
+    return new Fate(
+        found, path.getPortIdsCount(), path.getLoss(), 0, path.getFromHost() ? 0 : ORIGINAL);
   }
 
   static Fate foreignPkey(PathFinder.Found found) {

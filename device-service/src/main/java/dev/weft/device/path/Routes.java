@@ -30,7 +30,7 @@ public final class Routes {
 
   Burst.@Nullable PacketReceiver exit;
 
-private final long adapterUid;
+  private final long adapterUid;
   private final long fabricUid;
   private final boolean onHost;
   private final Map<GetPathRequest, Route> routes = new HashMap<>();

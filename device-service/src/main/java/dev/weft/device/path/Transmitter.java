@@ -149,9 +149,9 @@ public final class Transmitter {
     }
     Burst burst = free.remove();
     if (!route.request.getFromHost()) {
-route.owner.meters.sent(burst.packets(), burst.octets());
-    route.owner.tapSent(burst);
-}
+      route.owner.meters.sent(burst.packets(), burst.octets());
+      route.owner.tapSent(burst);
+    }
     if (route.gauntlet != null && route.gauntlet.take(burst)) {
       loop.execute(() -> reuse(burst));
       return;

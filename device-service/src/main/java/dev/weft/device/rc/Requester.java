@@ -107,7 +107,7 @@ final class Requester {
       }
       out.begin(Opcode.READ_REQUEST, 0, destQp, window.next, true)
           .reth(request.remoteAddress() + offset, request.rkey(), length);
-} else if (request.isCompareSwap()) {
+    } else if (request.isCompareSwap()) {
       out.begin(Opcode.COMPARE_SWAP, 0, destQp, window.next, true)
           .atomicEth(request.remoteAddress(), request.rkey(), request.swap(), request.compareAdd());
     } else {
@@ -116,6 +116,6 @@ final class Requester {
     }
     out.finish();
     window.next = end;
-window.solicited = window.next;
+    window.solicited = window.next;
   }
 }

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * PSNs are counted without wrapping here; only the wire cuts them.
  */
 final class SendWindow {
-  
 
   final RetryTimer timer = new RetryTimer();
   final Credits credits = new Credits();
@@ -40,12 +39,12 @@ final class SendWindow {
   int retries;
 
   private final QueuePair qp;
-private final Profile profile;
+  private final Profile profile;
 
   SendWindow(QueuePair qp, Profile profile) {
-this.qp = qp;
-this.profile = profile;
-widen();
+    this.qp = qp;
+    this.profile = profile;
+    widen();
     unacked = qp.attributes().getSqPsn();
     next = unacked;
     high = unacked;

@@ -17,7 +17,7 @@ import dev.weft.wire.ethernet.Ipv4Frame;
 /** A channel adapter on Ethernet. */
 public final class RoceEngine extends IbEngine {
   private final IpLinkLayer link;
-private final int maxMtu;
+  private final int maxMtu;
 
   public RoceEngine(AdapterParts parts) {
     this(parts, new IpLinkLayer(parts));
@@ -25,12 +25,12 @@ private final int maxMtu;
 
   private RoceEngine(AdapterParts parts, IpLinkLayer link) {
     this(parts, link, link.socket == null ? Profile.STANDARD : link.socket.profile());
-}
+  }
 
-private RoceEngine(AdapterParts parts, IpLinkLayer link, Profile profile) {
-super(parts, link, profile);
-this.link = link;
-maxMtu = profile.maxMtu();
+  private RoceEngine(AdapterParts parts, IpLinkLayer link, Profile profile) {
+    super(parts, link, profile);
+    this.link = link;
+    maxMtu = profile.maxMtu();
     parts.routes().carryFrames(Ipv4Frame::withFcs);
   }
 

@@ -125,9 +125,9 @@ public final class FabricSession implements AutoCloseable {
     var answer = AddressAnswer.newBuilder().setNumber(query.getNumber());
     try {
       adapters.network().checkLocal(query.getAddress());
-if (query.getRoce()) {
-adapters.network().checkRoceIsFree(query.getAddress());
-}
+      if (query.getRoce()) {
+        adapters.network().checkRoceIsFree(query.getAddress());
+      }
     } catch (ApiException refusal) {
       answer.setRefusal(refusal.toStatus());
     }

@@ -1,6 +1,5 @@
 package dev.weft.fabric.adapters;
 
-import dev.weft.wire.ib.Pkey;
 import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.BOOLEAN;
 import static dev.weft.kit.store.Table.Type.INT;
@@ -26,6 +25,7 @@ import dev.weft.kit.resource.Ipv4;
 import dev.weft.kit.store.ProtoText;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
+import dev.weft.wire.ib.Pkey;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -169,7 +169,10 @@ public final class AttachedAdapter {
           .setGuid(topology.portGuid(port))
           .setActive(epoch.state(port) == Port.State.ACTIVE)
           .setLid(site.fabric.shownLid(topology, port))
-          .addAllPkeys(ethernet ? List.of(Pkey.DEFAULT | Pkey.FULL) : PartitionSet.of(epoch).table(topology, port));
+          .addAllPkeys(
+              ethernet
+                  ? List.of(Pkey.DEFAULT | Pkey.FULL)
+                  : PartitionSet.of(epoch).table(topology, port));
     }
     return entry.build();
   }

@@ -90,7 +90,7 @@ public final class Placement {
         if (onHost && !worker.equals(asked)) {
           asked = worker;
           boolean roce = model.getTransport() == Model.Transport.INFINIBAND;
-unlocked = () -> workers.checkHostAddress(worker, hostAddress, roce);
+          unlocked = () -> workers.checkHostAddress(worker, hostAddress, roce);
         } else if (fabric == null || node == Topology.NONE) {
           Topology full = fabric == null ? Topology.EMPTY : fabric.latest().topology();
           unlocked = () -> defaults.grow(model.getLinkLayer(), full);

@@ -58,8 +58,9 @@ public final class Paths {
 
     boolean multicast = lid >= LrhFraming.FIRST_MULTICAST_LID;
     boolean onHost = request.getHost() || request.getFromHost();
-Walk walk =
-        onHost ? overOwnCable(epoch.active(), source, request.getFromHost())
+    Walk walk =
+        onHost
+            ? overOwnCable(epoch.active(), source, request.getFromHost())
             : epoch.walk(source, multicast ? 0 : lid);
     var path =
         Path.newBuilder()
@@ -72,15 +73,17 @@ Walk walk =
     int key = request.getPkey() == 0 ? Pkey.DEFAULT : Pkey.key(request.getPkey());
     var obstacles = new Obstacles(fabric, epoch, source, path);
     if (ethernet) {
-path.setPkey(Pkey.DEFAULT | Pkey.FULL);
-} else {
-placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
+      path.setPkey(Pkey.DEFAULT | Pkey.FULL);
+    } else {
+      placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
     }
     if (multicast) {
       path.setMulticast(true)
           .addAllBranches(new Branches(adapters, fabric, epoch, source, key).to(lid));
     } else if (onHost) {
-path.setPeerAdapterUid(sender.uid()).setPeerPort(request.getPort()).setFromHost(request.getFromHost());
+      path.setPeerAdapterUid(sender.uid())
+          .setPeerPort(request.getPort())
+          .setFromHost(request.getFromHost());
     } else if (walk.result() == Route.Result.DELIVERED) {
       int port = topology.portOfLid(lid);
       path.setPeerPort(topology.onSwitch(port) ? 0 : topology.number(port));

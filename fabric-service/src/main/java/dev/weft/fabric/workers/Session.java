@@ -72,7 +72,8 @@ final class Session {
     return ask(
         number ->
             FabricMessage.newBuilder()
-                .setAddressQuery(AddressQuery.newBuilder().setNumber(number).setAddress(address).setRoce(roce)));
+                .setAddressQuery(
+                    AddressQuery.newBuilder().setNumber(number).setAddress(address).setRoce(roce)));
   }
 
   void answered(long number, WorkerMessage answer) {

@@ -74,7 +74,8 @@ public final class RoceFraming implements Framing {
     int flow = envelope.flowLabel == 0 ? packet.destQp() : envelope.flowLabel;
     int port = fixedSourcePort ? UDP_PORT : FIRST_FLOW_PORT | ((flow ^ (flow >>> 14)) & 0x3FFF);
     int datagram = covered + ICRC_LENGTH - BTH;
-    int length = putHeaders(bytes, start, envelope.sgid.ipv4(), port, envelope.dgid.ipv4(), datagram);
+    int length =
+        putHeaders(bytes, start, envelope.sgid.ipv4(), port, envelope.dgid.ipv4(), datagram);
     bytes[start + Ipv4Frame.TOS] = (byte) envelope.trafficClass;
     bytes[start + Ipv4Frame.TTL] = (byte) envelope.hopLimit;
     Ipv4Frame.sum(bytes, start);
@@ -84,9 +85,9 @@ public final class RoceFraming implements Framing {
 
   /**
    * Puts back the headers that a socket took off the datagram at {@link #BTH}, whose length has
-   * passed {@link #isDatagramLength}. The ICRC covers the IP identification, which a socket does not
-   * show, so that is worked out from the ICRC. If none fits, {@link #parse} will refuse the frame:
-   * 16 of the ICRC's bits are still a check.
+   * passed {@link #isDatagramLength}. The ICRC covers the IP identification, which a socket does
+   * not show, so that is worked out from the ICRC. If none fits, {@link #parse} will refuse the
+   * frame: 16 of the ICRC's bits are still a check.
    *
    * @return the frame's length
    */

@@ -1,9 +1,7 @@
 package dev.weft.wire.pcapng;
 
-import dev.weft.wire.ethernet.Ipv4Frame;
 import dev.weft.wire.bytes.Bytes;
-import dev.weft.wire.ethernet.Mac;
-import java.util.Arrays;
+import dev.weft.wire.ethernet.Ipv4Frame;
 
 /** The Ethernet, IPv4 and TCP headers of one direction of a stream. */
 public record TcpHeaders(int source, int sourcePort, int destination, int destinationPort) {
@@ -11,7 +9,7 @@ public record TcpHeaders(int source, int sourcePort, int destination, int destin
   public static final int LENGTH = 54;
 
   private static final int TCP = Ipv4Frame.PAYLOAD;
- private static final int PROTOCOL_TCP = 6;
+  private static final int PROTOCOL_TCP = 6;
   private static final int SYN = 0x02;
   private static final int LARGEST_WINDOW_SCALE = 0x0103_030E;
 
@@ -26,8 +24,8 @@ public record TcpHeaders(int source, int sourcePort, int destination, int destin
     int options = (flags & SYN) == 0 ? 0 : 4;
     int end = LENGTH + options + payloadLength;
     int padded = Ipv4Frame.put(frame, 0, source, destination, PROTOCOL_TCP, end - TCP);
-Ipv4Frame.sum(frame, 0);
-Bytes.put16(frame, TCP, sourcePort);
+    Ipv4Frame.sum(frame, 0);
+    Bytes.put16(frame, TCP, sourcePort);
     Bytes.put16(frame, TCP + 2, destinationPort);
     Bytes.put32(frame, TCP + 4, sequence);
     Bytes.put32(frame, TCP + 8, ack);
@@ -36,9 +34,11 @@ Bytes.put16(frame, TCP, sourcePort);
     if (options > 0) {
       Bytes.put32(frame, LENGTH, LARGEST_WINDOW_SCALE);
     }
-    Bytes.put16(frame, TCP + 16, Ipv4Frame.checksum(frame, Ipv4Frame.SOURCE, end, PROTOCOL_TCP + end - TCP));
-    
+    Bytes.put16(
+        frame,
+        TCP + 16,
+        Ipv4Frame.checksum(frame, Ipv4Frame.SOURCE, end, PROTOCOL_TCP + end - TCP));
+
     return padded;
   }
-
 }

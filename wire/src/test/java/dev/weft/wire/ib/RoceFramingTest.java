@@ -32,7 +32,8 @@ class RoceFramingTest {
       byte[] before = frame.clone();
       assertThat(parse(frame)).isNull();
       assertThat(frame).isEqualTo(before);
-      assertThat(envelope.sgid).isIn(Gid.parse("::ffff:192.0.2.11"), Gid.parse("::ffff:192.0.2.12"));
+      assertThat(envelope.sgid)
+          .isIn(Gid.parse("::ffff:192.0.2.11"), Gid.parse("::ffff:192.0.2.12"));
       seen.add(packet.opcode());
       frame[Ipv4Frame.end(frame, 0) - 1] ^= 1;
       assertThat(parse(frame)).isEqualTo(Flaw.BAD_ICRC);
@@ -130,7 +131,7 @@ class RoceFramingTest {
 
   private static List<byte[]> linuxsFrames() throws IOException {
     List<byte[]> frames = new ArrayList<>();
-    for (String name : CAPTURES.split(" ")) {
+    for (String name : CAPTURES.split(" ", -1)) {
       frames.addAll(Captures.framesIn("rxe-" + name));
     }
     return frames;
