@@ -2,6 +2,14 @@ package dev.weft.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.cli.commands.AdapterCommand;
+import dev.weft.cli.commands.CaptureCommand;
+import dev.weft.cli.commands.ConnectCommand;
+import dev.weft.cli.commands.EventsCommand;
+import dev.weft.cli.commands.FabricCommand;
+import dev.weft.cli.commands.FaultCommand;
+import dev.weft.cli.commands.TopCommand;
+import dev.weft.cli.commands.TraceCommand;
 import dev.weft.cli.shell.Branching;
 import dev.weft.cli.shell.ClientCommand;
 import dev.weft.cli.shell.Exit;
@@ -33,20 +41,33 @@ import picocli.CommandLine.UnmatchedArgumentException;
     footer = {
       "  weft up --demo",
       "  weft fabric create fat-tree lab --hosts 128",
-      "  weft trace lab node0001 node0128",
+      "  weft trace lab host00001 host00127",
       "",
       "Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 the check says no,",
       "4 not found, 5 Weft cannot be reached.",
       "",
       "In a checkout:",
       "  build  Builds Weft, without tests.",
+      "  dist   Builds the archive that installs Weft.",
       "  test   Runs the tests. --interop adds those that need outside programs.",
       "  mvn    Runs Maven on a JDK 25.",
       "  bench  Times Weft beside ibsim, OpenSM and UCX. A NAME picks one benchmark."
     })
 public final class Weft {
   private static final List<Class<?>> COMMANDS =
-      List.of(UpCommand.class, ServeCommand.class, SysfsCommand.class, RpingCommand.class);
+      List.of(
+          UpCommand.class,
+          ServeCommand.class,
+          FabricCommand.class,
+          AdapterCommand.class,
+          ConnectCommand.class,
+          FaultCommand.class,
+          TraceCommand.class,
+          CaptureCommand.class,
+          EventsCommand.class,
+          TopCommand.class,
+          SysfsCommand.class,
+          RpingCommand.class);
 
   private static final Duration STOP_LIMIT = Duration.ofSeconds(60);
 
@@ -119,6 +140,7 @@ public final class Weft {
         weft.addSubcommand(about.name(), outline);
       }
     }
+    weft.addSubcommand(new CompletionCommand(terminal, () -> commandLine(terminal, _ -> true)));
     return weft;
   }
 

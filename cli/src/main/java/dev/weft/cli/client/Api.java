@@ -74,9 +74,9 @@ public final class Api {
     return call("DELETE", path, new byte[0]);
   }
 
-  /** Gives each page of a list in turn, and returns the last. */
-  public Json pages(String path, Consumer<Json> reader) {
-    Json page = Json.of();
+  /** Gives each page of a list in turn, from a page token or "", and returns the last. */
+  public Json pages(String path, String from, Consumer<Json> reader) {
+    Json page = Json.of("nextPageToken", from);
     do {
       page = get(query(path, "pageSize", 10_000, "pageToken", page.text("nextPageToken")));
       reader.accept(page);
@@ -87,7 +87,7 @@ public final class Api {
   /** Returns a whole list as if it were one page. */
   public Json list(String path, String field) {
     var all = new ArrayList<Object>();
-    return pages(path, page -> page.list(field).forEach(item -> all.add(item.value())))
+    return pages(path, "", page -> page.list(field).forEach(item -> all.add(item.value())))
         .with(field, all);
   }
 

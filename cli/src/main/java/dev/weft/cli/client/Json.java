@@ -73,6 +73,10 @@ public record Json(Object value) {
     return !get(field).value.equals("");
   }
 
+  public boolean is(String field) {
+    return get(field).value.equals(true);
+  }
+
   public List<String> fields() {
     return value instanceof Map<?, ?> fields
         ? fields.keySet().stream().map(Object::toString).toList()

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.Spec;
 
@@ -64,8 +65,17 @@ public abstract class ClientCommand {
   }
 
   protected final ParameterException usage(String problem) {
-    var parsed = Objects.requireNonNull(spec).commandLine().getParseResult();
-    return new ParameterException(parsed.asCommandLineList().getLast(), problem);
+    return new ParameterException(parsed().commandSpec().commandLine(), problem);
+  }
+
+  /** The arguments of the subcommand that runs. */
+  protected final ParseResult parsed() {
+    return Objects.requireNonNull(spec)
+        .commandLine()
+        .getParseResult()
+        .asCommandLineList()
+        .getLast()
+        .getParseResult();
   }
 
   private String url() {

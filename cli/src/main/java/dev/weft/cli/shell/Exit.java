@@ -27,6 +27,10 @@ public final class Exit {
       return CLOSED_PIPE;
     }
     terminal.note("weft: " + describe(failure));
+    return codeOf(failure);
+  }
+
+  public static int codeOf(Exception failure) {
     if (failure instanceof ApiException refusal) {
       return switch (refusal.code()) {
         case NOT_FOUND -> NOT_FOUND;

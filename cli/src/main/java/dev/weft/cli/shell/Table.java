@@ -8,11 +8,28 @@ import java.util.List;
 public final class Table {
   private final List<List<String>> rows = new ArrayList<>();
 
+  private final int headingRows;
+
   /** With no headings, there is no heading row. */
   public Table(String... headings) {
     if (headings.length > 0) {
       rows.add(List.of(headings));
     }
+    headingRows = rows.size();
+  }
+
+  /** Lays out the tables that have rows, with an empty line between two. */
+  public static List<String> stack(Table... tables) {
+    var lines = new ArrayList<String>();
+    for (Table table : tables) {
+      if (table.rows.size() > table.headingRows) {
+        if (!lines.isEmpty()) {
+          lines.add("");
+        }
+        lines.addAll(table.lines());
+      }
+    }
+    return lines;
   }
 
   public Table row(Object... cells) {

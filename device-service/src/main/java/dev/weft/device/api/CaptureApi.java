@@ -30,7 +30,7 @@ public final class CaptureApi {
             (q, change) -> captures.stop(q.getName(), change))
         .download(
             CaptureServiceGrpc.getDownloadCaptureMethod(),
-            (q, answer) -> captures.download(q.getName(), answer))
+            (q, answer) -> captures.download(q.getName(), q.getOffset(), answer))
         .change(
             CaptureServiceGrpc.getDeleteCaptureMethod(),
             (q, change) -> captures.delete(q.getName(), change))

@@ -136,7 +136,7 @@ public final class Captures implements AutoCloseable {
     }
   }
 
-  public void download(String name, Download answer) throws IOException {
+  public void download(String name, long offset, Download answer) throws IOException {
     Entry entry = require(name);
     long length = view(entry).getBytes();
     Path file = saved(entry).fileIn(disk.folder);
@@ -145,9 +145,15 @@ public final class Captures implements AutoCloseable {
           "CAPTURE_FILE_LOST",
           "The file of " + name + " is missing or cut short. Delete it, and capture again.");
     }
+    if (offset > length) {
+      throw ApiException.invalidArgument(
+          "OFFSET_PAST_END", "%s has %d bytes. Give an offset up to that.".formatted(name, length));
+    }
     String fileName = name.replaceFirst("adapters/", "").replace("/captures/", "-") + ".pcapng";
     try (InputStream in = Files.newInputStream(file)) {
-      ByteStreams.limit(in, length).transferTo(answer.openFile("application/x-pcapng", fileName));
+      in.skipNBytes(offset);
+      ByteStreams.limit(in, length - offset)
+          .transferTo(answer.openFile("application/x-pcapng", fileName));
     }
   }
 

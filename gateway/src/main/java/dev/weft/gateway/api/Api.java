@@ -44,7 +44,8 @@ public record Api(FileDescriptorSet files, List<Service> services) {
     return rpcs().stream().flatMap(rpc -> Endpoint.of(rpc).stream()).toList();
   }
 
-  private static FileDescriptorSet readFiles() {
+  /** Reads the protos without loading any generated class. */
+  public static FileDescriptorSet readFiles() {
     try {
       return FileDescriptorSet.parseFrom(
           Resources.toByteArray(Resources.getResource(Api.class, "/weft-api.binpb")));

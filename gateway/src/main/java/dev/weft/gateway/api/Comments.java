@@ -11,10 +11,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The comment above each declaration in the protos. Generated classes do not keep them. */
-final class Comments {
+public final class Comments {
   private final Map<String, String> byFullName = new HashMap<>();
 
-  Comments(FileDescriptorSet files) {
+  public Comments(FileDescriptorSet files) {
     for (FileDescriptorProto file : files.getFileList()) {
       for (Location location : file.getSourceCodeInfo().getLocationList()) {
         String text = location.getLeadingComments().replaceAll("(?m)^ ", "").strip();
@@ -26,7 +26,7 @@ final class Comments {
   }
 
   /** Returns a declaration's comment, or an empty string. */
-  String on(String fullName) {
+  public String on(String fullName) {
     return byFullName.getOrDefault(fullName, "");
   }
 
