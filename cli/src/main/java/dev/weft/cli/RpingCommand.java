@@ -3,34 +3,24 @@ package dev.weft.cli;
 import dev.weft.cli.rping.Ends;
 import dev.weft.cli.rping.Rping;
 import dev.weft.cli.rping.Session;
+import dev.weft.cli.shell.ClientCommand;
+import dev.weft.cli.shell.Exit;
 import dev.weft.wire.rping.PingText;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code weft rping}. */
 @Command(
     name = "rping",
     description = "Plays rping's client or server on an adapter of a running Weft.",
-    exitCodeListHeading = "Exit codes:%n",
-    exitCodeList = {
-      "0:Every ping was answered.",
-      "1:Weft, the connection or the peer failed.",
-      "2:The options are wrong.",
-      "3:-V found wrong data."
+    footer = {
+      "  weft rping -s -v                  Serves one client on 127.0.0.1",
+      "  weft rping -c -a 127.0.0.1 -C 3   Pings it three times"
     })
-final class RpingCommand implements Callable<Integer> {
-  private static final int MISMATCH = 3;
-
+final class RpingCommand extends ClientCommand implements Callable<Integer> {
   @Option(names = "-s", description = "Serves one client.")
   boolean serves;
 
@@ -85,14 +75,10 @@ final class RpingCommand implements Callable<Integer> {
   @Option(names = "--no-crc", description = "On iWARP, does not ask for CRCs. The peer still may.")
   boolean noCrc;
 
-  @Mixin ServerOptions weft = new ServerOptions();
-
-  @Spec @Nullable CommandSpec spec;
-
   @Override
   public Integer call() throws IOException {
     checkOptions();
-    try (var client = weft.client();
+    try (var client = client();
         var session = new Session(client)) {
       var rping = new Rping(session, port, count, verbose, validate, noCrc);
       var ends = new Ends(session, adapter, model, address, source);
@@ -103,12 +89,10 @@ final class RpingCommand implements Callable<Integer> {
       }
       return 0;
     } catch (Rping.Mismatch e) {
-      System.err.println(e.getMessage());
-      return MISMATCH;
+      terminal().note(String.valueOf(e.getMessage()));
+      return Exit.NEGATIVE;
     } catch (CancellationException e) {
       return 1; // The signal's own exit code stands.
-    } catch (UncheckedIOException e) {
-      throw weft.noAnswer(e);
     }
   }
 
@@ -124,11 +108,5 @@ final class RpingCommand implements Callable<Integer> {
         size >= PingText.MIN_SIZE && size <= PingText.MAX_SIZE,
         "Invalid size %d (valid range is %d to %d)"
             .formatted(size, PingText.MIN_SIZE, PingText.MAX_SIZE));
-  }
-
-  private void check(boolean holds, String otherwise) {
-    if (!holds) {
-      throw new ParameterException(Objects.requireNonNull(spec).commandLine(), otherwise);
-    }
   }
 }

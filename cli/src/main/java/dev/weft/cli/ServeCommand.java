@@ -16,7 +16,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Runs one service, joined to the others by the network. */
-@Command(name = "serve", description = "Runs one service of a cluster.", sortOptions = false)
+@Command(
+    name = "serve",
+    description = "Runs one service of a cluster.",
+    footer = "  weft serve gateway --fabric fabric:8471 --cm cm:8471")
 final class ServeCommand implements Callable<Integer> {
   enum Role {
     FABRIC,

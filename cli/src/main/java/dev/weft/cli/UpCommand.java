@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
     description =
         "Runs all of Weft in the foreground, with an embedded PostgreSQL unless --database is"
             + " given.",
-    sortOptions = false)
+    footer = {"  weft up --demo", "  weft up --ephemeral --port 9000"})
 final class UpCommand implements Callable<Integer> {
   private static final String FABRIC = Channels.IN_PROCESS + "fabric";
   private static final String DEVICE = Channels.IN_PROCESS + "device";

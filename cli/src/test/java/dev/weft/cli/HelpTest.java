@@ -30,12 +30,15 @@ class HelpTest {
       assertThat(String.join("", help.description())).as(name).isNotBlank();
       List<String> examples =
           Arrays.stream(help.footer())
-              .flatMap(line -> EXAMPLE.matcher(line.formatted().replaceAll("\".*\"", "X")).results())
+              .flatMap(
+                  line -> EXAMPLE.matcher(line.formatted().replaceAll("\".*\"", "X")).results())
               .map(found -> found.group(1))
               .toList();
       assertThat(examples).as(name).isNotEmpty();
       for (String example : examples) {
-        assertThatCode(() -> weft.parseArgs(example.split(" "))).as(example).doesNotThrowAnyException();
+        assertThatCode(() -> weft.parseArgs(example.split(" ")))
+            .as(example)
+            .doesNotThrowAnyException();
       }
     }
   }

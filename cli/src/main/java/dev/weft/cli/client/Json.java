@@ -24,7 +24,7 @@ public record Json(Object value) {
     return new Json(JsonWriter.object(keysAndValues));
   }
 
-  static Json parse(byte[] text) throws IOException {
+  public static Json parse(byte[] text) throws IOException {
     try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), text)) {
       in.nextToken();
       return new Json(read(in));

@@ -47,8 +47,11 @@ public final class AdapterCommand extends ApiCommand implements Branching {
               description = "One from `weft adapter models`.")
           String model) {
     Json given = form().with("id", id).with("model", model);
-Json request = given.has("fabric") ? given.with("node", node(path("fabrics", given.text("fabric")), given.text("node"))) : given;
-Json adapter = during("Making the adapter", () -> api().post("adapters", request));
+    Json request =
+        given.has("fabric")
+            ? given.with("node", node(path("fabrics", given.text("fabric")), given.text("node")))
+            : given;
+    Json adapter = during("Making the adapter", () -> api().post("adapters", request));
     report(
         adapter,
         () ->

@@ -37,16 +37,22 @@ abstract class ApiCommand extends ReportingCommand {
   }
 
   /** Lets a host's name stand for its only CA. Any other name of a node is left to the API. */
-final String node(String fabric, String given) {
-if (!given.matches("[^ /]+")) { return given; }
-List<Json> cas = api().get(Api.query(fabric + "/nodes", "host", given)).list("nodes");
-List<String> names = cas.stream().map(ca -> ca.text("description")).toList();
-if (cas.isEmpty() || names.contains(given)) { return given; }
-check(cas.size() == 1, given + " has several CAs. Name one: '" + String.join("', '", names) + "'.");
-return cas.getFirst().text("guid");
-}
+  final String node(String fabric, String given) {
+    if (!given.matches("[^ /]+")) {
+      return given;
+    }
+    List<Json> cas = api().get(Api.query(fabric + "/nodes", "host", given)).list("nodes");
+    List<String> names = cas.stream().map(ca -> ca.text("description")).toList();
+    if (cas.isEmpty() || names.contains(given)) {
+      return given;
+    }
+    check(
+        cas.size() == 1,
+        given + " has several CAs. Name one: '" + String.join("', '", names) + "'.");
+    return cas.getFirst().text("guid");
+  }
 
-/** Deletes a resource, and says so. */
+  /** Deletes a resource, and says so. */
   final void remove(String path, boolean force) {
     String url = force ? Api.query(path, "force", true) : path;
     report(during("Deleting " + path, () -> api().delete(url)), "Deleted " + path + ".");

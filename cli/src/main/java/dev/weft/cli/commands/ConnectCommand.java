@@ -178,7 +178,7 @@ public final class ConnectCommand extends ApiCommand implements Branching {
         "  weft connect send c hello",
         "  weft connect send c --op write --size 64K --count 10k"
       })
-  int send( @Mixin Transfer transfer) {
+  int send(@Mixin Transfer transfer) {
     check(transfer.text == null || transfer.size == null, "Give TEXT or --size, not both.");
     String name = path("connections", transfer.connectionId);
     Json result = during("Sending", () -> transfer.run(api(), name));

@@ -164,7 +164,7 @@ public final class FabricCommand extends ApiCommand implements Branching {
           String where) {
     Target target = Target.of(where);
     String name = path("fabrics", fabric);
-String ports = path(name + "/nodes", node(name, target.node())) + "/ports";
+    String ports = path(name + "/nodes", node(name, target.node())) + "/ports";
     var labels = new Labels(api());
     if (target.port().isEmpty()) {
       reportList(ports, "ports", all -> FabricViews.ports(all, labels));
@@ -291,11 +291,14 @@ String ports = path(name + "/nodes", node(name, target.node())) + "/ports";
   }
 
   private void startTraffic(String fabric, String id) {
-String name = path("fabrics", fabric);
-Json given = form();
-Json request = given.with("id", id).with("target", node(name, given.text("target"))).with("hosts", given.texts("hosts").stream().map(host -> node(name, host)).toList());
-    Json traffic =
-        during("Sharing out the links", () -> api().post(trafficOf(fabric), request));
+    String name = path("fabrics", fabric);
+    Json given = form();
+    Json request =
+        given
+            .with("id", id)
+            .with("target", node(name, given.text("target")))
+            .with("hosts", given.texts("hosts").stream().map(host -> node(name, host)).toList());
+    Json traffic = during("Sharing out the links", () -> api().post(trafficOf(fabric), request));
     report(traffic, () -> FabricViews.traffic(List.of(traffic)).lines());
   }
 

@@ -130,7 +130,7 @@ public final class FaultCommand extends ApiCommand implements Branching {
       return request.with("endpoint", id(given));
     }
     Target target = Target.of(given);
-String node = owner.startsWith("fabrics/") ? node(owner, target.node()) : target.node();
+    String node = owner.startsWith("fabrics/") ? node(owner, target.node()) : target.node();
     return target.port().isEmpty()
         ? request.with("node", node)
         : request.with("fabricPort", node + "/ports/" + target.port());

@@ -44,11 +44,11 @@ final class Labels {
   }
 
   /** Replaces the names in a sentence. */
-String within(String text) {
-return NAME.matcher(text).replaceAll(name -> Matcher.quoteReplacement(of(name.group())));
-}
+  String within(String text) {
+    return NAME.matcher(text).replaceAll(name -> Matcher.quoteReplacement(of(name.group())));
+  }
 
-private void read(String fabric, String node) {
+  private void read(String fabric, String node) {
     try {
       if (descriptions.size() < SINGLE_READS) {
         descriptions.put(node, "");

@@ -34,14 +34,15 @@ public final class TraceCommand extends ApiCommand implements Callable<Integer> 
   @Override
   public Integer call() {
     Json route =
-        api()
-            .get(Api.query(path("fabrics", fabric) + ":trace", "from", end(from), "to", end(to)));
+        api().get(Api.query(path("fabrics", fabric) + ":trace", "from", end(from), "to", end(to)));
     report(route, () -> hops(route));
     return route.text("result").equals("DELIVERED") ? Exit.OK : Exit.NEGATIVE;
   }
 
   private String end(String given) {
-    return given.startsWith("adapters/") ? api().get(path("adapters", given)).text("node") : node(path("fabrics", fabric), given);
+    return given.startsWith("adapters/")
+        ? api().get(path("adapters", given)).text("node")
+        : node(path("fabrics", fabric), given);
   }
 
   private List<String> hops(Json route) {

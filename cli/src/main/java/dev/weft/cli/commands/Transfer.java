@@ -27,9 +27,11 @@ final class Transfer {
     READ
   }
 
-  @Parameters(index = "0", paramLabel = "CONNECTION") String connectionId = "";
+  @Parameters(index = "0", paramLabel = "CONNECTION")
+  String connectionId = "";
 
-@Parameters(index = "1",
+  @Parameters(
+      index = "1",
       paramLabel = "TEXT",
       arity = "0..1",
       description = "The message. What arrives is shown.")

@@ -7,15 +7,15 @@ import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.WeftUp;
-import tools.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
+import tools.jackson.databind.JsonNode;
 
 class AdapterCommandsTest extends WithFabric {
   @TempDir Path folder;
@@ -25,12 +25,19 @@ class AdapterCommandsTest extends WithFabric {
   void dataMovesByEachOperationAndLeavesNoRegion(String model) {
     connect("--model " + model);
     for (String operation : List.of("send", "write", "read")) {
-      assertThat(weft("connect send %s h\u00e9llo\033[2J --op %s", a, operation).ok()).containsPattern("Arrived: +h\u00e9llo\\\\x1b\\[2J");
-      assertThat(weft("connect send %s --op %s --size 4K --count 200", a, operation).ok()).contains("200 of 200", "4 KiB", "p99");
+      assertThat(weft("connect send %s h\u00e9llo\033[2J --op %s", a, operation).ok())
+          .containsPattern("Arrived: +h\u00e9llo\\\\x1b\\[2J");
+      assertThat(weft("connect send %s --op %s --size 4K --count 200", a, operation).ok())
+          .contains("200 of 200", "4 KiB", "p99");
     }
     assertThat(weft("connect show %s", a).ok()).containsSubsequence("-->", "ACT_OPEN_REQ", "<--");
-    assertThat(weft("connect list --adapter %s --state established", b).ok()).hasLineCount(2).contains("PASSIVE");
-    assertThat(weft("adapter show %s", b).ok()).containsPattern("RC +RTS").contains("CQ", "stids").doesNotContain("REGION");
+    assertThat(weft("connect list --adapter %s --state established", b).ok())
+        .hasLineCount(2)
+        .contains("PASSIVE");
+    assertThat(weft("adapter show %s", b).ok())
+        .containsPattern("RC +RTS")
+        .contains("CQ", "stids")
+        .doesNotContain("REGION");
     assertThat(weft("adapter show %s --json", a).json().get("mrs")).isEmpty();
 
     weft("adapter delete %s", a).fails(1, "force");
@@ -44,14 +51,22 @@ class AdapterCommandsTest extends WithFabric {
   @Test
   void aModelsOptionsAndFaultsReachIt() {
     assertThat(weft("adapter models").ok()).contains("cxgb3", "IWARP");
-    JsonNode made = weft("adapter create %s --model cxgb3 --cxgb3-revision t3b --max-qp 16 --json", a).json();
+    JsonNode made =
+        weft("adapter create %s --model cxgb3 --cxgb3-revision t3b --max-qp 16 --json", a).json();
     assertThat(made.at("/options/cxgb3/revision").asString()).isEqualTo("T3B");
     assertThat(made.at("/limits/maxQp").asInt()).isEqualTo(16);
-    assertThat(weft("adapter create %s --model iwarp --host-address 127.0.0.1", b).ok()).contains("at 127.0.0.1");
-    assertThat(weft("connect listen %s --id %1$s --mpa-crc=false --json", b).json().at("/mpa/crc").toString()).isEqualTo("false");
+    assertThat(weft("adapter create %s --model iwarp --host-address 127.0.0.1", b).ok())
+        .contains("at 127.0.0.1");
+    assertThat(
+            weft("connect listen %s --id %1$s --mpa-crc=false --json", b)
+                .json()
+                .at("/mpa/crc")
+                .toString())
+        .isEqualTo("false");
     weft("connect unlisten %s", b).ok();
 
-    assertThat(weft("fault add split adapters/%s --sizes 1,7 --id %1$s", b).ok()).contains("sizes=[1,7]");
+    assertThat(weft("fault add split adapters/%s --sizes 1,7 --id %1$s", b).ok())
+        .contains("sizes=[1,7]");
     weft("fault lift adapters/%s %1$s", b).ok();
     assertThat(weft("fault list adapters/%s", b).ok()).hasLineCount(1);
     weft("adapter delete %s", a).ok();
@@ -83,7 +98,14 @@ class AdapterCommandsTest extends WithFabric {
   }
 
   private String awaitRequest() {
-    return await().until(() -> weft("connect list --adapter %s --state requested --json", b).json().at("/connections/0/name").asString(""), name -> !name.isEmpty());
+    return await()
+        .until(
+            () ->
+                weft("connect list --adapter %s --state requested --json", b)
+                    .json()
+                    .at("/connections/0/name")
+                    .asString(""),
+            name -> !name.isEmpty());
   }
 
   @Test
@@ -111,13 +133,15 @@ class AdapterCommandsTest extends WithFabric {
     assertThat(live.err()).contains("STOPPED");
     assertThat(weft("capture list %s", a).ok()).hasLineCount(1);
 
-    Run limited = weft("capture run %s --max-packets 3 -o %s --json", a, file).awaitOutput("Capturing");
+    Run limited =
+        weft("capture run %s --max-packets 3 -o %s --json", a, file).awaitOutput("Capturing");
     weft("connect send %s --count 10", a).ok();
     assertThat(limited.json().get("bytes").asLong()).isEqualTo(Files.size(file));
     Run.onTerminal("capture run %s", a).fails(2, "binary");
 
     weft("capture start %s kept --max-bytes 1.5M", a).ok();
-    assertThat(weft("capture stop %s kept --json", a).json().get("maxBytes").asLong()).isEqualTo(1_572_864);
+    assertThat(weft("capture stop %s kept --json", a).json().get("maxBytes").asLong())
+        .isEqualTo(1_572_864);
     weft("capture delete %s kept", a).ok();
   }
 

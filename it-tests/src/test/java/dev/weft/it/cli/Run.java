@@ -33,15 +33,18 @@ final class Run {
   }
 
   /** Starts a command against the shared Weft. Its words are parted by spaces. */
+  @SuppressWarnings("AnnotateFormatMethod") // Lines are also put together at run time.
   static Run weft(String line, Object... arguments) {
     return new Run(shared(), new byte[0], false, line.formatted(arguments));
   }
 
+  @SuppressWarnings("AnnotateFormatMethod") // Lines are also put together at run time.
   static Run onTerminal(String line, Object... arguments) {
     return new Run(shared(), new byte[0], true, line.formatted(arguments));
   }
 
   /** Starts a real shell, with the checkout's launcher as {@code ./weft}. */
+  @SuppressWarnings("AnnotateFormatMethod") // Lines are also put together at run time.
   static Program shell(String script, Object... arguments) {
     return new Program(Program.ROOT, shared(), List.of("bash", "-c", script.formatted(arguments)));
   }
@@ -78,7 +81,9 @@ final class Run {
   }
 
   Run awaitOutput(String text) {
-    await().atMost(Duration.ofMinutes(1)).until(() -> (out() + err()).contains(text) || code.isDone());
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> (out() + err()).contains(text) || code.isDone());
     assertThat(out() + err()).contains(text);
     return this;
   }

@@ -3,22 +3,21 @@ package dev.weft.it.cli;
 import static dev.weft.it.cli.Run.weft;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import com.sun.net.httpserver.HttpHandler;
-import com.sun.net.httpserver.HttpExchange;
-import java.util.concurrent.CompletableFuture;
-import java.io.IOException;
-import java.util.Map;
-import java.util.List;
-import com.sun.net.httpserver.HttpServer;
-import java.net.InetSocketAddress;
-import java.net.InetAddress;
-import java.net.Socket;
 
 /** What all client commands share. */
 class ShellTest {
@@ -28,7 +27,7 @@ class ShellTest {
 
   @Test
   void exitCodesTellFailuresApart() throws IOException {
-    weft("fabric lst").fails(2, "Did you mean", "list");
+    weft("fabric nods").fails(2, "Did you mean nodes?");
     weft("fault").fails(2, "Commands:", "cut");
     weft("fabric show ..").fails(2, "names none");
     weft("fabric list --server ftp://x").fails(2, "--server must be");
@@ -37,18 +36,23 @@ class ShellTest {
     try (var held = new Socket()) { // Bound and not listening, so nobody else can answer.
       held.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
       for (String command : List.of("fabric list", "events -f", "sysfs h " + folder, "rping -s")) {
-        weft("--server :%d %s", held.getLocalPort(), command).fails(5, "no Weft answers at http://127.0.0.1:" + held.getLocalPort());
+        weft("--server :%d %s", held.getLocalPort(), command)
+            .fails(5, "no Weft answers at http://127.0.0.1:" + held.getLocalPort());
       }
     }
   }
 
   @Test
   void theTokenComesFromAFileOrTheEnvironmentAndAStrangerIsNotWeft() throws IOException {
-    HttpServer server = standIn(exchange -> {
-      boolean known = ("Bearer " + SECRET).equals(exchange.getRequestHeaders().getFirst("Authorization"));
-      boolean api = exchange.getRequestURI().getPath().equals("/v1/fabrics");
-      answer(exchange, known ? 200 : 401, api ? "application/json" : "text/html", "{}");
-    });
+    HttpServer server =
+        standIn(
+            exchange -> {
+              boolean known =
+                  ("Bearer " + SECRET)
+                      .equals(exchange.getRequestHeaders().getFirst("Authorization"));
+              boolean api = exchange.getRequestURI().getPath().equals("/v1/fabrics");
+              answer(exchange, known ? 200 : 401, api ? "application/json" : "text/html", "{}");
+            });
     try {
       String at = " --server http://127.0.0.1:" + server.getAddress().getPort() + "/";
       Path file = Files.writeString(folder.resolve("token"), SECRET + "\n");
@@ -56,7 +60,8 @@ class ShellTest {
       weft("fabric create torus" + at).fails(1, "WEFT_TOKEN");
       weft("fabric list --token-file %s" + at, file).ok();
       new Run(Map.of("WEFT_TOKEN", SECRET), new byte[0], false, "fabric list" + at).ok();
-      new Run(Map.of("WEFT_TOKEN_FILE", file.toString()), new byte[0], false, "fabric list" + at).ok();
+      new Run(Map.of("WEFT_TOKEN_FILE", file.toString()), new byte[0], false, "fabric list" + at)
+          .ok();
       weft("adapter list --token-file %s" + at, file).fails(5, "does not speak JSON");
     } finally {
       server.stop(0);
@@ -66,10 +71,12 @@ class ShellTest {
   @Test
   void progressShowsOnlyOnATerminalAndLeavesNoTrace() throws IOException {
     var release = new CompletableFuture<Void>();
-    HttpServer server = standIn(exchange -> {
-      release.join();
-      answer(exchange, 200, "application/json", "{}");
-    });
+    HttpServer server =
+        standIn(
+            exchange -> {
+              release.join();
+              answer(exchange, 200, "application/json", "{}");
+            });
     try {
       String command = "fabric reroute x --server :" + server.getAddress().getPort();
       Run piped = weft(command);
@@ -86,13 +93,24 @@ class ShellTest {
 
   @Test
   void aBrokenStreamResumesFromItsLastCursor() throws IOException {
-    Map<String, String> streams = Map.of(
-        "null", "id: c0\n\nid: c1\nevent: A\ndata: {\"type\":\"A\",\"cursor\":\"c1\"}\n\n: keep-alive\n\nid: c2\n\nid: c3\ndata: {\"ty",
-        "cursor=c2", "id: c3\nevent: B\ndata: {\"type\":\"B\",\"cursor\":\"c3\"}\n\n");
-    HttpServer server = standIn(exchange -> answer(exchange, 200, "text/event-stream", streams.get(String.valueOf(exchange.getRequestURI().getQuery()))));
+    Map<String, String> streams =
+        Map.of(
+            "null",
+                "id: c0\n\nid: c1\nevent: A\ndata: {\"type\":\"A\",\"cursor\":\"c1\"}\n\n: keep-alive\n\nid: c2\n\nid: c3\ndata: {\"ty",
+            "cursor=c2", "id: c3\nevent: B\ndata: {\"type\":\"B\",\"cursor\":\"c3\"}\n\n");
+    HttpServer server =
+        standIn(
+            exchange ->
+                answer(
+                    exchange,
+                    200,
+                    "text/event-stream",
+                    streams.get(String.valueOf(exchange.getRequestURI().getQuery()))));
     try {
       Run follower = weft("events -f -n 2 --json --server :%d", server.getAddress().getPort());
-      assertThat(follower.jsonLines()).extracting(event -> event.get("type").asString()).containsExactly("A", "B");
+      assertThat(follower.jsonLines())
+          .extracting(event -> event.get("type").asString())
+          .containsExactly("A", "B");
       assertThat(follower.err()).containsSubsequence("away", "answers again");
     } finally {
       server.stop(0);
@@ -103,31 +121,44 @@ class ShellTest {
   void aClosedPipeEndsQuietly() {
     String lab = Run.newId();
     weft("fabric create torus %s", lab).ok();
-    assertThat(Run.shell("./weft top %s --interval 10ms -n 100k --json | head -c 9; echo \" ${PIPESTATUS[0]}\"", lab).succeeded()).isEqualTo("{\"fabric\" 141\n");
+    assertThat(
+            Run.shell(
+                    "./weft top %s --interval 10ms -n 100k --json | head -c 9; echo \" ${PIPESTATUS[0]}\"",
+                    lab)
+                .succeeded())
+        .isEqualTo("{\"fabric\" 141\n");
     weft("fabric delete %s", lab).ok();
   }
 
   @Test
   void bashCompletesCommandsOptionsAndValues() throws IOException {
     Path script = Files.writeString(folder.resolve("weft.bash"), weft("completion bash").ok());
-    String completions = Run.shell("""
+    String completions =
+        Run.shell(
+                """
         source %s
         try() { COMP_WORDS=(weft "$@"); COMP_CWORD=$#; COMP_LINE="weft $*"; COMPREPLY=(); _complete_weft 2>/dev/null; echo "${COMPREPLY[*]}"; }
         try fab
         try fault add symb
         try fabric create fat-tree --rad
         try fabric reroute lab --routing-engine mi
-        """, script).succeeded();
-    assertThat(completions.lines().map(String::strip)).containsExactly("fabric", "symbol-errors", "--radix", "minhop");
+        """,
+                script)
+            .succeeded();
+    assertThat(completions.lines().map(String::strip))
+        .containsExactly("fabric", "symbol-errors", "--radix", "minhop");
   }
 
   private static HttpServer standIn(HttpHandler handler) throws IOException {
-    var server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0, "/", handler);
+    var server =
+        HttpServer.create(
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0, "/", handler);
     server.start();
     return server;
   }
 
-  private static void answer(HttpExchange exchange, int status, String type, String body) throws IOException {
+  private static void answer(HttpExchange exchange, int status, String type, String body)
+      throws IOException {
     try (exchange) {
       exchange.getResponseHeaders().add("Content-Type", type);
       exchange.sendResponseHeaders(status, 0);

@@ -1,9 +1,7 @@
 package dev.weft.it.cli;
 
 import static dev.weft.it.cli.Run.weft;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
