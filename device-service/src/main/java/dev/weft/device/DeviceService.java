@@ -8,6 +8,7 @@ import dev.weft.device.api.AsyncEventApi;
 import dev.weft.device.api.CaptureApi;
 import dev.weft.device.api.CqApi;
 import dev.weft.device.api.DatagramApi;
+import dev.weft.device.api.Hfi1Api;
 import dev.weft.device.api.MemoryApi;
 import dev.weft.device.api.NesApi;
 import dev.weft.device.api.QpApi;
@@ -91,6 +92,7 @@ public final class DeviceService implements Service {
             new QpApi(adapters).bind(kit),
             new DatagramApi(adapters).bind(kit),
             new NesApi(adapters).bind(kit),
+            Hfi1Api.bind(kit, adapters),
             SrqApi.bind(kit, adapters),
             AsyncEventApi.bind(kit, adapters),
             ResponderApi.bind(kit, adapters),

@@ -16,6 +16,7 @@ import dev.weft.fabric.api.FaultApi;
 import dev.weft.fabric.api.MapApi;
 import dev.weft.fabric.api.MulticastApi;
 import dev.weft.fabric.api.PartitionApi;
+import dev.weft.fabric.api.PortStatusApi;
 import dev.weft.fabric.api.RoutingApi;
 import dev.weft.fabric.api.TrafficApi;
 import dev.weft.fabric.background.BackgroundTraffic;
@@ -93,6 +94,7 @@ public final class FabricService implements Service {
             fabricApi.bind(kit),
             new FaultApi(fabrics, epochs, workers, endpoints, adapters, models).bind(kit),
             new CounterApi(fabrics, counters, kit.events()).bind(kit),
+            new PortStatusApi(fabrics, counters, kit.events()).bind(kit),
             new TrafficApi(fabrics, background).bind(kit),
             new PartitionApi(fabrics, epochs, adapters).bind(kit),
             new MulticastApi(fabrics, epochs).bind(kit),

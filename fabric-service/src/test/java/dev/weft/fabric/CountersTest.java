@@ -116,8 +116,8 @@ class CountersTest {
     preset(HOST, everyCounter(7));
     var _ = counters().clearPortCounters(clear(HOST, Group.ERRORS));
     assertThat(nonZero(rig.port(HOST).getCounters()))
-        .hasSize(9)
-        .allMatch(name -> name.matches(".*(data|pkts|wait)"));
+        .hasSize(11)
+        .allMatch(name -> name.matches(".*(data|pkts|wait|fecn|becn)"));
   }
 
   @Test

@@ -6,11 +6,11 @@ import dev.weft.wire.pcapng.Erf;
 import dev.weft.wire.pcapng.Pcapng;
 
 /** Records a fabric's packets just as they are, each under an ERF header. */
-final class ErfTap implements Tap, Routes.PacketTap {
+class ErfTap implements Tap, Routes.PacketTap {
   private final Routes routes;
   private final int type;
   private final PacketSink sink;
-  private final byte[] record = new byte[Erf.HEADER_LENGTH + Burst.MAX_PACKET];
+  final byte[] record = new byte[Erf.HEADER_LENGTH + Erf.BYPASS_PREFIX_LENGTH + Burst.MAX_PACKET];
 
   ErfTap(Routes routes, int type, PacketSink sink) {
     this.routes = routes;
@@ -35,8 +35,14 @@ final class ErfTap implements Tap, Routes.PacketTap {
 
   @Override
   public void onPacket(boolean outbound, byte[] bytes, int start, int length) {
-    Erf.putHeader(record, type, sink.epochMicros(), length);
-    System.arraycopy(bytes, start, record, Erf.HEADER_LENGTH, length);
-    sink.add(outbound, record, Erf.HEADER_LENGTH + length, Erf.HEADER_LENGTH + length, "");
+    add(type, 0, outbound, bytes, start, length);
+  }
+
+  /** Records a packet after a prefix that is already in place. */
+  final void add(int erfType, int prefix, boolean outbound, byte[] bytes, int start, int length) {
+    int whole = Erf.HEADER_LENGTH + prefix + length;
+    Erf.putHeader(record, erfType, sink.epochMicros(), prefix + length);
+    System.arraycopy(bytes, start, record, whole - length, length);
+    sink.add(outbound, record, whole, whole, "");
   }
 }

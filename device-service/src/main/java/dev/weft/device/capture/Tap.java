@@ -1,5 +1,6 @@
 package dev.weft.device.capture;
 
+import dev.weft.device.hfi1.Hfi1Engine;
 import dev.weft.device.iwarp.IwarpEngine;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.roce.RoceEngine;
@@ -11,6 +12,9 @@ interface Tap {
   static Tap of(Verbs verbs, Engine engine, PacketSink sink) {
     if (engine instanceof RoceEngine) {
       return new EthernetTap(engine.routes(), sink);
+    }
+    if (engine instanceof Hfi1Engine) {
+      return new OpaTap(engine.routes(), sink);
     }
     return engine instanceof IwarpEngine rnic
         ? new IwarpTap(rnic, verbs.qps().all(), sink)

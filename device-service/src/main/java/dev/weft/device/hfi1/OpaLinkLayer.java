@@ -10,21 +10,22 @@ import dev.weft.wire.ib.Envelope;
 import dev.weft.wire.ib.Framing;
 import dev.weft.wire.ib.LrhFraming;
 import dev.weft.wire.ib.OpaLid;
+import dev.weft.wire.ib.Pkey;
 import java.util.List;
 
 /** A subnet of 24-bit LIDs, in which each service level has a service class. */
 final class OpaLinkLayer implements LinkLayer {
-  private static final int MANAGEMENT_CLASS = 15;
-
+  private final Chip chip;
   private final LidLinkLayer lids;
 
-  OpaLinkLayer(AdapterParts parts, Framing framing) {
-    lids = new LidLinkLayer(parts, framing);
+  OpaLinkLayer(AdapterParts parts, Chip chip) {
+    this.chip = chip;
+    lids = new LidLinkLayer(parts, chip);
   }
 
   @Override
   public Framing framing() {
-    return lids.framing();
+    return chip;
   }
 
   @Override
@@ -39,9 +40,12 @@ final class OpaLinkLayer implements LinkLayer {
           "dlid must be a unicast LID, from 1 to %d, or a group's mlid with its mgid as dgid."
               .formatted(OpaLid.FIRST_MULTICAST - 1));
     }
-    if (to.sl().orElse(0) == MANAGEMENT_CLASS) {
+    if (to.sl().isPresent()
+        && chip.classes.classOf(to.sl().getAsInt()) == ServiceClasses.MANAGEMENT) {
       throw Errors.invalid(
-          "INVALID_ADDRESS", "sl 15 maps to SC 15, which is for management. Use another sl.");
+          "INVALID_ADDRESS",
+          "sl %d maps to SC 15, which is for management. Use another."
+              .formatted(to.sl().getAsInt()));
     }
   }
 
@@ -54,7 +58,10 @@ final class OpaLinkLayer implements LinkLayer {
   public void address(Envelope envelope, AddressVector to, Route route) {
     lids.address(envelope, to, route);
     envelope.dlid = dlid(to);
-    envelope.serviceClass = envelope.serviceLevel;
+    envelope.serviceLevel = chip.classes.forData(envelope.serviceLevel); // It may be a partition's.
+    envelope.serviceClass = chip.classes.classOf(envelope.serviceLevel);
+    chip.lacksPkey =
+        route.violatesPartition() && Pkey.indexIn(pkeys(to.port()), route.path().getPkey()) < 0;
   }
 
   @Override

@@ -22,6 +22,8 @@ record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt,
     long packets;
     long octets;
     long waitNanos;
+    long fecns;
+    long becns;
   }
 
   /** The fate of packets that no fault picks. */
@@ -31,9 +33,12 @@ record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt,
         found, path.getPortIdsCount(), path.getLoss(), 0, path.getFromHost() ? 0 : ORIGINAL);
   }
 
-  static Fate foreignPkey(PathFinder.Found found) {
+  /**
+   * For what an adapter notes of packets that have arrived, at the port that a path starts from.
+   */
+  static Fate atOwnPort(PathFinder.Found found, Loss.Cause cause) {
     int ownPort = Math.min(1, found.path().getPortIdsCount());
-    return new Fate(found, ownPort, Loss.Cause.QP_PKEY, 0, ORIGINAL);
+    return new Fate(found, ownPort, cause, 0, ORIGINAL);
   }
 
   /** The same packets, ending at the port that sends on a hop. */
@@ -68,6 +73,8 @@ record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt,
             .setMulticast(path.getMulticast())
             .setDamagedAt(damagedAt)
             .setPackets(tally.packets)
+            .setFecns(tally.fecns)
+            .setBecns(tally.becns)
             .setOctets(tally.octets)
             .setWaitMicros(TimeUnit.NANOSECONDS.toMicros(tally.waitNanos));
     if (crossed == path.getPortIdsCount()) {

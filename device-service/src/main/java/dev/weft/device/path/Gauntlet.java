@@ -6,6 +6,7 @@ import dev.weft.api.internal.v1.Path;
 import dev.weft.api.v1.Route.Result;
 import dev.weft.device.carrier.Burst;
 import dev.weft.device.loop.EventLoop;
+import dev.weft.wire.ib.OpaFraming;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -28,6 +29,9 @@ final class Gauntlet {
 
   /** Bounds the copies that one turn on a multicast tree can make. */
   private static final int OCTETS_PER_TURN_ON_ALL_LEGS = 1 << 20;
+
+  /** The unit of PortXmitWait, and how long a congested port holds a packet that it marks. */
+  private static final long TICK_NANOS = 1_000;
 
   private static final long FIRST_RESEND_NANOS = 10_000_000;
   private static final int MAX_DOUBLINGS = 4;
@@ -212,6 +216,15 @@ final class Gauntlet {
         case DROP -> fate = fate.endingAt(hazard.hop, Loss.Cause.DROPPED);
         case DELAY -> due += hazard.delayNanos();
         case REORDER -> heldBack += hazard.holdBackNanos();
+        case CONGESTION -> {
+          byte[] marked = packet.bytes.clone(); // Its copies share the array.
+          OpaFraming.markFecn(marked);
+          packet = new Packet(marked, packet.octets, packet.resends, packet.duplicate);
+          due += TICK_NANOS;
+          transmitter.tally(Fate.plain(leg.found).endingAt(hazard.hop, Loss.Cause.NONE))
+                  .waitNanos +=
+              TICK_NANOS;
+        }
         case DUPLICATE -> {
           if (!packet.duplicate) { // Copies of copies would have no bound.
             var copy = new Packet(packet.bytes, packet.octets, packet.resends, true);

@@ -35,6 +35,7 @@ final class Hazard {
           case DUPLICATE -> fault.getDuplicate().getProbability();
           case REORDER -> fault.getReorder().getProbability();
           case CORRUPT -> fault.getCorrupt().getProbability();
+          case CONGESTION -> fault.getCongestion().getProbability();
           default -> 1;
         };
     int place =

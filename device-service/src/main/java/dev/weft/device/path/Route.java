@@ -7,6 +7,7 @@ import dev.weft.device.meters.Drop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The way from one adapter's port to one address, whichever path that now takes. */
@@ -53,13 +54,23 @@ public final class Route {
   }
 
   public boolean violatesPartition() {
-    return path().getLoss() == Loss.Cause.PARTITION;
+    return !path().getViolation().isEmpty();
   }
 
   /** Counts, at this route's own port, a packet that came in for a QP of another partition. */
   public void countForeignPkey() {
     owner.meters.dropped(Drop.BAD_PKEY);
-    whenCurrent(() -> owner.transmitter.tally(Fate.foreignPkey(found())).packets++);
+    countAtOwnPort(Loss.Cause.QP_PKEY, tally -> tally.packets++);
+  }
+
+  /** Counts, at this route's own port, the marks of a packet that came in. */
+  public void countCongestion(boolean fecn, boolean becn) {
+    countAtOwnPort(
+        Loss.Cause.NONE,
+        tally -> {
+          tally.fecns += fecn ? 1 : 0;
+          tally.becns += becn ? 1 : 0;
+        });
   }
 
   /** Says whether its path is known, and as the fabric now stands. */
@@ -76,6 +87,16 @@ public final class Route {
 
   PathFinder.Found found() {
     return Objects.requireNonNull(found);
+  }
+
+  /** An old path serves as well as a current one, if it names that port. */
+  private void countAtOwnPort(Loss.Cause cause, Consumer<Fate.Tally> count) {
+    Runnable action = () -> count.accept(owner.transmitter.tally(Fate.atOwnPort(found(), cause)));
+    if (found != null && path().getPortIdsCount() > 0) {
+      action.run();
+    } else {
+      whenCurrent(action);
+    }
   }
 
   private void take(PathFinder.Found answer) {

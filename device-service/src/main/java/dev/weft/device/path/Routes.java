@@ -35,6 +35,9 @@ public final class Routes {
   private final boolean onHost;
   private final Map<GetPathRequest, Route> routes = new HashMap<>();
 
+  /** Null until its adapter has had to slow down. */
+  @Nullable PacketGap gap;
+
   private @Nullable PacketTap tap;
 
   public Routes(
@@ -87,6 +90,14 @@ public final class Routes {
 
   public Route toLid(int port, int lid, int partition) {
     return route(port, GetPathRequest.newBuilder().setLid(lid).setPkey(partition));
+  }
+
+  /** Keeps the adapter's packets this far apart from now on, whichever routes they take. */
+  public void setPacketGap(long nanos) {
+    if (gap == null) {
+      gap = new PacketGap(transmitter);
+    }
+    gap.set(nanos);
   }
 
   /** Lets go of a route that leads nowhere, so that mistyped addresses do not pile up. */

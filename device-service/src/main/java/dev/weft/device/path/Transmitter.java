@@ -118,6 +118,10 @@ public final class Transmitter {
       outlet.route.whenCurrent(() -> enqueue(outlet));
       return;
     }
+    PacketGap gap = outlet.route.owner.gap;
+    if (gap != null && !gap.admits(outlet)) {
+      return;
+    }
     Gauntlet gauntlet = outlet.route.gauntlet;
     if (gauntlet != null) {
       if (filling == null && !gauntlet.admits(outlet)) {
@@ -125,6 +129,9 @@ public final class Transmitter {
       }
       gauntlet.noteTurn(outlet);
       free.element().limitTo(gauntlet.octetsPerTurn());
+    }
+    if (gap != null && gap.isKept()) {
+      free.element().limitTo(0);
     }
     filling = outlet.route;
     outlet.queued = false;
@@ -151,6 +158,9 @@ public final class Transmitter {
     if (!route.request.getFromHost()) {
       route.owner.meters.sent(burst.packets(), burst.octets());
       route.owner.tapSent(burst);
+    }
+    if (route.owner.gap != null) {
+      route.owner.gap.noteSent();
     }
     if (route.gauntlet != null && route.gauntlet.take(burst)) {
       loop.execute(() -> reuse(burst));

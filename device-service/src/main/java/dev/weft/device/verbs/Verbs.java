@@ -387,7 +387,7 @@ public final class Verbs {
     int qpn;
     do {
       qpn = qpns.nextFree();
-    } while (qpn < hooks.firstQpn());
+    } while (qpn < hooks.firstQpn() || hooks.reservesQpn(qpn));
     return qpn;
   }
 

@@ -20,6 +20,11 @@ public interface VerbsHooks {
     return 2; // QPs 0 and 1 are for management.
   }
 
+  /** Says whether a number from the first on is one that no QP may have. */
+  default boolean reservesQpn(int qpn) {
+    return false;
+  }
+
   /** How many sends a queue holds that was asked to hold so many. It may refuse. */
   default int sendQueueSize(int asked) {
     return asked;

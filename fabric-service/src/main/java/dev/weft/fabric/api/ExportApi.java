@@ -42,11 +42,11 @@ public final class ExportApi {
   private void export(ExportFabricRequest request, Download answer) throws IOException {
     LiveFabric fabric = fabrics.require(request.getName());
     Epoch epoch = fabric.committed();
-    boolean hasLids = fabric.linkLayer() != LinkLayer.ETHERNET;
     switch (request.getFormat().toLowerCase(Locale.ROOT)) {
       case "", "ibnetdiscover" -> {
         Writer out = text(answer, TEXT);
-        IbnetdiscoverWriter.write(epoch.topology(), epoch.active(), hasLids, out);
+        IbnetdiscoverWriter.write(
+            epoch.topology(), epoch.active(), fabric.addressing()::shown, out);
         out.flush();
       }
       case "dot" -> {
@@ -60,12 +60,13 @@ public final class ExportApi {
         out.flush();
       }
       case "lfts" -> {
-        if (!hasLids) {
+        if (fabric.linkLayer() == LinkLayer.ETHERNET) {
           throw ApiException.failedPrecondition(
               "NO_LIDS",
               fabric.name()
                   + " is Ethernet, which has no LIDs to dump. Use :trace to see a route.");
         }
+        fabric.addressing().checkFitsDump();
         LftDump.write(epoch.active(), epoch.tables(), answer.open(TEXT));
       }
       default ->

@@ -101,10 +101,10 @@ public final class FabricApi implements AutoCloseable {
     LinkLayer linkLayer = addressing.linkLayer();
     RoutingEngine engine =
         RoutingEngine.of(linkLayer, request.getRoutingEngine(), request.getSubnetManager());
-    Topology topology = Generators.generate(request);
-    if (linkLayer == LinkLayer.OMNI_PATH) {
-      OmniPathLinks.check(topology);
-    }
+    Topology topology =
+        linkLayer == LinkLayer.OMNI_PATH
+            ? OmniPathLinks.generate(request)
+            : Generators.generate(request);
     return add(() -> fabrics.draft(name, addressing, engine, topology, List.of()), change);
   }
 

@@ -90,6 +90,7 @@ public final class RoutingApi {
           fabric.name()
               + " is Ethernet, which has no LIDs. Load a dump into an InfiniBand fabric.");
     }
+    fabric.addressing().checkFitsDump();
     var answer = LoadRoutesResponse.newBuilder();
     var _ =
         epochs.change(

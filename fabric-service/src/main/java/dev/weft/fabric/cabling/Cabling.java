@@ -2,6 +2,7 @@ package dev.weft.fabric.cabling;
 
 import dev.weft.api.v1.CreateCableRequest;
 import dev.weft.api.v1.CreateNodeRequest;
+import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.faults.Faults;
@@ -10,6 +11,7 @@ import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.registry.NodeFinder;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeInfo;
+import dev.weft.fabric.topology.OmniPathLinks;
 import dev.weft.fabric.topology.Recabling;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
@@ -80,6 +82,9 @@ public final class Cabling {
             .findFirst()
             .orElse(LinkRate.GENERATED);
     LinkRate rate = usual.with(request.getWidth(), request.getSpeed());
+    if (change.fabric().linkLayer() == LinkLayer.OMNI_PATH) {
+      OmniPathLinks.check(rate);
+    }
     apply(change, new Recabling(present).withCable(port, peer, rate), false);
   }
 

@@ -81,6 +81,11 @@ public final class ExporterSeries {
         i -> SeriesWriter.labels("guid", guid(ports[i]), "port", topology.number(ports[i])));
 
     for (PortCounter counter : PortCounter.ALL) {
+      // infiniband_exporter has no such series, so they appear only once they say something.
+      if (counter.isOnlyOnOmniPath()
+          && Arrays.stream(ports).allMatch(port -> counters.value(port, counter) == 0)) {
+        continue;
+      }
       out.family(prefix + "_port_" + counter.series + "_total", "counter", counter.help);
       int unit = counter.isData() ? PortCounter.OCTETS_PER_WORD : 1;
       for (int i = 0; i < ports.length; i++) {

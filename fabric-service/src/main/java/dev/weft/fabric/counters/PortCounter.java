@@ -31,7 +31,9 @@ public enum PortCounter {
       4, "excessive_buffer_overrun_errors", "Bursts of buffer overruns"),
   VL15_DROPPED(16, "vl15_dropped", "Subnet management packets dropped"),
   QP1_DROPPED(16, "qp1_dropped", "General management packets dropped"),
-  PORT_XMIT_WAIT(32, "transmit_wait", "Ticks spent with data to send and no way to send it");
+  PORT_XMIT_WAIT(32, "transmit_wait", "Ticks spent with data to send and no way to send it"),
+  PORT_RCV_FECN(0, "receive_fecn", "Packets received with FECN"),
+  PORT_RCV_BECN(0, "receive_becn", "Packets received with BECN");
 
   public static final ImmutableList<PortCounter> ALL = ImmutableList.copyOf(values());
 
@@ -89,6 +91,10 @@ public enum PortCounter {
   /** A value as the PortCounters attribute shows it: stopped at the top of its few bits. */
   long narrow(long value) {
     return Unsigned.min(value, (1L << narrowBits) - 1);
+  }
+
+  boolean isOnlyOnOmniPath() {
+    return this == PORT_RCV_FECN || this == PORT_RCV_BECN;
   }
 
   /** Says whether it counts 4-octet words. */

@@ -158,6 +158,12 @@ public final class Endpoints implements Feature, AutoCloseable {
           "WRONG_LINK_LAYER",
           fabric.name() + " is Ethernet, which has no subnet to manage. Choose another fabric.");
     }
+    if (fabric.linkLayer() == LinkLayer.OMNI_PATH) {
+      throw ApiException.failedPrecondition(
+          "WRONG_LINK_LAYER",
+          fabric.name()
+              + " is Omni-Path, which neither UFM nor InfiniBand's MADs manage. Choose an InfiniBand fabric.");
+    }
     String kind = request.getDoorCase().name().toLowerCase(Locale.ROOT);
     Instant now = Instant.now();
     Endpoint.Builder settings =

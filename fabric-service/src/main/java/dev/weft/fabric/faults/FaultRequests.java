@@ -3,6 +3,7 @@ package dev.weft.fabric.faults;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
 import dev.weft.api.v1.CreateFaultRequest;
+import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Fault.KindCase;
 import dev.weft.fabric.registry.LiveFabric;
@@ -50,6 +51,9 @@ final class FaultRequests {
       return reader.ofEndpoint(id, fabric, cabled, now);
     }
     require(request.getEndpoint().isEmpty(), "An endpoint's faults are apiDelay and apiError.");
+    require(
+        !request.hasCongestion() || fabric.linkLayer() == LinkLayer.OMNI_PATH,
+        "congestion marks Omni-Path packets. On this fabric, use rateLimit.");
     int port = reader.isOfNode() ? Topology.NONE : reader.port(fabric, cabled);
     int node = reader.isOfNode() ? reader.node(fabric, cabled) : cabled.nodeOf(port);
     reader.readSettings(cabled, port);
@@ -164,7 +168,7 @@ final class FaultRequests {
             rate > 0 && rate <= MAX_ERRORS_PER_SECOND,
             "symbolErrors.perSecond is " + rate + ". Use a number above 0, up to 1e9.");
       }
-      case DROP, DUPLICATE, REORDER, CORRUPT ->
+      case DROP, DUPLICATE, REORDER, CORRUPT, CONGESTION ->
           readChance((Fault.Chance) settings.getField(kindField));
       case DELAY -> readDelay(settings.getDelay());
       case RATE_LIMIT ->

@@ -43,7 +43,7 @@ public record Injection(
 
   static boolean actsOnPackets(KindCase kind) {
     return switch (kind) {
-      case DROP, DUPLICATE, REORDER, CORRUPT, DELAY, RATE_LIMIT -> true;
+      case DROP, DUPLICATE, REORDER, CORRUPT, CONGESTION, DELAY, RATE_LIMIT -> true;
       default -> false;
     };
   }

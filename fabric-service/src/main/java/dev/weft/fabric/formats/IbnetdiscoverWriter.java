@@ -8,6 +8,7 @@ import dev.weft.fabric.topology.Topology;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.HexFormat;
+import java.util.function.IntUnaryOperator;
 
 /**
  * Writes a fabric as ibnetdiscover prints one, in a way that ibsim loads. As in a discovery, links
@@ -17,14 +18,14 @@ public final class IbnetdiscoverWriter {
   private final Topology cabled;
   private final Topology active;
   private final NodeTable nodes;
-  private final boolean withLids;
+  private final IntUnaryOperator shownLid;
   private final String[] ids;
   private final String[] peerDescriptions;
 
-  private IbnetdiscoverWriter(Topology cabled, Topology active, boolean withLids) {
+  private IbnetdiscoverWriter(Topology cabled, Topology active, IntUnaryOperator shownLid) {
     this.cabled = cabled;
     this.active = active;
-    this.withLids = withLids;
+    this.shownLid = shownLid;
     nodes = cabled.nodes();
     ids = new String[nodes.count()];
     peerDescriptions = new String[nodes.count()];
@@ -36,10 +37,13 @@ public final class IbnetdiscoverWriter {
     }
   }
 
-  /** Writes every node. Without LIDs, each is 0, as before a subnet manager has run. */
-  public static void write(Topology cabled, Topology active, boolean withLids, Writer out)
+  /**
+   * Writes every node. A fabric that shows no LIDs has 0 for each, as before a subnet manager has
+   * run.
+   */
+  public static void write(Topology cabled, Topology active, IntUnaryOperator shownLid, Writer out)
       throws IOException {
-    var writer = new IbnetdiscoverWriter(cabled, active, withLids);
+    var writer = new IbnetdiscoverWriter(cabled, active, shownLid);
     out.write("#\n" + ExportNotes.FIRST_LINE + "\n#\n\n");
     for (int node = 0; node < cabled.nodes().count(); node++) {
       if (cabled.nodes().exists(node)) {
@@ -108,6 +112,6 @@ public final class IbnetdiscoverWriter {
   }
 
   private int lid(int port) {
-    return withLids ? cabled.lid(port) : 0;
+    return shownLid.applyAsInt(cabled.lid(port));
   }
 }

@@ -32,6 +32,15 @@ public record Addressing(LinkLayer linkLayer, int offset) {
     return linkLayer == LinkLayer.ETHERNET || lid == 0 ? 0 : lid + offset;
   }
 
+  /** Refuses to read or write OpenSM's dump of tables whose LIDs do not count from 1. */
+  public void checkFitsDump() {
+    if (offset != 0) {
+      throw ApiException.failedPrecondition(
+          "EXTENDED_LIDS",
+          "OpenSM's dump cannot hold the tables of a fabric that has a firstLid. Use :trace, or a fabric without one.");
+    }
+  }
+
   /** The unicast or multicast LID under which the tables know a packet's DLID, or 0. */
   public int inTables(int dlid) {
     return switch (linkLayer) {

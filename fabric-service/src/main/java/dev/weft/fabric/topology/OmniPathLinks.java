@@ -1,5 +1,6 @@
 package dev.weft.fabric.topology;
 
+import dev.weft.api.v1.CreateFabricRequest;
 import dev.weft.kit.error.ApiException;
 import java.util.BitSet;
 import java.util.Map;
@@ -22,16 +23,27 @@ public final class OmniPathLinks {
     return topology.withLinks(new BitSet(), rates);
   }
 
-  /** Refuses a fabric that has a cable of another kind. */
-  public static void check(Topology topology) {
-    for (int port = 0; port < topology.portCount(); port++) {
-      LinkRate rate = topology.isCabled(port) ? topology.rate(port) : FULL;
-      if (rate.speed() != FULL.speed() || rate.lanes() > FULL.lanes()) {
-        throw ApiException.invalidArgument(
-            "INVALID_RATE",
-            "Omni-Path has no %s cable. Use the speed EDR, and a width of at most 4X."
-                .formatted(rate));
-      }
+  /**
+   * Generates a shape, whose cables are Omni-Path's unless it asks for others, which is refused.
+   */
+  public static Topology generate(CreateFabricRequest request) {
+    CreateFabricRequest.Builder shape = request.toBuilder();
+    if (request.hasRailOptimized() && request.getRailOptimized().getSpeed().isEmpty()) {
+      shape.getRailOptimizedBuilder().setSpeed(FULL.speed().name());
+    }
+    Topology topology = Generators.generate(shape.build());
+    IntStream.range(0, topology.portCount())
+        .filter(topology::isCabled)
+        .forEach(port -> check(topology.rate(port)));
+    return topology;
+  }
+
+  public static void check(LinkRate rate) {
+    if (rate.speed() != FULL.speed() || rate.lanes() > FULL.lanes()) {
+      throw ApiException.invalidArgument(
+          "INVALID_RATE",
+          "Omni-Path has no %s cable. Use the speed EDR, and a width of at most 4X."
+              .formatted(rate));
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.weft.fabric.traffic;
 
 import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.Path;
+import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.faults.Injection;
 import dev.weft.fabric.partitions.PartitionSet;
@@ -18,6 +19,7 @@ final class Obstacles {
   private final Topology topology;
   private final PartitionSet partitions;
   private final FaultSet faults;
+  private final boolean omniPath;
   private final int source;
   private final Path.Builder path;
 
@@ -25,6 +27,7 @@ final class Obstacles {
     this.fabric = fabric;
     this.source = source;
     this.path = path;
+    omniPath = fabric.linkLayer() == LinkLayer.OMNI_PATH;
     topology = epoch.topology();
     partitions = PartitionSet.of(epoch);
     faults = FaultSet.of(epoch);
@@ -32,24 +35,24 @@ final class Obstacles {
 
   /**
    * For a path that the tables deliver. As under OpenSM, the switch ports that face the two hosts
-   * enforce their tables: one on the way in, and the other on the way out.
+   * enforce their tables: one on the way in, and the other on the way out. On Omni-Path the hosts'
+   * own ports do.
    */
   void addAtEnds(int destination, int key) {
     int sent = partitions.pkeyOf(topology, source, key);
     int held = partitions.pkeyOf(topology, destination, key);
     String partition = "partition " + Names.pkey(key);
     int length = path.getPortIdsCount();
-    int toLastSwitch = length > 2 ? length - 1 : length; // With no switch, the receiver checks.
     if (sent == 0) {
-      refuse(Math.min(2, length), name(source) + " is not a member of " + partition);
+      refuse(Math.min(omniPath ? 1 : 2, length), name(source) + " is not a member of " + partition);
     } else if (held == 0) {
-      refuse(toLastSwitch, name(destination) + " is not a member of " + partition);
+      refuseAtFarEnd(name(destination) + " is not a member of " + partition);
     } else if (!Pkey.isFull(sent) && !Pkey.isFull(held)) {
-      refuse(
-          toLastSwitch,
+      refuseAtFarEnd(
           "%s and %s are both limited members of %s"
               .formatted(name(source), name(destination), partition));
-    } else if (faults.isUnresponsive(topology.nodeOf(destination))) {
+    }
+    if (path.getLoss() == Loss.Cause.NONE && faults.isUnresponsive(topology.nodeOf(destination))) {
       path.setLoss(Loss.Cause.UNRESPONSIVE);
     }
   }
@@ -67,6 +70,16 @@ final class Obstacles {
             .setHop(hop)
             .setFault(fault.settings());
       }
+    }
+  }
+
+  private void refuseAtFarEnd(String violation) {
+    int length = path.getPortIdsCount();
+    if (omniPath && path.getPeerAdapterUid() != 0) {
+      path.setViolation(violation); // The adapter drops them, and counts that.
+    } else {
+      // With no switch, the receiver checks.
+      refuse(omniPath || length <= 2 ? length : length - 1, violation);
     }
   }
 

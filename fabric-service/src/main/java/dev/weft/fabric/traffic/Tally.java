@@ -59,6 +59,7 @@ public final class Tally {
     if (packets < 0
         || octets < 0
         || traffic.getWaitMicros() < 0
+        || (traffic.getFecns() | traffic.getBecns()) < 0
         || traffic.getCopiedAt() < 0
         || traffic.getPortIdsList().stream().anyMatch(id -> id < 0 || id >= topology.portCount())) {
       // Ending the session would only bring the same report again.
@@ -72,6 +73,8 @@ public final class Tally {
     Loss.Cause loss = traffic.getLoss();
     boolean multicast = traffic.getMulticast();
     update.add(end, PortCounter.PORT_XMIT_WAIT, traffic.getWaitMicros());
+    update.add(end, PortCounter.PORT_RCV_FECN, traffic.getFecns());
+    update.add(end, PortCounter.PORT_RCV_BECN, traffic.getBecns());
     if (loss == Loss.Cause.QP_PKEY) { // Their sender has reported their way here.
       update.add(end, PortCounter.PORT_RCV_CONSTRAINT_ERRORS, packets);
       return;

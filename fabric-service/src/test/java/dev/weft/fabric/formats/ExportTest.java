@@ -64,7 +64,7 @@ class ExportTest {
         read(Texts.SHORT.replaceAll("(?m)^\\[2].*\n", "").replace("[1]\n", "[1] w=1\n")).topology();
     var text = new StringWriter();
     var dot = new StringWriter();
-    IbnetdiscoverWriter.write(cabled, active, true, text);
+    IbnetdiscoverWriter.write(cabled, active, lid -> lid, text);
     DotWriter.write("lab", cabled, active, dot);
 
     assertThat(Texts.cables(read(text.toString()).topology())).isEqualTo(Texts.cables(active));

@@ -142,7 +142,7 @@ final class Texts {
 
   static String export(Topology topology) throws IOException {
     var out = new StringWriter();
-    IbnetdiscoverWriter.write(topology, topology, true, out);
+    IbnetdiscoverWriter.write(topology, topology, lid -> lid, out);
     return out.toString();
   }
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>The hardware's ICRC and tail byte are not published. Here the ICRC is the CRC-32 of all that
- * comes before it, since no VCRC guards the rest, and the tail byte repeats the pad count.
+ * comes before it, since no VCRC guards the rest, and the tail byte holds the pad count twice.
  */
 public final class OpaFraming implements Framing {
   /** The bytes in the unit that Omni-Path counts. */
@@ -34,6 +34,7 @@ public final class OpaFraming implements Framing {
   private static final int L4_MANAGEMENT = 0x08;
   private static final int L4_BTH = 0x09;
   private static final int L4_GRH = 0x0A;
+  private static final int BOTH_NIBBLES = 0x11;
   private static final int QPS_LENGTH = 8;
   private static final int LOW_LID = 0xF_FFFF;
   private static final int LOW_24_BITS = 0xFF_FFFF;
@@ -162,7 +163,7 @@ public final class OpaFraming implements Framing {
     }
     Arrays.fill(bytes, end, end + pad, (byte) 0);
     Bytes.put32Le(bytes, end + pad, icrc(crc32, bytes, start, length - TRAILER_16B));
-    bytes[start + length - 1] = (byte) pad;
+    bytes[start + length - 1] = (byte) (pad * BOTH_NIBBLES);
     return length;
   }
 
@@ -204,7 +205,10 @@ public final class OpaFraming implements Framing {
     int second = Bytes.get32Le(bytes, start + 4);
     int third = Bytes.get32Le(bytes, start + 8);
     int l4 = third & 0xFF;
-    int pad = bytes[start + length - 1] & 0xFF;
+    int pad = bytes[start + length - 1] & (FLIT - 1);
+    if (bytes[start + length - 1] != pad * BOTH_NIBBLES) {
+      return Flaw.BAD_LENGTH;
+    }
     envelope.slid = (third >> 8 & 0xF) << 20 | (first & LOW_LID);
     envelope.dlid = (third >> 12 & 0xF) << 20 | (second & LOW_LID);
     envelope.serviceClass = second >> 20 & 0x1F;
@@ -214,7 +218,7 @@ public final class OpaFraming implements Framing {
     envelope.global = l4 == L4_GRH;
     if (l4 == L4_MANAGEMENT) {
       int size = end - pad - (start + HEADER_16B + QPS_LENGTH);
-      return pad >= FLIT || size < 0
+      return size < 0
           ? Flaw.BAD_LENGTH
           : parseManagement(bytes, start + HEADER_16B, size, third >>> 16, packet);
     }

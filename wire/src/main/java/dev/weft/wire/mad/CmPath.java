@@ -1,6 +1,7 @@
 package dev.weft.wire.mad;
 
 import dev.weft.wire.ib.Gid;
+import dev.weft.wire.ib.OpaLid;
 
 /**
  * The path in a REQ, as its sender sees it.
@@ -20,6 +21,9 @@ public record CmPath(
     int serviceLevel,
     boolean subnetLocal,
     int ackTimeout) {
+  /** An extended Omni-Path LID travels in place of its GID's GUID, under this OUI. */
+  private static final long LID_IN_GID = 0x00066AL << 40;
+
   private static final int FIRST_RATE_CODE = 2;
   private static final int[] MBPS_BY_CODE = {
     2_500, 10_000, 30_000, 5_000, 20_000, 40_000, 60_000, 80_000, 120_000, 14_000, 56_000, 112_000,
@@ -45,8 +49,8 @@ public record CmPath(
 
   static CmPath read(Fields in) {
     return new CmPath(
-        in.get(0, 0, 16),
-        in.get(2, 0, 16),
+        lidOf(in.get(0, 0, 16), in.getLong(12)),
+        lidOf(in.get(2, 0, 16), in.getLong(28)),
         new Gid(in.getLong(4), in.getLong(12)),
         new Gid(in.getLong(20), in.getLong(28)),
         in.get(36, 0, 20),
@@ -59,12 +63,12 @@ public record CmPath(
   }
 
   void write(Fields out) {
-    out.put(0, 0, 16, localLid)
-        .put(2, 0, 16, remoteLid)
+    out.put(0, 0, 16, isInGid(localLid) ? 0 : localLid)
+        .put(2, 0, 16, isInGid(remoteLid) ? 0 : remoteLid)
         .putLong(4, localGid.prefix())
-        .putLong(12, localGid.guid())
+        .putLong(12, isInGid(localLid) ? LID_IN_GID | localLid : localGid.guid())
         .putLong(20, remoteGid.prefix())
-        .putLong(28, remoteGid.guid())
+        .putLong(28, isInGid(remoteLid) ? LID_IN_GID | remoteLid : remoteGid.guid())
         .put(36, 0, 20, flowLabel)
         .put(39, 2, 6, rate)
         .put(40, 0, 8, trafficClass)
@@ -72,5 +76,13 @@ public record CmPath(
         .put(42, 0, 4, serviceLevel)
         .put(42, 4, subnetLocal)
         .put(43, 0, 5, ackTimeout);
+  }
+
+  private boolean isInGid(int lid) {
+    return subnetLocal && OpaLid.isExtended(lid);
+  }
+
+  private static int lidOf(int field, long guid) {
+    return field == 0 && guid >>> 24 == LID_IN_GID >>> 24 ? (int) (guid - LID_IN_GID) : field;
   }
 }

@@ -12,10 +12,29 @@ public final class Erf {
   /** The type of a packet from its LRH through its VCRC. */
   public static final int INFINIBAND = 21;
 
+  /** The type of an Omni-Path packet from its 9B header through its ICRC. */
+  public static final int OPA_9B = 29;
+
+  /** The type of any Omni-Path packet that follows a prefix. */
+  public static final int OPA_SNOOP = 28;
+
+  public static final int BYPASS_PREFIX_LENGTH = 16;
+
+  // A sent packet has a control word, and a received one has flags that give its type.
+  private static final int BYPASS_SENT = 1 << 28;
+  private static final int BYPASS_RECEIVED = 4 << 12;
+
   private static final int VARYING_LENGTH = 0x04;
   private static final long MICROS = 1_000_000;
 
   private Erf() {}
+
+  /** Writes what follows the header for a 16B packet: port:8 direction:8 zeros:48 | control:64. */
+  public static void putBypassPrefix(byte[] record, boolean outbound) {
+    Bytes.put64(record, HEADER_LENGTH, 1L << 56 | (outbound ? 0 : 1L << 48));
+    Bytes.put32Le(record, HEADER_LENGTH + 8, outbound ? BYPASS_SENT : BYPASS_RECEIVED);
+    Bytes.put32Le(record, HEADER_LENGTH + 12, 0);
+  }
 
   /** Writes it at the start of a record. */
   public static void putHeader(byte[] record, int type, long epochMicros, int packetLength) {
