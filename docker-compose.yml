@@ -1,5 +1,6 @@
 # docker compose up
 # The API's token: docker compose exec gateway cat /run/weft/api/token
+# The password of Grafana's admin: docker compose exec grafana cat /run/weft/grafana/password
 
 x-weft: &weft
   image: weft:local
@@ -25,11 +26,32 @@ services:
       dockerfile: deploy/Dockerfile
     user: root
     network_mode: none
-    entrypoint: [make-secrets, /run/weft/api/token, /run/weft/service/token, /run/weft/database/password]
+    entrypoint:
+      - make-secrets
+      - /run/weft/api/token
+      - /run/weft/service/token
+      - /run/weft/database/password
+      - /run/weft/grafana/password
     volumes:
       - api-token:/run/weft/api
       - service-token:/run/weft/service
       - database-password:/run/weft/database
+      - grafana-password:/run/weft/grafana
+
+  # Prometheus and Grafana run as users of their own, who cannot read a clone made under a strict
+  # umask. So they get a copy.
+  settings:
+    image: weft:local
+    pull_policy: never
+    user: root
+    network_mode: none
+    entrypoint: [sh, -ec, "rm -rf /etc/weft/*; cp -RL /monitoring/. /etc/weft; chmod -R a+rX /etc/weft"]
+    volumes:
+      - ./deploy/monitoring:/monitoring:ro
+      - settings:/etc/weft
+    depends_on:
+      secrets:
+        condition: service_completed_successfully
 
   postgres:
     image: postgres:18
@@ -102,10 +124,11 @@ services:
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
+    command: [--config.file=/etc/weft/prometheus.yml, --storage.tsdb.path=/prometheus]
     ports:
       - 127.0.0.1:${WEFT_PROMETHEUS_PORT:-9090}:9090
     volumes:
-      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - settings:/etc/weft:ro
       - api-token:/run/weft/api:ro
       - prometheus:/prometheus
     healthcheck:
@@ -116,8 +139,49 @@ services:
     depends_on:
       gateway:
         condition: service_healthy
+      settings:
+        condition: service_completed_successfully
+
+  grafana:
+    image: grafana/grafana:12.4.3
+    restart: unless-stopped
+    ports:
+      - 127.0.0.1:${WEFT_GRAFANA_PORT:-3000}:3000
+    environment:
+      GF_PATHS_PROVISIONING: /etc/weft/grafana
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/weft/grafana/dashboards/weft.json
+      # A visitor may look, as at Prometheus itself. A change needs the password.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /run/weft/grafana/password
+      GF_USERS_ALLOW_SIGN_UP: "false"
+      # Each of these would call out to the internet.
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PLUGIN_ADMIN_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+      GF_SNAPSHOTS_EXTERNAL_ENABLED: "false"
+    volumes:
+      - settings:/etc/weft:ro
+      - grafana-password:/run/weft/grafana:ro
+      - grafana:/var/lib/grafana
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      interval: 2s
+      retries: 5
+      start_period: 3m
+    depends_on:
+      settings:
+        condition: service_completed_successfully
 
 volumes:
+  settings:
+  grafana:
+  grafana-password:
   api-token:
   service-token:
   database-password:

@@ -63,6 +63,7 @@ public final class ExporterSeries {
     var series = new ExporterSeries(topology, active, unresponsive, lidOfPort, counters, out);
     Collector switches = series.writeKind(true, ports);
     series.writeStates(ports);
+    series.writeLinks(ports);
     series.writeCollectors(List.of(discovery, switches, series.writeKind(false, ports)));
     out.flush();
   }
@@ -134,6 +135,30 @@ public final class ExporterSeries {
     }
   }
 
+  /** Weft's own: the exporter cannot know what rate a cable should have. */
+  private void writeLinks(int[] ports) throws IOException {
+    out.family("weft_port_link_ratio", "gauge", "A link's present data rate over its cable's");
+    for (int port : ports) {
+      if (topology.isCabled(port)) {
+        int peer = topology.peer(port);
+        long kbps = active.isCabled(port) ? active.rate(port).dataKbps() : 0;
+        out.billionths(
+            SeriesWriter.labels(
+                "guid",
+                guid(port),
+                "port",
+                topology.number(port),
+                "node",
+                description(port),
+                "peer",
+                description(peer),
+                "peer_port",
+                topology.number(peer)),
+            kbps * 1_000_000_000 / topology.rate(port).dataKbps());
+      }
+    }
+  }
+
   private void writeCollectors(List<Collector> collectors) throws IOException {
     out.family(
         "infiniband_exporter_collect_errors", "gauge", "Always 0: a scrape is whole or fails");
@@ -147,7 +172,7 @@ public final class ExporterSeries {
     out.family(
         "infiniband_exporter_collector_duration_seconds", "gauge", "The time that a part took");
     for (Collector collector : collectors) {
-      out.seconds(SeriesWriter.labels("collector", collector.name), collector.nanos);
+      out.billionths(SeriesWriter.labels("collector", collector.name), collector.nanos);
     }
   }
 

@@ -67,9 +67,11 @@ final class SeriesWriter {
     buffer[length++] = '\n';
   }
 
-  void seconds(byte[] labels, long nanos) throws IOException {
+  void billionths(byte[] labels, long billionths) throws IOException {
     begin(labels);
-    append((BigDecimal.valueOf(nanos, 9).toPlainString() + "\n").getBytes(UTF_8));
+    append(
+        (BigDecimal.valueOf(billionths, 9).stripTrailingZeros().toPlainString() + "\n")
+            .getBytes(UTF_8));
   }
 
   void flush() throws IOException {

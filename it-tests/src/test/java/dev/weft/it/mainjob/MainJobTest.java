@@ -9,6 +9,8 @@ import dev.weft.it.rig.Prometheus;
 import dev.weft.it.rig.Readme;
 import dev.weft.it.rig.WeftUp;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -39,7 +41,9 @@ class MainJobTest {
   @Tag("interop")
   @Timeout(value = 15, unit = TimeUnit.MINUTES)
   void underComposeFromAFreshClone() throws Exception {
-    try (var weft = new Compose(Checkout.copyTo(folder.resolve("clone")))) {
+    Path clone = Checkout.copyTo(folder.resolve("clone"));
+    new Program(clone, Map.of(), List.of("chmod", "-R", "go=", ".")).succeeded(); // As umask 077.
+    try (var weft = new Compose(clone)) {
       weft.up();
       assertThat(weft.run("ps", "--format", "{{.Service}} {{.Health}}").lines())
           .containsExactlyInAnyOrder(
@@ -48,7 +52,8 @@ class MainJobTest {
               "device-service healthy",
               "cm-service healthy",
               "gateway healthy",
-              "prometheus healthy");
+              "prometheus healthy",
+              "grafana healthy");
       assertThat(weft.run("ps", "--format", "{{.Ports}}")).doesNotContain("0.0.0.0", "[::]");
       assertThat(weft.token()).matches("[0-9a-f]{64}");
       weft.rest().with("Authorization", "Bearer wrong").tryGet("fabrics").refused(401, "token");
@@ -57,6 +62,8 @@ class MainJobTest {
       weft.rest().delete("adapters/a?force=true");
       weft.rest().delete("adapters/b?force=true");
       new MainJob(weft).runOnDgx(weft.prometheus());
+      assertThat(weft.prometheus().query("fabric:weft_links_down:count", "fabric"))
+          .containsEntry("dgx", 0L);
     }
   }
 }

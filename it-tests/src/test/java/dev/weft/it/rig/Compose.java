@@ -30,7 +30,8 @@ public final class Compose implements Deployment {
             "COMPOSE_PROJECT_NAME", "weft-test-" + port,
             "WEFT_PORT", "" + port,
             "WEFT_GRPC_PORT", "" + (port + 1),
-            "WEFT_PROMETHEUS_PORT", "" + prometheusPort);
+            "WEFT_PROMETHEUS_PORT", "" + prometheusPort,
+            "WEFT_GRAFANA_PORT", "" + (prometheusPort + 1));
     return new Program(checkout, environment, command).succeeded();
   }
 

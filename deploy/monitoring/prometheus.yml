@@ -1,6 +1,10 @@
 global:
   scrape_interval: 5s
   scrape_timeout: 5s
+  evaluation_interval: 5s
+
+rule_files:
+  - rules/*.yml
 
 scrape_configs:
   # Weft lists /metrics and one target for each fabric.
