@@ -10,6 +10,7 @@ import dev.weft.cli.commands.FabricCommand;
 import dev.weft.cli.commands.FaultCommand;
 import dev.weft.cli.commands.TopCommand;
 import dev.weft.cli.commands.TraceCommand;
+import dev.weft.cli.lab.LabCommand;
 import dev.weft.cli.shell.Branching;
 import dev.weft.cli.shell.ClientCommand;
 import dev.weft.cli.shell.Exit;
@@ -66,6 +67,8 @@ public final class Weft {
           CaptureCommand.class,
           EventsCommand.class,
           TopCommand.class,
+          LabCommand.ApplyCommand.class,
+          LabCommand.DeleteCommand.class,
           SysfsCommand.class,
           RpingCommand.class);
 

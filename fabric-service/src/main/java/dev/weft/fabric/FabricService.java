@@ -17,6 +17,7 @@ import dev.weft.fabric.api.MapApi;
 import dev.weft.fabric.api.MulticastApi;
 import dev.weft.fabric.api.PartitionApi;
 import dev.weft.fabric.api.PortStatusApi;
+import dev.weft.fabric.api.ReceiptApi;
 import dev.weft.fabric.api.RoutingApi;
 import dev.weft.fabric.api.TrafficApi;
 import dev.weft.fabric.background.BackgroundTraffic;
@@ -100,6 +101,7 @@ public final class FabricService implements Service {
             new MulticastApi(fabrics, epochs).bind(kit),
             new CablingApi(fabrics, epochs, adapters).bind(kit),
             new RoutingApi(fabrics, epochs).bind(kit),
+            new ReceiptApi(kit.database()).bind(kit),
             new ExportApi(fabrics).bind(kit),
             new MapApi(fabrics, counters).bind(kit),
             new EndpointApi(fabrics, epochs, endpoints).bind(kit),

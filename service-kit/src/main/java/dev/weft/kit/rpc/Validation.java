@@ -10,6 +10,7 @@ import com.google.common.base.CaseFormat;
 import com.google.protobuf.Descriptors;
 import com.google.protobuf.Message;
 import dev.weft.kit.error.ApiException;
+import java.util.List;
 import java.util.stream.Collectors;
 
 /** Holds requests to the rules that their protos declare. */
@@ -19,14 +20,20 @@ public final class Validation {
   private Validation() {}
 
   public static void check(Message request) {
-    ValidationResult result = validate(request);
-    if (!result.isSuccess()) {
-      throw ApiException.invalidArgument(
-          "INVALID_FIELD",
-          result.toProto().getViolationsList().stream()
-              .map(violation -> describe(violation, request.getDescriptorForType()))
-              .collect(Collectors.joining("; ", "", ".")));
+    List<String> violations = violations(request);
+    if (!violations.isEmpty()) {
+      throw ApiException.invalidArgument("INVALID_FIELD", String.join("; ", violations) + ".");
     }
+  }
+
+  /** Each rule that a request breaks, as a field's path, a colon and the rule. */
+  public static List<String> violations(Message request) {
+    ValidationResult result = validate(request);
+    return result.isSuccess()
+        ? List.of()
+        : result.toProto().getViolationsList().stream()
+            .map(violation -> describe(violation, request.getDescriptorForType()))
+            .toList();
   }
 
   /** The first use of a message type compiles its rules, which would delay a user's call. */
