@@ -50,6 +50,11 @@ public final class Transmitter {
     return traffic;
   }
 
+  /** How many of its bursts are on their way. */
+  public int burstsOut() {
+    return BURSTS - free.size();
+  }
+
   void enqueue(Outlet outlet) {
     (outlet.lane == Outlet.Lane.REQUESTS ? requests : responses).add(outlet);
     schedulePump();

@@ -21,6 +21,7 @@ final class LeakChecker {
     none(host, "QPs", host.verbs.qps().all().size());
     none(host, "CQs", host.verbs.cqs().all().size());
     none(host, "bytes of the budget for queued work", host.budget.usedBytes());
+    none(host, "bursts", host.shard.transmitter().burstsOut());
   }
 
   static void checkAsleep(String who, Clock.Actor actor) {

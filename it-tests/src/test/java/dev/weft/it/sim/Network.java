@@ -23,8 +23,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /**
- * The fabric between two adapters, whose uids are also their LIDs. It answers as the fabric service
- * would, so its faults are carried out by the code that carries out a user's.
+ * The fabric between two adapters. It answers as the fabric service would, so its faults are
+ * carried out by the code that carries out a user's.
  */
 final class Network implements Carrier {
   static final long FABRIC_UID = 1;
@@ -70,7 +70,7 @@ final class Network implements Carrier {
         .setNumber(1)
         .setActive(true)
         .setGuid(0x200 + uid)
-        .setLid(scenario.isEthernet() ? 0 : uid)
+        .setLid(scenario.isEthernet() ? 0 : scenario.lidBase + uid)
         .addPkeys(PKEY);
     AdapterSettings.draw(scenario, entry);
     directory.apply(DirectoryUpdate.newBuilder().addAdapters(entry).build());
@@ -120,11 +120,15 @@ final class Network implements Carrier {
   private List<Impairment> drawFaults(long sender, double worst) {
     List<Impairment> faults = new ArrayList<>();
     List<Function<Fault.Builder, Fault.Chance.Builder>> kinds =
-        List.of(
-            Fault.Builder::getDropBuilder,
-            Fault.Builder::getDuplicateBuilder,
-            Fault.Builder::getReorderBuilder,
-            Fault.Builder::getCorruptBuilder);
+        new ArrayList<>(
+            List.of(
+                Fault.Builder::getDropBuilder,
+                Fault.Builder::getDuplicateBuilder,
+                Fault.Builder::getReorderBuilder,
+                Fault.Builder::getCorruptBuilder));
+    if (scenario.isOmniPath()) {
+      kinds.add(Fault.Builder::getCongestionBuilder);
+    }
     for (int kind = 0; kind <= kinds.size(); kind++) {
       if (scenario.oneIn(2)) {
         Fault.Builder fault = Fault.newBuilder().setSeed(scenario.random.nextLong());
@@ -166,7 +170,12 @@ final class Network implements Carrier {
       answers.execute(() -> answer.onError(Status.NOT_FOUND.asException()));
       return;
     }
-    int peer = request.hasLid() ? request.getLid() : request.getIpAddress() - SUBNET;
+    int peer =
+        switch (request.getDestinationCase()) {
+          case LID -> request.getLid() - scenario.lidBase;
+          case IP_ADDRESS -> request.getIpAddress() - SUBNET;
+          default -> (int) request.getAdapterUid();
+        };
     Path.Builder path =
         Path.newBuilder()
             .setEpoch(epoch)
@@ -181,7 +190,7 @@ final class Network implements Carrier {
           .addPortIds(peer)
           .setPeerAdapterUid(peer)
           .setPeerPort(1)
-          .setDlid(scenario.isEthernet() ? 0 : peer)
+          .setDlid(scenario.isEthernet() ? 0 : scenario.lidBase + peer)
           .setRateMbps(100_000)
           .addAllImpairments(faultsBySender.getOrDefault(request.getAdapterUid(), List.of()));
     }

@@ -2,11 +2,11 @@ package dev.weft.it.sim;
 
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.Sge;
-import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What an adapter's regions should hold, as plain arrays, and the way to what they do hold. */
@@ -36,32 +36,27 @@ final class ReferenceMemory {
     Area area = areas.get(address);
     byte[] last = new byte[area.expected.length];
     Broken.unless(area.real.load(0, last, 0, last.length), "a region is lost");
-    Loader frozen =
-        (offset, to, at, length) -> {
-          System.arraycopy(last, (int) offset, to, at, length);
-          return true;
-        };
-    areas.put(address, new Area(address, area.view, frozen, area.expected));
+
+    areas.put(address, new Area(address, area.view, copier(last), area.expected));
   }
 
   /** The bytes that should be there. */
   byte[] expected(List<Sge> sges) {
-    var all = new ByteArrayOutputStream();
-    for (Sge sge : sges) {
-      Area area = areaOf(sge);
-      all.write(area.expected, area.offsetOf(sge.getAddress()), sge.getLength());
-    }
-    return all.toByteArray();
+    return gather(sges, area -> copier(area.expected));
   }
 
   /** The bytes that are there. */
   byte[] actual(List<Sge> sges) {
+    return gather(sges, Area::real);
+  }
+
+  private byte[] gather(List<Sge> sges, Function<Area, Loader> side) {
     byte[] all = new byte[sges.stream().mapToInt(Sge::getLength).sum()];
     int at = 0;
     for (Sge sge : sges) {
       Area area = areaOf(sge);
       Broken.unless(
-          area.real.load(area.offsetOf(sge.getAddress()), all, at, sge.getLength()),
+          side.apply(area).load(area.offsetOf(sge.getAddress()), all, at, sge.getLength()),
           "a region is lost");
       at += sge.getLength();
     }
@@ -100,9 +95,15 @@ final class ReferenceMemory {
   }
 
   void checkAll(String adapter) {
+    byte[] found = new byte[16_384];
     for (Area area : areas.values()) {
-      Sge whole = Sge.newBuilder().setAddress(area.address).setLength(area.expected.length).build();
-      check(List.of(whole), adapter + "'s region at " + area.address);
+      for (int at = 0; at < area.expected.length; at += found.length) {
+        int length = Math.min(found.length, area.expected.length - at);
+        Broken.unless(area.real.load(at, found, 0, length), "a region is lost");
+        int wrong = Arrays.mismatch(found, 0, length, area.expected, at, at + length);
+        Broken.unless(
+            wrong < 0, "%s's memory is wrong at address %d", adapter, area.address + at + wrong);
+      }
     }
   }
 
@@ -114,6 +115,13 @@ final class ReferenceMemory {
         .map(Mr::getState)
         .findAny()
         .orElse(Mr.State.INVALID);
+  }
+
+  private static Loader copier(byte[] from) {
+    return (offset, to, at, length) -> {
+      System.arraycopy(from, (int) offset, to, at, length);
+      return true;
+    };
   }
 
   private Area areaOf(Sge sge) {

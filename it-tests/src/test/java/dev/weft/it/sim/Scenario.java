@@ -46,6 +46,9 @@ final class Scenario {
   /** The TID tables are so small that they fill. */
   final boolean fewTids;
 
+  /** What LIDs count from. On Omni-Path, those past 16 bits take 16B headers. */
+  final int lidBase;
+
   /** The room in each receive. */
   final int maxSend;
 
@@ -64,6 +67,7 @@ final class Scenario {
     spanNanos = oneOf(200 * Clock.MICRO, 5 * Clock.MILLI, 200 * Clock.MILLI, 10 * Clock.SECOND);
     reattaches = oneIn(16);
     fewTids = oneIn(12);
+    lidBase = isOmniPath() && oneIn(4) ? 0x10000 : 0;
     maxSend = Math.min(oneOf(1, 3, 6) * mtu, 12_000);
   }
 

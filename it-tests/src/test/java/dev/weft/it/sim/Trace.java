@@ -10,6 +10,7 @@ import dev.weft.wire.ib.Flaw;
 import dev.weft.wire.ib.Framing;
 import dev.weft.wire.ib.LrhFraming;
 import dev.weft.wire.ib.OpaFraming;
+import dev.weft.wire.ib.RoceFraming;
 import dev.weft.wire.ib.TransportPacket;
 import dev.weft.wire.mad.CmMad;
 import java.net.ProtocolException;
@@ -76,7 +77,10 @@ final class Trace {
   }
 
   private String packet(byte[] bytes, int start, int length) {
-    Framing framing = scenario.isOmniPath() ? new OpaFraming() : new LrhFraming();
+    Framing framing =
+        scenario.isOmniPath()
+            ? new OpaFraming()
+            : scenario.isEthernet() ? new RoceFraming(false) : new LrhFraming();
     var packet = new TransportPacket();
     Flaw flaw = framing.parse(bytes, start, length, new Envelope(), packet);
     if (flaw != null) {

@@ -64,7 +64,7 @@ final class Workload {
                   Opcode.LOCAL_INV,
                   Opcode.REG_MR));
     }
-    bulkLeft = scenario.bulky && qp.getType() == Qp.Type.RC ? random.nextInt(5) : 0;
+    bulkLeft = scenario.bulky && qp.getType() == Qp.Type.RC ? scenario.oneOf(0, 0, 2, 4) : 0;
     window = remote.fresh(bulkLeft > 0 ? Host.MAX_BULK : 2 * scenario.maxSend, Host.PAGE);
     word = remote.fresh(Long.BYTES, Long.BYTES);
     wordAfterAll =
