@@ -82,7 +82,7 @@ class UpCommandTest {
       assertThat(ephemeralFolders()).hasSameElementsAs(before);
       rest.post("adapters", "{'model': 'ib'}");
     }
-    assertThat(ephemeralFolders()).containsExactly(notWefts);
+    assertThat(folder.toFile().listFiles()).containsExactly(notWefts.toFile());
   }
 
   private List<Path> ephemeralFolders() throws IOException {

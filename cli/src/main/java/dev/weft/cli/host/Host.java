@@ -73,13 +73,13 @@ public final class Host {
   }
 
   /** Puts the gateway on this process's ports. */
-  public void serve(Gateway gateway) {
+  public void serve(Gateway gateway) throws IOException {
     lifetime.own(Stage.PORTS, Ports.open(endpoints, gateway.servlet(), gateway.grpcServices()));
     meterProcess(gateway.meters());
   }
 
   /** Puts one service on this process's gRPC port, and its health check on the HTTP port. */
-  public void serve(Started started) {
+  public void serve(Started started) throws IOException {
     var guarded =
         started.service.definitions().stream()
             .map(service -> ServerInterceptors.intercept(service, endpoints.token()))

@@ -5,6 +5,9 @@ import dev.weft.kit.rpc.Channels;
 import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
 import jakarta.servlet.http.HttpServlet;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import org.apache.tomcat.util.threads.VirtualThreadExecutor;
@@ -23,13 +26,29 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.MapPropertySource;
+import org.springframework.util.FileSystemUtils;
 
 /** The process's one Spring context, which runs its HTTP and gRPC servers. */
 @Configuration(proxyBeanMethods = false)
 @ImportAutoConfiguration({SslAutoConfiguration.class, GrpcServerAutoConfiguration.class})
 final class Ports {
   static ConfigurableApplicationContext open(
-      Endpoints endpoints, HttpServlet servlet, List<ServerServiceDefinition> services) {
+      Endpoints endpoints, HttpServlet servlet, List<ServerServiceDefinition> services)
+      throws IOException {
+    // Tomcat wants folders to start with, uses none here, and would leave its own behind.
+    File scratch = Files.createTempDirectory("weft-tomcat-").toFile();
+    try {
+      return run(endpoints, servlet, services, scratch);
+    } finally {
+      FileSystemUtils.deleteRecursively(scratch);
+    }
+  }
+
+  private static ConfigurableApplicationContext run(
+      Endpoints endpoints,
+      HttpServlet servlet,
+      List<ServerServiceDefinition> services,
+      File scratch) {
     var application = new SpringApplication(Ports.class);
     application.setWebApplicationType(WebApplicationType.NONE);
     application.setApplicationContextFactory(
@@ -41,7 +60,7 @@ final class Ports {
     application.addInitializers(
         (GenericApplicationContext context) -> {
           context.getEnvironment().getPropertySources().addFirst(grpcSettings(endpoints));
-          context.registerBean(ServletWebServerFactory.class, () -> tomcat(endpoints));
+          context.registerBean(ServletWebServerFactory.class, () -> tomcat(endpoints, scratch));
           context.registerBean(
               ServletRegistrationBean.class, () -> new ServletRegistrationBean<>(servlet, "/*"));
           context.registerBean(
@@ -73,9 +92,11 @@ final class Ports {
             "1s"));
   }
 
-  private static ServletWebServerFactory tomcat(Endpoints endpoints) {
+  private static ServletWebServerFactory tomcat(Endpoints endpoints, File scratch) {
     var tomcat = new TomcatServletWebServerFactory(endpoints.httpPort());
     tomcat.setAddress(endpoints.address());
+    tomcat.setBaseDirectory(scratch);
+    tomcat.setDocumentRoot(scratch);
     tomcat.addConnectorCustomizers(TomcatSetup::configure);
     tomcat.addProtocolHandlerCustomizers(
         http -> http.setExecutor(new VirtualThreadExecutor("http-")));
