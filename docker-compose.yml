@@ -24,6 +24,7 @@ services:
     build:
       context: .
       dockerfile: deploy/Dockerfile
+      target: service
     user: root
     network_mode: none
     entrypoint:

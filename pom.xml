@@ -33,6 +33,8 @@
     <module>dashboard</module>
     <module>gateway</module>
     <module>cli</module>
+    <module>weft-testing</module>
+    <module>distribution</module>
     <module>it-tests</module>
   </modules>
 
@@ -98,6 +100,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-testing</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

@@ -1,14 +1,30 @@
+# docker build -t weft -f deploy/Dockerfile .
+
 FROM maven:3-eclipse-temurin-25 AS build
 WORKDIR /src
 COPY . .
-RUN ./weft build && rm cli/target/dist/lib/embedded-postgres-binaries-*.jar
+# The archive's layout. A checkout made under a strict umask would leave it closed to other users.
+RUN ./weft build && \
+    mv cli/target/dist /libexec && cp cli/src/dist/launch.sh /libexec && \
+    install -D -t /scripts cli/src/dist/weft deploy/all-in-one deploy/healthcheck deploy/make-secrets && \
+    chmod -R a+rX /libexec && \
+    mkdir /postgres && mv /libexec/lib/embedded-postgres-binaries-*.jar /postgres
 
-FROM eclipse-temurin:25-jre
-RUN useradd --system --uid 8470 --user-group weft && install -d -o weft -g weft /var/lib/weft
-COPY deploy/healthcheck deploy/make-secrets /usr/local/bin/
-COPY --from=build /src/cli/target/dist /opt/weft
-# A checkout made under a strict umask would leave these closed to the user below.
-RUN chmod 755 /usr/local/bin/healthcheck /usr/local/bin/make-secrets
+# For Compose, which runs one service in each container and has its own PostgreSQL.
+FROM eclipse-temurin:25-jre AS service
+RUN useradd --system --uid 8470 --user-group --home-dir /var/lib/weft weft && \
+    install -d -m 700 -o weft -g weft /var/lib/weft
+COPY --from=build /libexec /opt/weft/libexec
+COPY --from=build /scripts /opt/weft/bin
+ENV PATH=/opt/weft/bin:$PATH
 USER 8470
 EXPOSE 8470 8471
-ENTRYPOINT ["java", "--sun-misc-unsafe-memory-access=allow", "-XX:+ExitOnOutOfMemoryError", "-jar", "/opt/weft/weft.jar"]
+ENTRYPOINT ["weft"]
+
+# All of Weft with its embedded PostgreSQL.
+FROM service AS all-in-one
+COPY --from=build /postgres /opt/weft/libexec/lib
+ENV XDG_DATA_HOME=/var/lib WEFT_TOKEN_FILE=/var/lib/weft/token
+VOLUME /var/lib/weft
+HEALTHCHECK --interval=2s --timeout=10s --retries=5 --start-period=2m CMD ["healthcheck"]
+ENTRYPOINT ["all-in-one"]

@@ -3,10 +3,12 @@ package dev.weft.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.Checkout;
+import dev.weft.it.rig.OrdinaryUser;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Readme;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.WeftUp;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -29,16 +31,18 @@ class FirstRunTest {
 
   @Test
   @Tag("interop")
-  void theDemoAloneBuildsAFreshCloneAndMovesBytes() throws Exception {
+  void theDemoAloneBuildsAFreshCloneAndMovesBytesForAUserWhoIsNotRoot() throws Exception {
     int port = Program.freePorts();
+    var user = new OrdinaryUser(folder);
     try (var weft =
-        new Program(
-            Checkout.copyTo(folder.resolve("a clone")),
-            Map.of("XDG_DATA_HOME", folder.toString(), "JAVA_HOME", "", "MAVEN_OPTS", ""),
+        user.run(
+            Checkout.cloneTo(user.home().resolve("a clone"), folder.resolve("origin")),
+            Map.of("JAVA_HOME", ""),
             List.of("./weft", "up", "--demo", "--port", "" + port))) {
       checkDemo(weft, port);
       assertThat(weft.output()).startsWith("Building Weft");
-      assertThat(folder.resolve("weft/postgres")).isDirectory();
+      assertThat(Files.getAttribute(user.home().resolve("data/weft/postgres"), "unix:uid"))
+          .isNotEqualTo(0);
     }
   }
 

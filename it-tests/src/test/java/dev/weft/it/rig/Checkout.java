@@ -22,4 +22,17 @@ public final class Checkout {
     }
     return folder;
   }
+
+  /** Commits the working tree in a scratch repository, and clones that. */
+  public static Path cloneTo(Path folder, Path scratch) throws IOException {
+    String script =
+        """
+        git init -q && git add -A
+        git -c user.name=Test -c user.email=test@localhost -c commit.gpgsign=false commit -qm All
+        git clone -q --no-hardlinks . "$0"
+        """;
+    new Program(copyTo(scratch), Map.of(), List.of("sh", "-ec", script, folder.toString()))
+        .succeeded();
+    return folder;
+  }
 }
