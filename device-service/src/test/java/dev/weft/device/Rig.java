@@ -1,5 +1,8 @@
 package dev.weft.device;
 
+import dev.weft.wire.ib.Gid;
+import dev.weft.api.v1.Fabric;
+import dev.weft.api.v1.Model;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
@@ -225,7 +228,11 @@ final class Rig implements AutoCloseable {
   /** Takes an InfiniBand QP to RTS by hand. */
   void wire(Qp qp, AdapterEntry peerAdapter, Qp peer, QpAttributes.Builder rts) {
     modify(qp, Qp.State.INIT, Work.init());
-    modify(qp, Qp.State.RTR, Work.rtr(peerAdapter.getPorts(0).getLid(), peer.getQpn()));
+    QpAttributes.Builder rtr = Work.rtr(peerAdapter.getPorts(0).getLid(), peer.getQpn());
+if (peerAdapter.getModel().getLinkLayer() == Fabric.LinkLayer.ETHERNET) {
+rtr.setDgid(Gid.ofIpv4(peerAdapter.getIpAddress()).toString());
+}
+modify(qp, Qp.State.RTR, rtr);
     modify(qp, Qp.State.RTS, rts);
   }
 
@@ -237,7 +244,7 @@ final class Rig implements AutoCloseable {
     AdapterEntry a = fabric.add(model);
     AdapterEntry b = fabric.add(model);
     var link = new Link(a, qp(a), b, qp(b));
-    if (model == AdapterModel.IB) {
+    if (model.describe().getTransport() == Model.Transport.INFINIBAND) {
       wire(link.qa, b, link.qb, Work.rts());
       wire(link.qb, a, link.qa, Work.rts());
     } else {

@@ -149,7 +149,7 @@ public final class IbClient extends CmClient {
           default -> null;
         };
     RejectReason objection =
-        mad.message() instanceof Req req ? objectionTo(req, listener.view()) : null;
+        mad.message() instanceof Req req ? objectionTo(req, listener.view(), from.getMtu()) : null;
     if (record == null || objection != null) {
       device.refuseTid(tid);
       RejectReason reason = objection == null ? RejectReason.CONSUMER_DEFINED : objection;
@@ -198,14 +198,14 @@ public final class IbClient extends CmClient {
     return record;
   }
 
-  private static @Nullable RejectReason objectionTo(Req req, Listener listener) {
+  private static @Nullable RejectReason objectionTo(Req req, Listener listener, int maxMtu) {
     Qp.Type type = QpSettings.typeOf(req);
     Qp.Type wanted = listener.hasIdleTimeout() ? Qp.Type.RC : listener.getIb().getQpType();
     if (type == Qp.Type.TYPE_UNSPECIFIED
         || (wanted != Qp.Type.TYPE_UNSPECIFIED && wanted != type)) {
       return RejectReason.INVALID_TRANSPORT_TYPE;
     }
-    return QpSettings.isMtuCode(req.mtu()) ? null : RejectReason.INVALID_MTU;
+    return QpSettings.fits(req.mtu(), maxMtu) ? null : RejectReason.INVALID_MTU;
   }
 
   private static void checkDepth(String field, int depth, int limit) {

@@ -32,7 +32,7 @@ record PeerAddress(int port, int number, boolean roce) {
 
   static PeerAddress of(IbOutcome.Address saved) {
     boolean roce = !saved.getDgid().isEmpty();
-    int number = roce ? (int) Gid.parse(saved.getDgid()).guid() : saved.getDlid();
+    int number = roce ? Gid.parse(saved.getDgid()).ipv4() : saved.getDlid();
     return new PeerAddress(saved.getPort(), number, roce);
   }
 
@@ -42,7 +42,7 @@ record PeerAddress(int port, int number, boolean roce) {
 
   /** Empty where packets need no GRH. */
   String dgid() {
-    return roce ? mapped(number).toString() : "";
+    return roce ? Gid.ofIpv4(number).toString() : "";
   }
 
   IbOutcome.Address.Builder view() {
@@ -59,8 +59,8 @@ record PeerAddress(int port, int number, boolean roce) {
     return new CmPath(
         roce ? PERMISSIVE_LID : from.getLid(),
         roce ? PERMISSIVE_LID : number,
-        roce ? mapped(local.getIpAddress()) : Gid.linkLocal(from.getGuid()),
-        roce ? mapped(number) : Gid.linkLocal(route.getPeerPortGuid()),
+        roce ? Gid.ofIpv4(local.getIpAddress()) : Gid.linkLocal(from.getGuid()),
+        roce ? Gid.ofIpv4(number) : Gid.linkLocal(route.getPeerPortGuid()),
         /* flowLabel= */ 0,
         CmPath.rateCode(route.getRateMbps()),
         /* trafficClass= */ 0,
@@ -78,7 +78,4 @@ record PeerAddress(int port, int number, boolean roce) {
         : vector.setDlid(number);
   }
 
-  private static Gid mapped(int ipv4) {
-    return new Gid(0, 0xFFFFL << 32 | Integer.toUnsignedLong(ipv4));
-  }
 }

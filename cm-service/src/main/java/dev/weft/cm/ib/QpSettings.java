@@ -127,8 +127,8 @@ final class QpSettings {
     return Math.clamp(log2, 1, MAX_MTU_CODE);
   }
 
-  static boolean isMtuCode(int code) {
-    return code >= 1 && code <= MAX_MTU_CODE;
+  static boolean fits(int code, int maxMtu) {
+return code >= 1 && code <= mtuCode(maxMtu);
   }
 
   private static IbParameters.Builder defaults(Limits limits, Qp.Type type) {

@@ -204,7 +204,7 @@ public class IbEngine extends Engine {
       parts.meters().dropped(Drop.FAULT);
       return;
     }
-    var to = new AddressVector(mad.getPort(), mad.getLid(), OptionalInt.empty(), null);
+    AddressVector to = link.toPeer(mad.getPort(), mad.getLid());
     Route route = link.route(to, mad.getPkey());
     Outlet.sendOne(
         route,
@@ -281,7 +281,7 @@ public class IbEngine extends Engine {
     Mad mad =
         Mad.newBuilder()
             .setPort(port)
-            .setLid(envelope.slid)
+            .setLid(link.senderOf(envelope)).setMtu(profile.maxMtu())
             .setPkey(Pkey.key(inbound.pkey()))
             .setData(data)
             .build();

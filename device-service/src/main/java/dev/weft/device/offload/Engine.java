@@ -1,5 +1,6 @@
 package dev.weft.device.offload;
 
+import dev.weft.device.verbs.Errors;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.AdapterEntry;
@@ -67,7 +68,10 @@ public abstract class Engine {
   /** Takes the faults in force on the adapter: before its first packet, and at each change. */
   public void onFaults(List<Fault> faults) {}
 
-  /** What a bound QP needs in INIT, besides its access flags. */
+  /** Lets go of its sockets, at a delete or a shutdown. */
+public void close() {}
+
+/** What a bound QP needs in INIT, besides its access flags. */
   protected QpAttributes initAttributes() {
     return QpAttributes.getDefaultInstance();
   }
@@ -339,13 +343,28 @@ public abstract class Engine {
           if (endpoint.atid == null) {
             return;
           }
-          if (route.reachesAdapter()) {
+          ApiException mismatch = mismatchAt(route);
+if (mismatch != null) {
+openFailed(endpoint, mismatch);
+} else if (route.reachesAdapter()) {
             endpoint.connect(route);
           } else {
             parts.routes().forget(route);
             openFailed(endpoint, Cpl.Status.ARP_MISS);
           }
         });
+  }
+
+  /** Adapters of two transports may share an Ethernet fabric, but cannot read each other. */
+  private @Nullable ApiException mismatchAt(Route route) {
+    AdapterEntry peer = parts.directory().adapter(route.path().getPeerAdapterUid());
+    if (peer == null || peer.getModel().getTransport() == entry().getModel().getTransport()) {
+      return null;
+    }
+    return Errors.invalid(
+        "TRANSPORT_MISMATCH",
+        "That address is of %s, which speaks %s. Connect two adapters of one transport."
+            .formatted(peer.getName(), peer.getModel().getTransport()));
   }
 
   private void failOpen(Endpoint endpoint, DeviceMessage.Builder reply) {

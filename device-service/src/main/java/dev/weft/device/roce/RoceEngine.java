@@ -52,7 +52,8 @@ public final class RoceEngine extends IbEngine {
     }
   }
 
-  public void close() {
+  @Override
+public void close() {
     if (link.socket != null) {
       link.socket.close();
     }

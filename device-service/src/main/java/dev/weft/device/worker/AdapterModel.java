@@ -1,5 +1,6 @@
 package dev.weft.device.worker;
 
+import dev.weft.device.roce.RoceEngine;
 import dev.weft.api.v1.Model;
 import dev.weft.device.amso1100.Amso1100Engine;
 import dev.weft.device.cxgb3.Cxgb3Engine;
@@ -26,7 +27,8 @@ public enum AdapterModel {
   HFI1(Hfi1Model::describe, Hfi1Engine::new),
   IB(GenericModels::ib, IbEngine::new),
   IWARP(GenericModels::extendedIwarp, IwarpEngine::new),
-  NES(NesModel::describe, NesEngine::new);
+  NES(NesModel::describe, NesEngine::new),
+ROCE(RoceEngine::describe, RoceEngine::new);
 
   private final Model model;
   private final Function<AdapterParts, Engine> engine;
