@@ -1,0 +1,173 @@
+package dev.weft.it.roce;
+
+import static dev.weft.it.rig.End.name;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.weft.it.rig.End;
+import dev.weft.it.rig.HandQp;
+import dev.weft.it.rig.Linked;
+import dev.weft.it.rig.Program;
+import dev.weft.it.rig.RdmaGuest;
+import dev.weft.it.rig.Rest;
+import dev.weft.it.rig.Series;
+import dev.weft.it.rig.TwoHosts;
+import dev.weft.it.rig.WeftUp;
+import dev.weft.testkit.Tshark;
+import dev.weft.wire.ib.Envelope;
+import dev.weft.wire.ib.Gid;
+import dev.weft.wire.ib.Opcode;
+import dev.weft.wire.ib.RoceFraming;
+import dev.weft.wire.ib.TransportPacket;
+import java.io.IOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+
+/** A roce adapter's socket, in a Weft that allows only a few loopback addresses. */
+class UdpPortTest {
+  private static final String SUBNET =
+      "127.%d.%d.".formatted(new Random().nextInt(1, 255), new Random().nextInt(256));
+
+  private static WeftUp weft;
+
+  private final Rest rest = weft.rest();
+
+  @BeforeAll
+  static void start(@TempDir Path folder) {
+    weft = new WeftUp("--data", folder.resolve("data").toString(), "--allow-network", SUBNET + "0/28");
+  }
+
+  @AfterAll
+  static void stop() {
+    weft.close();
+  }
+
+  @AfterEach
+  void deleteAdapters() {
+    rest.list("adapters").forEach(adapter -> rest.delete(name(adapter) + "?force=true"));
+  }
+
+  @Test
+  void anAddressHasOneAdapterUntilThatIsDeleted() {
+    Roce first = Roce.on(rest, SUBNET + 1);
+    rest.tryPost("adapters", "{'model': 'roce', 'hostAddress': '%s'}", first.address())
+        .refused(409, first.address() + ":4791", "address of its own");
+    Linked.adapter(rest, "iwarp", first.address());
+    rest.delete(first.name());
+    assertThat(Roce.on(rest, SUBNET + 1).address()).isEqualTo(first.address());
+  }
+
+  @Test
+  void nothingIsAddressedOutsideTheAllowedNetworks() {
+    Roce a = Roce.on(rest, SUBNET + 1);
+    String outside = SUBNET + 99;
+    rest.tryPost("adapters", "{'model': 'roce', 'hostAddress': '%s'}", outside)
+        .refused(400, "--allow-network");
+    rest.tryPost(a.name() + "/ahs", "{'dgid': '::ffff:%s'}", outside).refused(400, "--allow-network");
+    rest.tryPost("connections", "{'adapter': '%s', 'peerAddress': '%s', 'port': 1}", a.name(), outside)
+        .refused(400, "--allow-network");
+    assertThat(a.portCounter("portXmitPkts")).isZero();
+  }
+
+  @Test
+  void garbageAndStrangersCostOnlyACounter() throws IOException {
+    Roce a = Roce.on(rest, SUBNET + 1);
+    HandQp qp = HandQp.on(rest, a.name(), "RC");
+    Roce.wire(qp, "::ffff:" + SUBNET + 2, 7);
+    qp.receive(1, qp.register(8)).ok();
+    try (var peer = socketAt(2);
+        var stranger = socketAt(3);
+        var outsider = socketAt(99)) {
+      byte[] good = sendOnly(2, qp.qpn());
+      byte[] damaged = good.clone();
+      damaged[12] ^= 1;
+      assertCounted(a, "NOT_ALLOWED", outsider, sendOnly(99, qp.qpn()));
+      assertCounted(a, "NO_QP", stranger, sendOnly(3, qp.qpn()));
+      assertCounted(a, "BAD_ICRC", peer, damaged);
+      for (int length : new int[] {0, 12, 17, 9_000}) {
+        assertCounted(a, "BAD_LENGTH", peer, new byte[length]);
+      }
+      for (int i = 0; i < 20_000; i++) {
+        send(peer, End.randomBytes(i, 4 * (i % 64)));
+      }
+
+      await()
+          .until(
+              () -> {
+                send(peer, good); // The flood may still fill the socket.
+                return a.count("duplicateRequest") > 0;
+              });
+
+      qp.expect("1:SUCCESS");
+      var ack = new DatagramPacket(new byte[64], 64);
+      peer.receive(ack);
+      assertThat(HexFormat.of().formatHex(ack.getData(), 0, 12)).matches("11..ffff000000070{8}");
+    }
+  }
+
+  @Test
+  void anAdapterWhosePortWasTakenDuringARestartSaysSoAndRecovers() throws IOException {
+    Roce a = Roce.on(rest, SUBNET + 1);
+    Roce b = Roce.on(rest, SUBNET + 2);
+    String listener = name(End.listen(rest, b.name(), true));
+    weft.program().kill();
+    try (var _ = socketAt(2)) {
+      weft.killAndRestart();
+      await().until(() -> rest.get(listener).get("problem").asString().contains(":4791"));
+    }
+    await().until(() -> rest.get(listener).get("problem").asString().isEmpty());
+    End end = End.connect(rest, a.name(), b.name());
+    end.roundTrip(end.peer().register(10_000), 1);
+  }
+
+  private static void assertCounted(Roce at, String cause, DatagramSocket from, byte[] datagram)
+      throws IOException {
+    long before = at.drops(cause);
+    send(from, datagram);
+    await().until(() -> at.drops(cause) == before + 1);
+  }
+
+  private static DatagramSocket socketAt(int host) throws IOException {
+    var socket = new DatagramSocket(new InetSocketAddress(SUBNET + host, RoceFraming.UDP_PORT));
+    socket.setSoTimeout(30_000);
+    return socket;
+  }
+
+  private static void send(DatagramSocket from, byte[] datagram) throws IOException {
+    var to = new InetSocketAddress(SUBNET + 1, RoceFraming.UDP_PORT);
+    from.send(new DatagramPacket(datagram, datagram.length, to));
+  }
+
+  private static byte[] sendOnly(int host, int qpn) {
+    var envelope = new Envelope();
+    envelope.sgid = Gid.parse("::ffff:" + SUBNET + host);
+    envelope.dgid = Gid.parse("::ffff:" + SUBNET + 1);
+    byte[] frame = new byte[128];
+    var packet = new TransportPacket();
+    packet.begin(frame, RoceFraming.BTH, Opcode.forCode((byte) 4), 8, 0xFFFF, true).bth(qpn, 0, true);
+    return Arrays.copyOfRange(frame, RoceFraming.BTH, new RoceFraming(true).seal(0, envelope, packet));
+  }
+}
