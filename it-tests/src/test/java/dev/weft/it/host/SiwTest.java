@@ -1,5 +1,7 @@
 package dev.weft.it.host;
 
+import static dev.weft.it.rig.RdmaGuest.assertUcmatose;
+import static dev.weft.it.rig.RdmaGuest.assertPings;
 import static dev.weft.it.host.Ends.assertCloses;
 import static dev.weft.it.host.Ends.errno;
 import static dev.weft.it.rig.End.name;
@@ -225,29 +227,6 @@ class SiwTest {
       assertThat(client.exitCode()).isNotZero();
       assertThat(client.output()).contains("peer sent a Terminate", cause);
     }
-  }
-
-  private static void assertPings(String output, String label, int size) {
-    // Each text fills the buffer but for its NUL, and begins one character later than the last.
-    List<String> expected =
-        IntStream.range(0, PINGS)
-            .mapToObj(
-                ping -> {
-                  var text = new StringBuilder("rdma-ping-" + ping + ": ");
-                  for (int i = ping; text.length() < size - 1; i++) {
-                    text.append((char) ('A' + i % ('z' - 'A' + 1)));
-                  }
-                  return label + text;
-                })
-            .toList();
-    assertThat(output.lines().filter(line -> line.contains("ping data"))).isEqualTo(expected);
-    assertThat(output).doesNotContain("mismatch", "error", "failed");
-  }
-
-  private static void assertUcmatose(Program program) {
-    assertThat(program.succeeded())
-        .contains("data transfers complete", "test complete", "return status 0")
-        .doesNotContain("error", "fail");
   }
 
   private static void assertReceived(End end, int count, int length) {

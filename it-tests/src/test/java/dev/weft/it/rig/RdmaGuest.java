@@ -1,5 +1,7 @@
 package dev.weft.it.rig;
 
+import java.util.stream.IntStream;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.weft.testkit.SharedFiles;
@@ -43,10 +45,43 @@ public final class RdmaGuest implements AutoCloseable {
 
   /** Starts a server, and waits until the kernel listens on its TCP port. */
   public Program serve(int port, String command) {
+return serve(port, command, "netstat -ltn");
+}
+
+/** Starts a server, and waits until the RDMA CM listens on its port. */
+public Program serveRdma(int port, String command) {
+return serve(port, command, "rdma resource show cm_id");
+}
+
+  /** Checks the output of {@code rping -v -C 3}. */
+  public static void assertPings(String output, String label, int size) {
+    // Each text fills the buffer but for its NUL, and begins one character later than the last.
+    List<String> expected =
+        IntStream.range(0, 3)
+            .mapToObj(
+                ping -> {
+                  var text = new StringBuilder("rdma-ping-" + ping + ": ");
+                  for (int i = ping; text.length() < size - 1; i++) {
+                    text.append((char) ('A' + i % ('z' - 'A' + 1)));
+                  }
+                  return label + text;
+                })
+            .toList();
+    assertThat(output.lines().filter(line -> line.contains("ping data"))).isEqualTo(expected);
+    assertThat(output).doesNotContain("mismatch", "error", "failed");
+  }
+
+  public static void assertUcmatose(Program program) {
+    assertThat(program.succeeded())
+        .contains("data transfers complete", "test complete", "return status 0")
+        .doesNotContain("error", "fail");
+  }
+
+private Program serve(int port, String command, String listPorts) {
     Program server = start(command);
     await()
         .atMost(Duration.ofMinutes(1))
-        .until(() -> start("netstat -ltn").succeeded().contains(":" + port + " "));
+        .until(() -> start(listPorts).succeeded().contains(":" + port + " "));
     return server;
   }
 
