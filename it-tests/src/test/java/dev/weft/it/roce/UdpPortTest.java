@@ -167,7 +167,7 @@ class UdpPortTest {
     envelope.dgid = Gid.parse("::ffff:" + SUBNET + 1);
     byte[] frame = new byte[128];
     var packet = new TransportPacket();
-    packet.begin(frame, RoceFraming.BTH, Opcode.forCode((byte) 4), 8, 0xFFFF, true).bth(qpn, 0, true);
+    packet.begin(frame, RoceFraming.BTH, Opcode.SEND_ONLY, 8, 0xFFFF, true).bth(qpn, 0, true);
     return Arrays.copyOfRange(frame, RoceFraming.BTH, new RoceFraming(true).seal(0, envelope, packet));
   }
 }

@@ -114,7 +114,7 @@ class RoceFramingTest {
     to.hopLimit = 9;
     byte[] bytes = new byte[BTH + 32 + length];
     random.nextBytes(bytes);
-    packet.begin(bytes, BTH, Opcode.forCode((byte) 4), length, 0xFFFF, true).bth(17, 1, true);
+    packet.begin(bytes, BTH, Opcode.SEND_ONLY, length, 0xFFFF, true).bth(17, 1, true);
     return Arrays.copyOf(bytes, framing.seal(0, to, packet));
   }
 
