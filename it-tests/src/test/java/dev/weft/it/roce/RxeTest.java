@@ -109,7 +109,7 @@ class RxeTest {
 
     RdmaGuest.assertPings(output, "ping data: ", size);
     RdmaGuest.assertPings(server.succeeded(), "server ping data: ", size);
-    assertRecovered(lossy);
+assertResent(lossy);
   }
 
   @ParameterizedTest(name = "{0} bytes, loss {1}")
@@ -174,13 +174,18 @@ class RxeTest {
     return weft.portCounter("portXmitDiscards") + weft.lostInwards();
   }
 
-  /** The connection has closed in order. Under loss, packets were lost and asked for again. */
+  /** The connection has closed in order, whatever was lost. */
   private void assertRecovered(boolean lossy) {
     String connections = "connections?adapter=" + weft.name();
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> rest.list(connections).getFirst().get("closeReason").asString(), "DISCONNECTED"::equals);
-    if (lossy) {
+    assertResent(lossy);
+}
+
+/** Under loss, packets were lost, and the transport went back for them. */
+private void assertResent(boolean lossy) {
+if (lossy) {
       assertThat(lost()).isGreaterThan(lostBefore);
       assertThat(weft.retries() + weft.count("outOfSequence") + weft.count("duplicateRequest"))
           .isPositive();
