@@ -261,7 +261,12 @@ final class FakeAdapters {
     }
 
     void receiveMad(int fromLid, byte[] data) {
-      var mad = Mad.newBuilder().setPort(1).setLid(fromLid).setMtu(4_096).setData(ByteString.copyFrom(data));
+      var mad =
+          Mad.newBuilder()
+              .setPort(1)
+              .setLid(fromLid)
+              .setMtu(4_096)
+              .setData(ByteString.copyFrom(data));
       CmMessage message = decode(data).message();
       int key;
       if (message instanceof CmMessage.Req req) {

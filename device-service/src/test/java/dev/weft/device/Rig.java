@@ -1,8 +1,5 @@
 package dev.weft.device;
 
-import dev.weft.wire.ib.Gid;
-import dev.weft.api.v1.Fabric;
-import dev.weft.api.v1.Model;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
@@ -17,10 +14,12 @@ import dev.weft.api.v1.CreateMrRequest;
 import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.api.v1.DeleteMrRequest;
 import dev.weft.api.v1.DeleteQpRequest;
+import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.GetMrRequest;
 import dev.weft.api.v1.GetQpRequest;
 import dev.weft.api.v1.ListQpsRequest;
 import dev.weft.api.v1.MemoryServiceGrpc;
+import dev.weft.api.v1.Model;
 import dev.weft.api.v1.ModifyQpRequest;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.PollCqRequest;
@@ -41,6 +40,7 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
 import dev.weft.testkit.TestDatabase;
+import dev.weft.wire.ib.Gid;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.StatusRuntimeException;
@@ -229,10 +229,10 @@ final class Rig implements AutoCloseable {
   void wire(Qp qp, AdapterEntry peerAdapter, Qp peer, QpAttributes.Builder rts) {
     modify(qp, Qp.State.INIT, Work.init());
     QpAttributes.Builder rtr = Work.rtr(peerAdapter.getPorts(0).getLid(), peer.getQpn());
-if (peerAdapter.getModel().getLinkLayer() == Fabric.LinkLayer.ETHERNET) {
-rtr.setDgid(Gid.ofIpv4(peerAdapter.getIpAddress()).toString());
-}
-modify(qp, Qp.State.RTR, rtr);
+    if (peerAdapter.getModel().getLinkLayer() == Fabric.LinkLayer.ETHERNET) {
+      rtr.setDgid(Gid.ofIpv4(peerAdapter.getIpAddress()).toString());
+    }
+    modify(qp, Qp.State.RTR, rtr);
     modify(qp, Qp.State.RTS, rts);
   }
 

@@ -94,9 +94,9 @@ public final class IbClient extends CmClient {
   @Override
   public String choosePartition(AdapterEntry adapter, String given) {
     if (PeerAddress.isRoce(adapter) && !given.isEmpty() && Names.parsePkey(given) != Pkey.DEFAULT) {
-return super.choosePartition(adapter, given);
-}
-int atIndex0 = Pkey.key(Pkey.at(adapter.getPorts(0).getPkeysList(), 0));
+      return super.choosePartition(adapter, given);
+    }
+    int atIndex0 = Pkey.key(Pkey.at(adapter.getPorts(0).getPkeysList(), 0));
     int usual = atIndex0 == 0 ? Pkey.DEFAULT : atIndex0;
     return Names.pkey(given.isEmpty() ? usual : Names.parsePkey(given));
   }

@@ -77,5 +77,4 @@ record PeerAddress(int port, int number, boolean roce) {
         ? vector.setDgid(dgid()).setTrafficClass(path.trafficClass()).setFlowLabel(path.flowLabel())
         : vector.setDlid(number);
   }
-
 }

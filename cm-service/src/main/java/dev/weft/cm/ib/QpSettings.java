@@ -128,7 +128,7 @@ final class QpSettings {
   }
 
   static boolean fits(int code, int maxMtu) {
-return code >= 1 && code <= mtuCode(maxMtu);
+    return code >= 1 && code <= mtuCode(maxMtu);
   }
 
   private static IbParameters.Builder defaults(Limits limits, Qp.Type type) {

@@ -42,7 +42,6 @@ import dev.weft.wire.mad.MadHeader;
 import dev.weft.wire.mad.PortSpace;
 import java.net.ProtocolException;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -281,7 +280,8 @@ public class IbEngine extends Engine {
     Mad mad =
         Mad.newBuilder()
             .setPort(port)
-            .setLid(link.senderOf(envelope)).setMtu(profile.maxMtu())
+            .setLid(link.senderOf(envelope))
+            .setMtu(profile.maxMtu())
             .setPkey(Pkey.key(inbound.pkey()))
             .setData(data)
             .build();

@@ -1,6 +1,5 @@
 package dev.weft.device.offload;
 
-import dev.weft.device.verbs.Errors;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.AdapterEntry;
@@ -18,6 +17,7 @@ import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.path.Route;
 import dev.weft.device.path.Routes;
 import dev.weft.device.slots.Slots;
+import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.kit.error.ApiException;
@@ -69,9 +69,9 @@ public abstract class Engine {
   public void onFaults(List<Fault> faults) {}
 
   /** Lets go of its sockets, at a delete or a shutdown. */
-public void close() {}
+  public void close() {}
 
-/** What a bound QP needs in INIT, besides its access flags. */
+  /** What a bound QP needs in INIT, besides its access flags. */
   protected QpAttributes initAttributes() {
     return QpAttributes.getDefaultInstance();
   }
@@ -344,9 +344,9 @@ public void close() {}
             return;
           }
           ApiException mismatch = mismatchAt(route);
-if (mismatch != null) {
-openFailed(endpoint, mismatch);
-} else if (route.reachesAdapter()) {
+          if (mismatch != null) {
+            openFailed(endpoint, mismatch);
+          } else if (route.reachesAdapter()) {
             endpoint.connect(route);
           } else {
             parts.routes().forget(route);

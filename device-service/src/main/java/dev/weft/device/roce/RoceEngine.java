@@ -53,7 +53,7 @@ public final class RoceEngine extends IbEngine {
   }
 
   @Override
-public void close() {
+  public void close() {
     if (link.socket != null) {
       link.socket.close();
     }

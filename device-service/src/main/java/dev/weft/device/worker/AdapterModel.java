@@ -1,6 +1,5 @@
 package dev.weft.device.worker;
 
-import dev.weft.device.roce.RoceEngine;
 import dev.weft.api.v1.Model;
 import dev.weft.device.amso1100.Amso1100Engine;
 import dev.weft.device.cxgb3.Cxgb3Engine;
@@ -14,6 +13,7 @@ import dev.weft.device.nes.NesModel;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.offload.GenericModels;
+import dev.weft.device.roce.RoceEngine;
 import dev.weft.kit.resource.Names;
 import java.util.Locale;
 import java.util.function.Function;
@@ -28,7 +28,7 @@ public enum AdapterModel {
   IB(GenericModels::ib, IbEngine::new),
   IWARP(GenericModels::extendedIwarp, IwarpEngine::new),
   NES(NesModel::describe, NesEngine::new),
-ROCE(RoceEngine::describe, RoceEngine::new);
+  ROCE(RoceEngine::describe, RoceEngine::new);
 
   private final Model model;
   private final Function<AdapterParts, Engine> engine;

@@ -64,7 +64,7 @@ public final class HostedAdapter {
   void close(ApiException why) {
     closed = why;
     engine.bindings().responders().close();
-engine.close();
+    engine.close();
 
     verbs.close(why);
   }

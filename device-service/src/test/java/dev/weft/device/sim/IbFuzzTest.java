@@ -62,7 +62,8 @@ public class IbFuzzTest {
   void noPacketCrashesItOrReachesMemoryThatItWasNotGiven() throws Exception {
     List<byte[]> seeds = new ArrayList<>();
     for (int code = 0; code < 0x80; code++) {
-      byte[] packet = Arrays.copyOf(HexFormat.of().parseHex("%02x00ffff0000000280000000".formatted(code)), 512);
+      byte[] packet =
+          Arrays.copyOf(HexFormat.of().parseHex("%02x00ffff0000000280000000".formatted(code)), 512);
       var view = new TransportPacket();
       if (view.parse(packet, 0, packet.length) == null) {
         packet = Arrays.copyOf(packet, view.payloadOffset() + (view.opcode().isLast() ? 0 : 256));
@@ -93,7 +94,10 @@ public class IbFuzzTest {
   public static void fuzzerTestOneInput(byte[] input) {
     ByteBuffer in = ByteBuffer.wrap(input);
     int mode = in.hasRemaining() ? in.get() : 0;
-    var service = (mode & 1) == 0 ? Opcode.Service.RC : (mode & 2) == 0 ? Opcode.Service.UC : Opcode.Service.UD;
+    var service =
+        (mode & 1) == 0
+            ? Opcode.Service.RC
+            : (mode & 2) == 0 ? Opcode.Service.UC : Opcode.Service.UD;
     Framing framing = FRAMINGS.get(mode >> 2 & 1);
     int posted = start(service == Opcode.Service.RC);
     ConnectedTransport transport =
@@ -112,7 +116,9 @@ public class IbFuzzTest {
       if (frame.length == 0 || end.qp.state() == Qp.State.ERR) {
         continue;
       }
-      require(framing.parse(frame, 0, frame.length, envelope, packet) == null, "a sealed packet was refused");
+      require(
+          framing.parse(frame, 0, frame.length, envelope, packet) == null,
+          "a sealed packet was refused");
       if (packet.opcode().service() != service) {
         continue;
       }
@@ -139,7 +145,13 @@ public class IbFuzzTest {
     var _ = end.qp.memory().register(regions.getFirst().getRkey(), Rights.of(Rights.flags(-1)));
     var access = QpAttributes.AccessFlags.newBuilder().addAllFlags(Rights.flags(-1));
     end.qp.set(
-        Work.rtr(1, 2).mergeFrom(Work.rts().build()).setAccess(access).setPathMtu(256).setRqPsn(0).setSqPsn(0).build());
+        Work.rtr(1, 2)
+            .mergeFrom(Work.rts().build())
+            .setAccess(access)
+            .setPathMtu(256)
+            .setRqPsn(0)
+            .setSqPsn(0)
+            .build());
     end.qp.enter(Qp.State.RTS);
     Mr local = regions.get(1);
     end.post(recv(1, sge(local, WINDOW_START, 3), sge(local, 200, 300)));
@@ -149,7 +161,8 @@ public class IbFuzzTest {
     }
     end.post(
         read(3, local, 0, sge(local, WINDOW_START, 260)),
-        read(4, local, 0, sge(local, WINDOW_END - 8, 8)).setOpcode(SendWr.Opcode.ATOMIC_FETCH_AND_ADD),
+        read(4, local, 0, sge(local, WINDOW_END - 8, 8))
+            .setOpcode(SendWr.Opcode.ATOMIC_FETCH_AND_ADD),
         send(5, sge(local, 0, 300)));
     return 5;
   }
@@ -200,7 +213,10 @@ public class IbFuzzTest {
   private static byte[] aim(byte[] packet) {
     ByteBuffer fields = ByteBuffer.wrap(packet);
     var view = new TransportPacket();
-    if (packet.length >= 28 && view.parse(packet, 0, packet.length) == null && view.payloadOffset() >= 28 && Integer.compareUnsigned(fields.getInt(20), 3) < 0) {
+    if (packet.length >= 28
+        && view.parse(packet, 0, packet.length) == null
+        && view.payloadOffset() >= 28
+        && Integer.compareUnsigned(fields.getInt(20), 3) < 0) {
       Mr region = regions.get(fields.getInt(20));
       fields.putInt(20, region.getRkey()).putLong(12, fields.getLong(12) + region.getAddress());
     }

@@ -1,12 +1,12 @@
 package dev.weft.it.host;
 
-import static dev.weft.it.rig.RdmaGuest.assertUcmatose;
-import static dev.weft.it.rig.RdmaGuest.assertPings;
 import static dev.weft.it.host.Ends.assertCloses;
 import static dev.weft.it.host.Ends.errno;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.RdmaGuest.ADDRESS;
 import static dev.weft.it.rig.RdmaGuest.HOST_ADDRESS;
+import static dev.weft.it.rig.RdmaGuest.assertPings;
+import static dev.weft.it.rig.RdmaGuest.assertUcmatose;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -19,7 +19,6 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;

@@ -1,6 +1,5 @@
 package dev.weft.it.rig;
 
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Linux's own RDMA stack in QEMU, and a Weft beside it, in a network namespace with no way out. */
@@ -45,13 +45,13 @@ public final class RdmaGuest implements AutoCloseable {
 
   /** Starts a server, and waits until the kernel listens on its TCP port. */
   public Program serve(int port, String command) {
-return serve(port, command, "netstat -ltn");
-}
+    return serve(port, command, "netstat -ltn");
+  }
 
-/** Starts a server, and waits until the RDMA CM listens on its port. */
-public Program serveRdma(int port, String command) {
-return serve(port, command, "rdma resource show cm_id");
-}
+  /** Starts a server, and waits until the RDMA CM listens on its port. */
+  public Program serveRdma(int port, String command) {
+    return serve(port, command, "rdma resource show cm_id");
+  }
 
   /** Checks the output of {@code rping -v -C 3}. */
   public static void assertPings(String output, String label, int size) {
@@ -77,7 +77,7 @@ return serve(port, command, "rdma resource show cm_id");
         .doesNotContain("error", "fail");
   }
 
-private Program serve(int port, String command, String listPorts) {
+  private Program serve(int port, String command, String listPorts) {
     Program server = start(command);
     await()
         .atMost(Duration.ofMinutes(1))

@@ -2,48 +2,16 @@ package dev.weft.it.roce;
 
 import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.HandQp;
 import dev.weft.it.rig.Linked;
-import dev.weft.it.rig.Program;
-import dev.weft.it.rig.RdmaGuest;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.Series;
-import dev.weft.it.rig.TwoHosts;
-import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.Tshark;
-import dev.weft.wire.ib.Envelope;
-import dev.weft.wire.ib.Gid;
-import dev.weft.wire.ib.Opcode;
-import dev.weft.wire.ib.RoceFraming;
-import dev.weft.wire.ib.TransportPacket;
 import java.io.IOException;
-import java.net.DatagramPacket;
-import java.net.DatagramSocket;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Base64;
-import java.util.Collections;
-import java.util.HexFormat;
-import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.concurrent.ThreadLocalRandom;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** One roce adapter, driven over REST. */
@@ -71,7 +39,8 @@ record Roce(Rest rest, JsonNode adapter) {
   /** An RC or UC QP's steps to RTS, with {@code :modify}. */
   static void wire(HandQp qp, String dgid, int destQpn) {
     boolean reliable = qp.qp().get("type").asString().equals("RC");
-    String rtr = "'dgid': '%s', 'destQpn': %d, 'pathMtu': 1024, 'rqPsn': 0".formatted(dgid, destQpn);
+    String rtr =
+        "'dgid': '%s', 'destQpn': %d, 'pathMtu': 1024, 'rqPsn': 0".formatted(dgid, destQpn);
     qp.modify("INIT", HandQp.INIT).ok();
     qp.modify("RTR", rtr + (reliable ? HandQp.RC_RTR : "")).ok();
     qp.modify("RTS", reliable ? HandQp.RC_RTS : "'sqPsn': 0").ok();

@@ -1,44 +1,24 @@
 package dev.weft.it.roce;
 
 import static dev.weft.it.rig.End.name;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.HandQp;
-import dev.weft.it.rig.Linked;
 import dev.weft.it.rig.Program;
-import dev.weft.it.rig.RdmaGuest;
 import dev.weft.it.rig.Rest;
-import dev.weft.it.rig.Series;
-import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.Tshark;
-import dev.weft.wire.ib.Envelope;
 import dev.weft.wire.ib.Gid;
-import dev.weft.wire.ib.Opcode;
-import dev.weft.wire.ib.RoceFraming;
-import dev.weft.wire.ib.TransportPacket;
 import java.io.IOException;
-import java.net.DatagramPacket;
-import java.net.DatagramSocket;
-import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Base64;
-import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.ThreadLocalRandom;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -96,11 +76,13 @@ class RoceTest {
     HandQp to = HandQp.on(rest, b.name(), "RC");
     Roce.wire(from, b.gid(), to.qpn());
     Roce.wire(to, a.gid(), from.qpn());
-    a.inject("'%s': {'probability': 0.05}, 'direction': '%s', 'seed': 1".formatted(kind, direction));
+    a.inject(
+        "'%s': {'probability': 0.05}, 'direction': '%s', 'seed': 1".formatted(kind, direction));
     byte[] bytes = End.randomBytes(1, 400_001);
     JsonNode remote = to.register(bytes.length);
     JsonNode sink = from.register(bytes.length);
-    String far = ", 'remoteAddress': %s, 'rkey': %s".formatted(remote.get("address"), remote.get("rkey"));
+    String far =
+        ", 'remoteAddress': %s, 'rkey': %s".formatted(remote.get("address"), remote.get("rkey"));
 
     from.send(1, "RDMA_WRITE", HandQp.sges(End.register(rest, a.name(), bytes)) + far).ok();
     from.send(2, "RDMA_READ", HandQp.sges(sink) + far).ok();
@@ -148,8 +130,10 @@ class RoceTest {
     JsonNode inbox = ud.register(45);
     ud.receive(2, inbox).ok();
     String ah = name(rest.post(a.name() + "/ahs", "{'dgid': '%s'}", b.gid()));
-    String fields = "'data': 'aGVsbG8=', 'ah': '%s', 'remoteQpn': %d, 'remoteQkey': %d";
-    HandQp.datagrams(rest, a.name()).send(1, "SEND", fields.formatted(ah, ud.qpn(), HandQp.QKEY)).ok();
+    String fields =
+        "'data': 'aGVsbG8=', 'ah': '%s', 'remoteQpn': %d, 'remoteQkey': %d"
+            .formatted(ah, ud.qpn(), HandQp.QKEY);
+    HandQp.datagrams(rest, a.name()).send(1, "SEND", fields).ok();
 
     assertThat(ud.expect("2:SUCCESS").getFirst().get("grh").asBoolean()).isTrue();
     assertThat(HexFormat.of().formatHex(read(inbox)))
@@ -165,9 +149,14 @@ class RoceTest {
     rest.tryPost(ahs, "{'dlid': 1}").refused(400, "no LIDs", "::ffff:");
     rest.tryPost(ahs, "{'dgid': 'fe80::1'}").refused(400, "IPv4");
     rest.tryPost(ahs, "{'dgid': 'ff12::1'}").refused(400, "no multicast");
-    rest.tryPost(name(HandQp.datagrams(rest, a.name()).qp()) + ":attachMulticast", "{'mgid': 'ff12::1'}")
+    rest.tryPost(
+            name(HandQp.datagrams(rest, a.name()).qp()) + ":attachMulticast", "{'mgid': 'ff12::1'}")
         .refused(400, "no multicast");
-    rest.tryPost("connections", "{'adapter': '%s', 'peer': '%s', 'port': 1, 'pkey': '0x12'}", a.name(), b.name())
+    rest.tryPost(
+            "connections",
+            "{'adapter': '%s', 'peer': '%s', 'port': 1, 'pkey': '0x12'}",
+            a.name(),
+            b.name())
         .refused(400, "no partitions");
   }
 
@@ -196,7 +185,8 @@ class RoceTest {
     pair(true);
     rest.post("listeners", "{'adapter': '%s', 'port': 7174, 'responder': 'RPING'}", b.name());
     for (String target : List.of(b.name(), b.address() + " --model roce")) {
-      String command = "./weft rping --server %s -c -C 1 -vV -a %s".formatted(rest.baseUrl(), target);
+      String command =
+          "./weft rping --server %s -c -C 1 -vV -a %s".formatted(rest.baseUrl(), target);
       assertThat(new Program(Program.ROOT, Map.of(), List.of(command.split(" "))).succeeded())
           .contains("rdma-ping-0: ABC");
     }
@@ -215,7 +205,11 @@ class RoceTest {
 
     Tshark tshark = a.decode(capture, folder);
     assertThat(tshark.details())
-        .contains("CM ConnectRequest", "RDMA WRITE Middle", "RDMA READ response Last", "CM DisconnectReply");
+        .contains(
+            "CM ConnectRequest",
+            "RDMA WRITE Middle",
+            "RDMA READ response Last",
+            "CM DisconnectReply");
     assertThat(tshark.fields("frame.len"))
         .hasSize((int) (a.portCounter("portXmitPkts") + a.portCounter("portRcvPkts")));
   }

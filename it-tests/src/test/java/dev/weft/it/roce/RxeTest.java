@@ -6,35 +6,15 @@ import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.HandQp;
-import dev.weft.it.rig.Linked;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.RdmaGuest;
 import dev.weft.it.rig.Rest;
-import dev.weft.it.rig.Series;
-import dev.weft.it.rig.TwoHosts;
-import dev.weft.it.rig.WeftUp;
-import dev.weft.testkit.Tshark;
-import dev.weft.wire.ib.Envelope;
-import dev.weft.wire.ib.Gid;
-import dev.weft.wire.ib.Opcode;
-import dev.weft.wire.ib.RoceFraming;
-import dev.weft.wire.ib.TransportPacket;
 import java.io.IOException;
-import java.net.DatagramPacket;
-import java.net.DatagramSocket;
-import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Base64;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
-import java.util.concurrent.ThreadLocalRandom;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -43,7 +23,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Stock rdma-core programs on Linux's Soft-RoCE. Their exit codes prove little. */
@@ -109,7 +88,7 @@ class RxeTest {
 
     RdmaGuest.assertPings(output, "ping data: ", size);
     RdmaGuest.assertPings(server.succeeded(), "server ping data: ", size);
-assertResent(lossy);
+    assertResent(lossy);
   }
 
   @ParameterizedTest(name = "{0} bytes, loss {1}")
@@ -156,6 +135,26 @@ assertResent(lossy);
   }
 
   @Test
+  void udaddyFindsAUdQpAndExchangesDatagrams() {
+    HandQp qp = HandQp.on(rest, weft.name(), "UD");
+    rest.post(
+        "listeners", "{'adapter': '%s', 'port': 7174, 'qp': '%s'}", weft.name(), name(qp.qp()));
+    JsonNode inbox = qp.register(40 + 100);
+    qp.receive(1, inbox).ok();
+    Program client = client("udaddy -s %s -C 1 -S 100");
+
+    JsonNode received = qp.expect("1:SUCCESS").getFirst();
+    String ah = name(rest.post(weft.name() + "/ahs", "{'dgid': '::ffff:%s'}", RdmaGuest.ADDRESS));
+    String to =
+        ", 'ah': '%s', 'remoteQpn': %s, 'remoteQkey': %d"
+            .formatted(ah, received.get("srcQp"), 0x0123_4567);
+    qp.send(2, "SEND", HandQp.sges(qp.register(100)) + to).ok();
+
+    assertThat(received.get("byteLen").asInt()).isEqualTo(140);
+    RdmaGuest.assertUcmatose(client);
+  }
+
+  @Test
   void eachSideRejectsAPortWithNoListener() {
     tryConnect("").refused(400, "Nothing listens");
     Program client = client("rping -c -a %s -p %d -C 1");
@@ -179,13 +178,15 @@ assertResent(lossy);
     String connections = "connections?adapter=" + weft.name();
     await()
         .atMost(Duration.ofMinutes(1))
-        .until(() -> rest.list(connections).getFirst().get("closeReason").asString(), "DISCONNECTED"::equals);
+        .until(
+            () -> rest.list(connections).getFirst().get("closeReason").asString(),
+            "DISCONNECTED"::equals);
     assertResent(lossy);
-}
+  }
 
-/** Under loss, packets were lost, and the transport went back for them. */
-private void assertResent(boolean lossy) {
-if (lossy) {
+  /** Under loss, packets were lost, and the transport went back for them. */
+  private void assertResent(boolean lossy) {
+    if (lossy) {
       assertThat(lost()).isGreaterThan(lostBefore);
       assertThat(weft.retries() + weft.count("outOfSequence") + weft.count("duplicateRequest"))
           .isPositive();
@@ -202,7 +203,8 @@ if (lossy) {
   }
 
   private void send(End end, int size) {
-    String request = "{\"opcode\": \"SEND\", \"sges\": [%s]}".formatted(End.sge(end.register(size)));
+    String request =
+        "{\"opcode\": \"SEND\", \"sges\": [%s]}".formatted(End.sge(end.register(size)));
     rest.post(end.qp() + ":postSend", "{'requests': %s}", Collections.nCopies(MESSAGES, request));
   }
 
@@ -224,7 +226,8 @@ if (lossy) {
   }
 
   private JsonNode listen(String fields) {
-    return rest.post("listeners", "{'adapter': '%s', 'port': %d, " + fields + "}", weft.name(), port);
+    return rest.post(
+        "listeners", "{'adapter': '%s', 'port': %d, " + fields + "}", weft.name(), port);
   }
 
   private Rest.Answer tryConnect(String fields) {

@@ -7,13 +7,8 @@ import static org.awaitility.Awaitility.await;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.HandQp;
 import dev.weft.it.rig.Linked;
-import dev.weft.it.rig.Program;
-import dev.weft.it.rig.RdmaGuest;
 import dev.weft.it.rig.Rest;
-import dev.weft.it.rig.Series;
-import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
-import dev.weft.testkit.Tshark;
 import dev.weft.wire.ib.Envelope;
 import dev.weft.wire.ib.Gid;
 import dev.weft.wire.ib.Opcode;
@@ -23,28 +18,15 @@ import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Base64;
-import java.util.Collections;
 import java.util.HexFormat;
-import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.ThreadLocalRandom;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import tools.jackson.databind.JsonNode;
 
 /** A roce adapter's socket, in a Weft that allows only a few loopback addresses. */
 class UdpPortTest {
@@ -57,7 +39,8 @@ class UdpPortTest {
 
   @BeforeAll
   static void start(@TempDir Path folder) {
-    weft = new WeftUp("--data", folder.resolve("data").toString(), "--allow-network", SUBNET + "0/28");
+    weft =
+        new WeftUp("--data", folder.resolve("data").toString(), "--allow-network", SUBNET + "0/28");
   }
 
   @AfterAll
@@ -86,8 +69,10 @@ class UdpPortTest {
     String outside = SUBNET + 99;
     rest.tryPost("adapters", "{'model': 'roce', 'hostAddress': '%s'}", outside)
         .refused(400, "--allow-network");
-    rest.tryPost(a.name() + "/ahs", "{'dgid': '::ffff:%s'}", outside).refused(400, "--allow-network");
-    rest.tryPost("connections", "{'adapter': '%s', 'peerAddress': '%s', 'port': 1}", a.name(), outside)
+    rest.tryPost(a.name() + "/ahs", "{'dgid': '::ffff:%s'}", outside)
+        .refused(400, "--allow-network");
+    rest.tryPost(
+            "connections", "{'adapter': '%s', 'peerAddress': '%s', 'port': 1}", a.name(), outside)
         .refused(400, "--allow-network");
     assertThat(a.portCounter("portXmitPkts")).isZero();
   }
@@ -168,6 +153,7 @@ class UdpPortTest {
     byte[] frame = new byte[128];
     var packet = new TransportPacket();
     packet.begin(frame, RoceFraming.BTH, Opcode.SEND_ONLY, 8, 0xFFFF, true).bth(qpn, 0, true);
-    return Arrays.copyOfRange(frame, RoceFraming.BTH, new RoceFraming(true).seal(0, envelope, packet));
+    return Arrays.copyOfRange(
+        frame, RoceFraming.BTH, new RoceFraming(true).seal(0, envelope, packet));
   }
 }
