@@ -29,6 +29,12 @@ public final class Fuzzer {
    */
   public static void run(Class<?> target, List<byte[]> seeds, String... guides)
       throws IOException, InterruptedException {
+    run(target, RUNS, seeds, guides);
+  }
+
+  /** The same, with fewer inputs for a target that is slow. */
+  public static void run(Class<?> target, int runs, List<byte[]> seeds, String... guides)
+      throws IOException, InterruptedException {
     int seconds = Integer.getInteger("fuzz.seconds", 0);
     Path folder = Files.createDirectories(Path.of("target", "fuzz", target.getSimpleName()));
     Path found = Files.createTempDirectory(folder, "corpus");
@@ -62,7 +68,7 @@ public final class Fuzzer {
                 "-timeout=60",
                 found.toString()));
     command.addAll(
-        seconds > 0 ? List.of("-max_total_time=" + seconds) : List.of("-seed=1", "-runs=" + RUNS));
+        seconds > 0 ? List.of("-max_total_time=" + seconds) : List.of("-seed=1", "-runs=" + runs));
     Path log = folder.resolve("log");
     Process jazzer =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();

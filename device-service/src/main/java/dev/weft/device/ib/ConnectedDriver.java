@@ -106,6 +106,7 @@ final class ConnectedDriver extends Driver {
   public void stop() {
     super.stop();
     alarm.cancel();
+    transport.stop();
   }
 
   private void noteRequest() {

@@ -86,6 +86,12 @@ public final class DomainMemory {
     return remoteWrite(rkey, address, view(from), at, length);
   }
 
+  /** Writes under one of the two {@link Rights} to write. */
+  public @Nullable MemoryFault write(
+      int key, long address, int right, byte[] from, int at, int length) {
+    return copy(key, address, right, view(from), at, length);
+  }
+
   /** Reads part of the message that a list of entries makes up. */
   public @Nullable MemoryFault gather(
       SgList sges, int offset, MemorySegment to, int at, int length) {

@@ -23,9 +23,14 @@ public final class SgList {
     for (int i = 0; i < sges.size(); i++) {
       Sge sge = sges.get(i);
       entries[2 * i] = sge.getAddress();
-      entries[2 * i + 1] = ((long) sge.getLkey() << 32) | Integer.toUnsignedLong(sge.getLength());
+      entries[2 * i + 1] = pack(sge.getLkey(), sge.getLength());
     }
     return new SgList(entries, null);
+  }
+
+  /** One piece of memory. */
+  public static SgList of(int key, long address, int length) {
+    return new SgList(new long[] {address, pack(key, length)}, null);
   }
 
   /** Takes over the array. */
@@ -61,5 +66,9 @@ public final class SgList {
   /** The bytes of heap that its contents take. */
   public int footprint() {
     return Long.BYTES * entries.length + (inline == null ? 0 : inline.length);
+  }
+
+  private static long pack(int key, int length) {
+    return ((long) key << 32) | Integer.toUnsignedLong(length);
   }
 }

@@ -43,4 +43,7 @@ public interface ConnectedTransport {
 
   /** Acts on its timer, if that has run out. */
   default void expire(long now) {}
+
+  /** Gives back what it holds of its adapter, since its QP has left service. */
+  default void stop() {}
 }

@@ -18,6 +18,7 @@ public final class PacketWriter {
   private @Nullable Burst burst;
   private int pkey;
   private boolean migrated;
+  private boolean extended;
 
   public PacketWriter(Framing framing, Psn psnWidth) {
     this.framing = framing;
@@ -29,7 +30,13 @@ public final class PacketWriter {
     this.burst = burst;
     this.pkey = pkey;
     this.migrated = migrated;
+    extended = false;
     return envelope;
+  }
+
+  /** Has the ordinary packets of this turn carry the E bit. */
+  public void setExtended() {
+    extended = true;
   }
 
   public boolean hasRoom() {
@@ -46,6 +53,9 @@ public final class PacketWriter {
   }
 
   public void finish() {
+    if (extended && !packet.opcode().isTid()) {
+      packet.setExtended();
+    }
     int length = framing.seal(burst().next(), envelope, packet);
     burst().add(length, framing.countedOctets(length));
   }

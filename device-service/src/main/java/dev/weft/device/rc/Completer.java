@@ -16,7 +16,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the answers to a QP's requests: it completes them, or has them sent again. */
-final class Completer {
+public final class Completer {
   private static final int ENDLESS_RNR_RETRIES = 7;
 
   private final QueuePair qp;
@@ -37,30 +37,48 @@ final class Completer {
 
   void receive(TransportPacket packet, long now) {
     Opcode opcode = packet.opcode();
-    if (opcode.hasAeth() && Syndrome.isAck(packet.syndrome())) {
-      window.credits.take(packet.syndrome(), packet.msn());
-    }
     long psn = psnWidth.unwrap(packet.psn(), window.unacked);
-    if (psn < window.unacked || psn >= window.high) {
-      qp.meters().dropped(Drop.OUT_OF_SEQUENCE);
-    } else if (opcode != Opcode.ACKNOWLEDGE) {
-      if (!acknowledgeBelow(psn, now)) {
-        impliedNak();
-      } else if (opcode == Opcode.ATOMIC_ACKNOWLEDGE) {
-        placeOriginal(packet, now);
-      } else {
-        placeRead(packet, now);
-      }
-    } else if (!Syndrome.isAck(packet.syndrome())) {
-      takeNak(packet.syndrome(), psn, now);
-    } else if (!acknowledgeBelow(psn + 1, now)) {
-      impliedNak();
+    if (opcode == Opcode.ACKNOWLEDGE) {
+      takeAnswer(packet, psn, now);
+      return;
     }
+    WorkRequest request = answeredBy(packet, psn, now);
+    if (request != null && request.isExtended()) {
+      fail(Status.BAD_RESP_ERR, "the peer answered it as an ordinary request");
+    } else if (request != null && opcode == Opcode.ATOMIC_ACKNOWLEDGE) {
+      placeOriginal(packet, now);
+    } else if (request != null) {
+      placeRead(packet, now);
+    }
+  }
+
+  /**
+   * Takes what a response with this PSN says of the requests before it. Returns the one that it
+   * answers, unless it is out of turn.
+   */
+  public @Nullable WorkRequest answeredBy(TransportPacket response, long psn, long now) {
+    if (!isAwaited(response, psn)) {
+      return null;
+    }
+    if (acknowledgeBelow(psn, now)) {
+      return oldest();
+    }
+    impliedNak();
+    return null;
+  }
+
+  /** Passes the PSN of a response that was in turn. */
+  public void advance(long now) {
+    advanceTo(window.unacked + 1);
+    progressed(now);
   }
 
   /** Acts on the window's timer, which has run out. */
   void expire() {
     if (window.size != 0) {
+      if (window.extension != null && window.extension.watchesPeer()) {
+        return;
+      }
       qp.count(TransportCounter.LOCAL_ACK_TIMEOUT_ERR);
       retry();
     }
@@ -68,23 +86,69 @@ final class Completer {
   }
 
   /** With its retries used up, a QP tries its alternate path or fails. */
-  void giveUp(String why) {
-    if (migrate.getAsBoolean()) {
+  public void giveUp(String why) {
+    WorkRequest first = Objects.requireNonNull(qp.sends().oldest());
+    if (migrate.getAsBoolean() || (first.isHidden() && fallsDormant())) {
       window.retries = 0;
       rewind();
     } else {
-      fail(Status.RETRY_EXC_ERR, why);
+      fail(first, Status.RETRY_EXC_ERR, why);
     }
+  }
+
+  /** Fails the oldest unanswered request, and the QP. */
+  public void fail(Status status, String why) {
+    fail(oldest(), status, why);
+  }
+
+  private boolean fallsDormant() {
+    window.dormant = true;
+    return Objects.requireNonNull(window.extension).hiddenUnanswered();
+  }
+
+  private void takeAnswer(TransportPacket answer, long psn, long now) {
+    WorkRequest first = qp.sends().oldestBegun();
+    int syndrome = answer.syndrome();
+    if (Syndrome.isFatal(syndrome)
+        && first != null
+        && first.isExtended()
+        && !first.isRead()
+        && psn >= first.start()
+        && psn < window.unacked) {
+      failOn(syndrome, first); // It was answered, and its data has been refused since.
+    } else if (!isAwaited(answer, psn)) {
+      return;
+    } else if (!Syndrome.isAck(syndrome)) {
+      takeNak(syndrome, psn, now);
+    } else if (!acknowledgeBelow(psn + 1, now)) {
+      impliedNak();
+    }
+  }
+
+  /** Takes a response's credits, and says whether its PSN is unanswered. */
+  private boolean isAwaited(TransportPacket packet, long psn) {
+    if (packet.opcode().hasAeth() && Syndrome.isAck(packet.syndrome())) {
+      window.credits.take(packet.syndrome(), packet.msn());
+    }
+    boolean awaited = psn >= window.unacked && psn < window.high;
+    if (!awaited) {
+      qp.meters().dropped(Drop.OUT_OF_SEQUENCE);
+    }
+    return awaited;
   }
 
   /**
    * Any answer acknowledges all that comes before it, but only its own response answers a read or
-   * an atomic. Says whether none of those was in the way.
+   * an atomic, or an extension's request. Says whether none of those was in the way.
    */
   private boolean acknowledgeBelow(long psn, long now) {
     long before = window.unacked;
-    while (window.unacked < psn && !oldest().fetches()) {
-      advanceTo(Math.min(psn, oldest().end()));
+    while (window.unacked < psn) {
+      WorkRequest request = oldest();
+      if (request.fetches() || request.isExtended()) {
+        break;
+      }
+      advanceTo(Math.min(psn, request.end()));
     }
     if (window.unacked > before) {
       progressed(now);
@@ -108,7 +172,11 @@ final class Completer {
   }
 
   private void placeOriginal(TransportPacket packet, long now) {
-    if (oldest().isAtomic()) {
+    if (oldest().isHidden()) {
+      window.dormant = false;
+      Objects.requireNonNull(window.extension).hiddenAnswered(packet.original());
+      advance(now);
+    } else if (oldest().isAtomic()) {
       placed(qp.memory().scatter(oldest().sges(), packet.original()), now);
     } else {
       fail(Status.BAD_RESP_ERR, "the peer answered it as an atomic");
@@ -117,8 +185,7 @@ final class Completer {
 
   private void placed(@Nullable MemoryFault fault, long now) {
     if (fault == null) {
-      advanceTo(window.unacked + 1);
-      progressed(now);
+      advance(now);
     } else {
       fail(Status.LOC_PROT_ERR, fault.words());
     }
@@ -127,8 +194,9 @@ final class Completer {
   private void advanceTo(long psn) {
     WorkRequest request = oldest();
     window.unacked = psn;
-    if (psn == request.end()) {
-      window.fetches -= request.fetches() ? 1 : 0;
+    // An extension counts its own reads, and completes its own writes.
+    if (psn == request.end() && (request.isRead() || !request.isExtended())) {
+      window.fetches -= request.fetches() && !request.isExtended() ? 1 : 0;
       qp.sends().succeed(request.length());
     }
   }
@@ -157,23 +225,29 @@ final class Completer {
         impliedNak();
       }
     } else if (psn < oldest().end()) {
-      failOn(syndrome);
+      failOn(syndrome, oldest());
     } else {
       impliedNak();
     }
   }
 
-  private void failOn(int syndrome) {
+  private void failOn(int syndrome, WorkRequest request) {
     switch (syndrome) {
       case Syndrome.NAK_INVALID_REQUEST -> {
         qp.count(TransportCounter.REQ_REMOTE_INVALID_REQUEST);
-        fail(Status.REM_INV_REQ_ERR, "the peer found it invalid; see the peer QP's stateReason");
+        fail(
+            request,
+            Status.REM_INV_REQ_ERR,
+            "the peer found it invalid; see the peer QP's stateReason");
       }
       case Syndrome.NAK_ACCESS ->
-          fail(Status.REM_ACCESS_ERR, "the peer refused its rkey, rights or range");
+          fail(request, Status.REM_ACCESS_ERR, "the peer refused its rkey, rights or range");
       case Syndrome.NAK_OPERATION ->
-          fail(Status.REM_OP_ERR, "the peer could not carry it out; see the peer QP's stateReason");
-      default -> fail(Status.BAD_RESP_ERR, "the peer sent an unknown NAK");
+          fail(
+              request,
+              Status.REM_OP_ERR,
+              "the peer could not carry it out; see the peer QP's stateReason");
+      default -> fail(request, Status.BAD_RESP_ERR, "the peer sent an unknown NAK");
     }
   }
 
@@ -182,7 +256,8 @@ final class Completer {
       return;
     }
     int allowed = qp.attributes().getRnrRetry();
-    if (allowed != ENDLESS_RNR_RETRIES && rnrRetries++ >= allowed) {
+    // What an extension waits for is not the user's to give.
+    if (!oldest().isExtended() && allowed != ENDLESS_RNR_RETRIES && rnrRetries++ >= allowed) {
       fail(Status.RNR_RETRY_EXC_ERR, "the peer has no receive posted");
       return;
     }
@@ -219,12 +294,16 @@ final class Completer {
     window.rewind();
   }
 
-  private void fail(Status status, String why) {
-    qp.fail(Segmenter.fail(qp, oldest(), status, why));
+  private void fail(WorkRequest request, Status status, String why) {
+    WorkRequest blamed = window.firstVisibleFrom(request);
+    qp.fail(
+        blamed == null
+            ? "Its hidden request failed: " + why + "."
+            : Segmenter.fail(qp, blamed, status, why));
   }
 
   /** There is one as long as a PSN is unanswered. */
   private WorkRequest oldest() {
-    return Objects.requireNonNull(qp.sends().oldest());
+    return Objects.requireNonNull(window.unanswered());
   }
 }

@@ -8,11 +8,11 @@ import java.util.List;
 /** A responder's resources: the reads and atomics to answer, in order, and the atomics' results. */
 final class FetchQueue {
   /** A flood of duplicates gets no further. A requester has far fewer in flight. */
-  private static final int MAX_REPEATED = 512;
+  private static final int MAX_EXEMPT = 512;
 
   private final List<Fetch> waiting = new ArrayList<>(0);
   private final Deque<Fetch> spare = new ArrayDeque<>(0);
-  private int repeated;
+  private int exempt;
 
   // The latest atomics, as a ring of pairs: a PSN, and what it found.
   private long[] results = {};
@@ -25,11 +25,11 @@ final class FetchQueue {
 
   /** How many hold a resource. */
   int serving() {
-    return waiting.size() - repeated;
+    return waiting.size() - exempt;
   }
 
-  boolean takesRepeats() {
-    return repeated < MAX_REPEATED;
+  boolean takesExempt() {
+    return exempt < MAX_EXEMPT;
   }
 
   Fetch first() {
@@ -42,7 +42,7 @@ final class FetchQueue {
 
   void clear() {
     waiting.clear();
-    repeated = 0;
+    exempt = 0;
   }
 
   /** Queues one in its place, for the caller to fill in. It replaces any that has its PSNs. */
@@ -58,13 +58,23 @@ final class FetchQueue {
     fetch.firstPsn = psn;
     fetch.endPsn = psn + packets;
     fetch.repeated = duplicate;
-    repeated += duplicate ? 1 : 0;
+    fetch.exempt = false;
+    fetch.atomic = false;
+    fetch.server = null;
     waiting.add(place, fetch);
+    if (duplicate) {
+      exempt(fetch);
+    }
     return fetch;
   }
 
+  void exempt(Fetch fetch) {
+    exempt += fetch.exempt ? 0 : 1;
+    fetch.exempt = true;
+  }
+
   /** Queues an atomic's answer, and keeps the results of the latest {@code depth} or more. */
-  void addAtomic(long psn, long original, int depth) {
+  Fetch addAtomic(long psn, long original, int depth) {
     if (results.length < 2 * depth) {
       long[] larger = new long[2 * depth];
       for (int i = 0; i < 2 * saved; i++) {
@@ -77,27 +87,28 @@ final class FetchQueue {
     results[nextResult + 1] = original;
     nextResult = (nextResult + 2) % results.length;
     saved = Math.min(saved + 1, results.length / 2);
-    answerAtomic(psn, original, false);
+    return answerAtomic(psn, original, false);
   }
 
   /** Answers a duplicate with its saved result. The requester no longer waits for an older one. */
   void repeatAtomic(long psn) {
     for (int i = 0; i < 2 * saved; i += 2) {
       if (results[i] == psn) {
-        answerAtomic(psn, results[i + 1], true);
+        var _ = answerAtomic(psn, results[i + 1], true);
       }
     }
   }
 
-  private void answerAtomic(long psn, long original, boolean duplicate) {
+  private Fetch answerAtomic(long psn, long original, boolean duplicate) {
     Fetch fetch = add(psn, 1, duplicate);
     fetch.atomic = true;
     fetch.original = original;
+    return fetch;
   }
 
   private void remove(int index) {
     Fetch gone = waiting.remove(index);
-    repeated -= gone.repeated ? 1 : 0;
+    exempt -= gone.exempt ? 1 : 0;
     spare.push(gone);
   }
 }

@@ -11,13 +11,13 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One end of a reliable connection. */
-public final class RcTransport implements ConnectedTransport {
+public class RcTransport implements ConnectedTransport {
   private record Sending(SendWindow window, Requester requester, Completer completer) {}
 
+  protected final Responder responder;
   private final QueuePair qp;
   private final Profile profile;
   private final BooleanSupplier migrate;
-  private final Responder responder;
   private @Nullable Sending sending;
 
   /**
@@ -37,18 +37,30 @@ public final class RcTransport implements ConnectedTransport {
   public void startSending() {
     var window = new SendWindow(qp, profile);
     var completer = new Completer(qp, window, profile.psn(), migrate);
+    window.extension = extendSending(window, completer);
     sending = new Sending(window, new Requester(qp, window), completer);
+  }
+
+  /** Makes a model's extension of the sending side, if it has one. */
+  protected @Nullable SendExtension extendSending(SendWindow window, Completer completer) {
+    return null;
   }
 
   @Override
   public void receiveRequest(TransportPacket packet) {
-    responder.receive(packet);
+    if (packet.opcode().isTid()) {
+      qp.meters().dropped(Drop.UNSUPPORTED);
+    } else {
+      responder.receive(packet);
+    }
   }
 
   @Override
   public void receiveResponse(TransportPacket packet, long now) {
     if (sending == null) {
       qp.meters().dropped(Drop.OUT_OF_SEQUENCE);
+    } else if (packet.opcode().isTid()) {
+      qp.meters().dropped(Drop.UNSUPPORTED);
     } else {
       sending.completer.receive(packet, now);
     }

@@ -31,7 +31,12 @@ final class Requester {
         return true;
       }
       WorkRequest request = Objects.requireNonNull(window.cursor);
-      if (request.fetches()) {
+      if (request.isExtended()) {
+        if (!Objects.requireNonNull(window.extension).send(request, out)) {
+          return false;
+        }
+        window.solicited = window.next;
+      } else if (request.fetches()) {
         sendFetch(request, out);
       } else {
         MemoryFault fault = sendData(request, out);
@@ -56,25 +61,32 @@ final class Requester {
 
   private boolean beginNext() {
     WorkRequest fresh = qp.state() == Qp.State.RTS ? qp.nextSend() : null;
-    if (fresh == null) {
+    SendExtension extension = window.extension;
+    if (fresh == null || (extension != null && !extension.admits(fresh))) {
       return false;
     }
     boolean takesReceive = Segmenter.takesReceive(fresh);
     if (takesReceive && !window.credits.allowAnother() && window.unacked < window.high) {
       return false;
     }
-    if (fresh.fetches()) {
-      // A depth that SQD has lowered to 0 must not strand what was posted before.
-      if (window.fetches >= Math.max(1, qp.attributes().getMaxRdAtomic())) {
-        return false;
-      }
-      window.fetches++;
+    if (fresh.fetches() && !window.admitsFetch()) {
+      return false;
     }
-    window.credits.begin(takesReceive);
+    if (extension != null && extension.wants(fresh)) {
+      fresh.noteExtended();
+    }
+    if (!fresh.fetches()) {
+      window.credits.begin(takesReceive);
+    } else if (!fresh.isExtended()) {
+      window.beginFetch();
+    }
     qp.sends().begin();
     fresh.span(
         window.next, window.next + Psn.packets(fresh.length(), qp.attributes().getPathMtu()));
     window.cursor = fresh;
+    if (extension != null) {
+      extension.begun(fresh);
+    }
     return true;
   }
 

@@ -18,11 +18,14 @@ import dev.weft.wire.ib.TransportPacket;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out a peer's requests in order, and answers them. */
-final class Responder {
+public final class Responder {
   private static final int NO_ANSWER = -1;
 
   /** Its credits are filled in as it is sent. */
   private static final int ACK = 0;
+
+  private static final Refusal TOO_MANY =
+      Refusal.invalid("it is one read or atomic more than maxDestRdAtomic allows");
 
   private final QueuePair qp;
   private final Profile profile;
@@ -40,6 +43,8 @@ final class Responder {
   /** Why the QP fails once its last NAK has gone. */
   private @Nullable Refusal failure;
 
+  private @Nullable ReceiveExtension extension;
+
   Responder(QueuePair qp, Profile profile) {
     this.qp = qp;
     this.profile = profile;
@@ -47,11 +52,78 @@ final class Responder {
     expected = qp.attributes().getRqPsn();
   }
 
-  boolean hasOutput() {
-    return answer != NO_ANSWER || !fetches.isEmpty();
+  public void extend(ReceiveExtension with) {
+    extension = with;
   }
 
-  void receive(TransportPacket packet) {
+  /** Says whether a read or an atomic can be answered now. */
+  public boolean isServing() {
+    return !fetches.isEmpty() && fetches.first().psn < unfinishedFrom();
+  }
+
+  /** Checks the QP's access flags and the memory that a request's RETH names. */
+  public @Nullable Refusal checkAccess(TransportPacket request, int right) {
+    return assembler.checkAccess(request, request.dmaLength(), right);
+  }
+
+  /** Passes the PSNs of a request whose response acknowledges what came before. */
+  public void accepted(int psns) {
+    expected += psns;
+    msn++;
+    answer = NO_ANSWER;
+  }
+
+  /** Queues the response to an extension's read, which may be a duplicate. */
+  public @Nullable Refusal acceptRead(long psn, int packets, ReadServer server) {
+    boolean duplicate = psn < expected;
+    if (!fetches.takesExempt()
+        || qp.attributes().getMaxDestRdAtomic() == 0
+        || (duplicate && psn + packets > expected)) {
+      return TOO_MANY;
+    }
+    Fetch read = fetches.add(psn, packets, duplicate);
+    read.server = server;
+    fetches.exempt(read);
+    if (!duplicate) {
+      accepted(packets);
+    }
+    return null;
+  }
+
+  /** Queues the answer to an extension's atomic. */
+  public @Nullable Refusal acceptAtomic(long original) {
+    if (!fetches.takesExempt()) {
+      return TOO_MANY;
+    }
+    fetches.exempt(queueAtomic(original));
+    return null;
+  }
+
+  public void repeatAtomic(long psn) {
+    fetches.repeatAtomic(psn);
+  }
+
+  /** Fails the QP over a request that was accepted, with a NAK that names this PSN. */
+  public void refuseAt(long psn, Refusal refusal) {
+    expected = psn;
+    fetches.clear();
+    refuse(refusal);
+  }
+
+  /** Gives a packet the AETH of an ACK. */
+  public void putAeth(TransportPacket packet) {
+    putAeth(packet, credits());
+  }
+
+  public void putAeth(TransportPacket packet, int syndrome) {
+    packet.aeth(syndrome, msn);
+  }
+
+  boolean hasOutput() {
+    return isAnswerDue() || isServing() || isExtensionDue();
+  }
+
+  public void receive(TransportPacket packet) {
     long psn = profile.psn().unwrap(packet.psn(), expected);
     if (failure == null && psn == expected) {
       nakSent = false;
@@ -63,7 +135,7 @@ final class Responder {
       return;
     }
     qp.meters().dropped(Drop.OUT_OF_SEQUENCE);
-    if (failure != null) {
+    if (failure != null && unfinishedFrom() >= expected) {
       return;
     }
     if (psn < expected) {
@@ -79,12 +151,15 @@ final class Responder {
 
   /** Says whether it stopped only because the burst is full. */
   boolean transmit(PacketWriter out) {
-    while (!fetches.isEmpty() && out.hasRoom()) {
+    while (isServing() && out.hasRoom()) {
       serve(fetches.first(), out);
     }
-    if (answer != NO_ANSWER && out.hasRoom()) {
-      begin(out, Opcode.ACKNOWLEDGE, 0, answer == ACK ? expected - 1 : expected)
-          .aeth(answer == ACK ? credits() : answer, msn);
+    if (extension != null && isExtensionDue() && out.hasRoom()) {
+      extension.respond(out);
+    }
+    if (isAnswerDue() && out.hasRoom()) {
+      long psn = answer == ACK ? Math.min(expected, unfinishedFrom()) - 1 : expected;
+      begin(out, Opcode.ACKNOWLEDGE, 0, psn).aeth(answer == ACK ? credits() : answer, msn);
       out.finish();
       answer = NO_ANSWER;
       if (failure != null) {
@@ -94,10 +169,26 @@ final class Responder {
     return hasOutput();
   }
 
+  private long unfinishedFrom() {
+    return extension == null ? ReceiveExtension.NONE : extension.unfinishedFrom();
+  }
+
+  /** The NAK that fails the QP waits until the requests before it have finished. */
+  private boolean isAnswerDue() {
+    return answer != NO_ANSWER && (failure == null || unfinishedFrom() >= expected);
+  }
+
+  private boolean isExtensionDue() {
+    return extension != null && extension.hasResponses() && unfinishedFrom() < expected;
+  }
+
   private @Nullable Refusal execute(TransportPacket packet) {
     Refusal disorder = assembler.checkOrder(packet);
     if (disorder != null) {
       return disorder;
+    }
+    if (extension != null && extension.owns(packet)) {
+      return extension.execute(packet, expected);
     }
     return switch (packet.opcode().operation()) {
       case SEND, WRITE -> place(packet);
@@ -117,21 +208,16 @@ final class Responder {
 
   private @Nullable Refusal acceptFetch(TransportPacket packet) {
     if (fetches.serving() >= qp.attributes().getMaxDestRdAtomic()) {
-      return Refusal.invalid("it is one read or atomic more than maxDestRdAtomic allows");
+      return TOO_MANY;
     }
-    Refusal refusal = packet.opcode() == Opcode.READ_REQUEST ? acceptRead(packet) : atomic(packet);
-    if (refusal == null) {
-      msn++;
-      answer = NO_ANSWER; // Its response acknowledges what came before.
-    }
-    return refusal;
+    return packet.opcode() == Opcode.READ_REQUEST ? read(packet) : atomic(packet);
   }
 
-  private @Nullable Refusal acceptRead(TransportPacket packet) {
-    Refusal refusal = assembler.checkAccess(packet, packet.dmaLength(), Rights.REMOTE_READ);
+  private @Nullable Refusal read(TransportPacket packet) {
+    Refusal refusal = checkAccess(packet, Rights.REMOTE_READ);
     if (refusal == null) {
       qp.count(TransportCounter.RX_READ_REQUESTS);
-      expected = queueRead(packet, expected, false).endPsn;
+      accepted((int) (queueRead(packet, expected, false).endPsn - expected));
     }
     return refusal;
   }
@@ -154,19 +240,30 @@ final class Responder {
       return Refusal.of(fault);
     }
     qp.count(TransportCounter.RX_ATOMIC_REQUESTS);
-    fetches.addAtomic(expected++, memory.original(), qp.attributes().getMaxDestRdAtomic());
+    var _ = queueAtomic(memory.original());
     return null;
+  }
+
+  private Fetch queueAtomic(long original) {
+    int depth = qp.attributes().getMaxDestRdAtomic() + (extension == null ? 0 : 1);
+    Fetch atomic = fetches.addAtomic(expected, original, depth);
+    accepted(1);
+    return atomic;
   }
 
   /** A duplicate is never carried out again, except that a read is served again. */
   private void repeat(TransportPacket packet, long psn) {
+    if (extension != null && extension.owns(packet)) {
+      extension.repeat(packet, psn);
+      return;
+    }
     switch (packet.opcode().operation()) {
       case SEND, WRITE -> answer = packet.ackRequest() && answer == NO_ANSWER ? ACK : answer;
       case READ_REQUEST -> {
         // A stray copy may outlive its region, and must not fail the QP.
-        if (fetches.takesRepeats()
+        if (fetches.takesExempt()
             && packet.dmaLength() <= (expected - psn) * qp.attributes().getPathMtu()
-            && assembler.checkAccess(packet, packet.dmaLength(), Rights.REMOTE_READ) == null) {
+            && checkAccess(packet, Rights.REMOTE_READ) == null) {
           var _ = queueRead(packet, psn, true);
         }
       }
@@ -177,7 +274,6 @@ final class Responder {
   private Fetch queueRead(TransportPacket packet, long psn, boolean duplicate) {
     int length = (int) packet.dmaLength();
     Fetch read = fetches.add(psn, Psn.packets(length, qp.attributes().getPathMtu()), duplicate);
-    read.atomic = false;
     read.address = packet.address();
     read.rkey = packet.rkey();
     read.length = length;
@@ -190,15 +286,16 @@ final class Responder {
           .aeth(credits(), msn)
           .atomicAckEth(fetch.original);
     } else {
-      MemoryFault fault = beginReadResponse(fetch, out);
+      MemoryFault fault =
+          fetch.server == null
+              ? beginReadResponse(fetch, out)
+              : fetch.server.beginPacket((int) (fetch.psn - fetch.firstPsn), out);
       if (fault != null && fetch.repeated) {
         fetches.removeFirst();
         return;
       }
       if (fault != null) {
-        expected = fetch.psn; // The NAK names this packet.
-        fetches.clear();
-        refuse(Refusal.of(fault));
+        refuseAt(fetch.psn, Refusal.of(fault));
         return;
       }
     }

@@ -8,7 +8,7 @@ import dev.weft.device.packet.ConnectedTransport;
  * machine must not look like a dead peer. So the last wait is drawn out until the peer has had half
  * a second in all, and each wait is counted in ticks, of which a pause takes only one.
  */
-final class RetryTimer {
+public final class RetryTimer {
   /** Like a real adapter it has a least timeout: 1 ms. */
   private static final int MIN_CODE = 8;
 
@@ -23,21 +23,33 @@ final class RetryTimer {
   private long tickNanos;
   private int ticksLeft;
 
-  long deadline() {
+  public long deadline() {
     return deadline;
   }
 
-  boolean isRunning() {
+  public boolean isRunning() {
     return deadline != ConnectedTransport.NEVER;
   }
 
   /** Waits for an ACK, after so many retries. */
-  void start(QpAttributes attributes, int retries, long now) {
-    int code = attributes.getTimeout();
-    long wait = UNIT_NANOS << (code == 0 ? PATIENT_CODE : Math.max(code, MIN_CODE));
+  public void start(QpAttributes attributes, int retries, long now) {
+    long wait = nanosOf(attributes.getTimeout());
     if (retries >= attributes.getRetryCnt()) {
       wait = Math.max(wait, MIN_SILENCE_NANOS - retries * wait);
     }
+    run(wait, now);
+  }
+
+  /** Waits for so many of a timeout, after which the QP is to fail. */
+  public void startSilence(int timeoutCode, int times, long now) {
+    run(Math.max(times * nanosOf(timeoutCode), MIN_SILENCE_NANOS), now);
+  }
+
+  private static long nanosOf(int code) {
+    return UNIT_NANOS << (code == 0 ? PATIENT_CODE : Math.max(code, MIN_CODE));
+  }
+
+  private void run(long wait, long now) {
     tickNanos = wait / TICKS;
     ticksLeft = TICKS;
     deadline = now + tickNanos;
@@ -48,12 +60,12 @@ final class RetryTimer {
     deadline = time;
   }
 
-  void stop() {
+  public void stop() {
     deadline = ConnectedTransport.NEVER;
   }
 
   /** Counts a tick that is due. Says whether that was the last. */
-  boolean runsOut(long now) {
+  public boolean runsOut(long now) {
     if (now < deadline) {
       return false;
     }

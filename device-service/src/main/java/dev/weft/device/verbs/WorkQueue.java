@@ -15,7 +15,11 @@ public final class WorkQueue {
   private @Nullable WorkRequest oldest;
   private @Nullable WorkRequest fresh;
   private @Nullable WorkRequest newest;
+
+  /** The requests that it holds, except hidden ones. */
   private int size;
+
+  private long posted;
 
   /** The reads and atomics that have begun and not completed. */
   private int fetching;
@@ -53,6 +57,16 @@ public final class WorkQueue {
     begun.begun = true;
     fetching += begun.fetches() ? 1 : 0;
     fresh = begun.next;
+  }
+
+  /** The serial of the last request that it took. */
+  public long posted() {
+    return posted;
+  }
+
+  /** Queues a transport's own compare-and-swap, in a reserved slot. No user ever sees it. */
+  public void addHidden(long remoteAddress, long compare) {
+    append(WorkRequest.hidden(remoteAddress, compare, qp.verbs.limits()));
   }
 
   /** Completes the oldest request with success. */
@@ -150,7 +164,8 @@ public final class WorkQueue {
     if (fresh == null) {
       fresh = request;
     }
-    size++;
+    request.serial = ++posted;
+    size += request.isHidden() ? 0 : 1;
   }
 
   void flush(String reason) {
@@ -188,9 +203,13 @@ public final class WorkQueue {
     } else if (done.fetches()) {
       fetching--;
     }
-    if (--size == 0) {
+    if (oldest == null) {
       newest = null;
     }
+    if (done.isHidden()) {
+      return;
+    }
+    size--;
     qp.meters().completed(status);
     if (status != Completion.Status.SUCCESS) {
       if (done.operation == Operation.RECEIVE) {

@@ -70,6 +70,9 @@ public final class WorkRequest implements Cloneable {
   @Nullable WorkRequest nextDone;
   @Nullable WorkRequest next;
   boolean begun;
+  long serial;
+  private boolean hidden;
+  private boolean extended;
   private long start;
   private long end = Long.MAX_VALUE;
 
@@ -122,6 +125,36 @@ public final class WorkRequest implements Cloneable {
     Errors.checkAtMost("times", wr.getTimes(), Long.MAX_VALUE);
     request.refills = Math.max(1, wr.getTimes()) - 1;
     return request;
+  }
+
+  /** A transport's own compare-and-swap, which needs no memory and has no completion. */
+  static WorkRequest hidden(long remoteAddress, long compare, Limits limits) {
+    SendWr.Builder wr =
+        SendWr.newBuilder()
+            .setOpcode(SendWr.Opcode.ATOMIC_CMP_AND_SWP)
+            .setRemoteAddress(remoteAddress)
+            .setCompareAdd(compare);
+    WorkRequest request = of(wr.build(), limits);
+    request.hidden = true;
+    return request;
+  }
+
+  public boolean isHidden() {
+    return hidden;
+  }
+
+  /** How many requests its queue had taken, once it took this one. */
+  public long serial() {
+    return serial;
+  }
+
+  /** Notes that a model's extension of the transport carries it out. */
+  public void noteExtended() {
+    extended = true;
+  }
+
+  public boolean isExtended() {
+    return extended;
   }
 
   public long wrId() {
@@ -315,6 +348,7 @@ public final class WorkRequest implements Cloneable {
     queue = into;
     next = null;
     begun = false;
+    extended = false;
     end = Long.MAX_VALUE;
   }
 

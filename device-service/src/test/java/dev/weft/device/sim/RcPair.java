@@ -10,6 +10,7 @@ import dev.weft.device.packet.ConnectedTransport;
 import dev.weft.device.packet.PacketWriter;
 import dev.weft.device.packet.Profile;
 import dev.weft.device.rc.RcTransport;
+import dev.weft.device.verbs.Transport;
 import dev.weft.wire.ib.Envelope;
 import dev.weft.wire.ib.Framing;
 import dev.weft.wire.ib.LrhFraming;
@@ -29,13 +30,17 @@ final class RcPair {
   final List<byte[]> sent = new ArrayList<>();
   long now;
 
+  /** Which end sent the packet that is on the wire: 0 or 1. */
+  int sender;
+
   private final List<End> ends;
   private final List<ConnectedTransport> transports = new ArrayList<>();
-  private final Framing framing = new LrhFraming();
+  private final Framing framing;
   private final Envelope envelope = new Envelope();
   private final TransportPacket packet = new TransportPacket();
   private final PacketWriter writer;
   private final Burst burst = new Burst();
+  private long packets;
 
   /** The attributes override the usual ones at both ends. */
   RcPair(End a, End b, QpAttributes.Builder attributes) {
@@ -43,7 +48,22 @@ final class RcPair {
   }
 
   RcPair(End a, End b, QpAttributes.Builder attributes, Profile profile) {
-    ends = List.of(a, b);
+    this(
+        List.of(a, b),
+        attributes,
+        profile,
+        new LrhFraming(),
+        end -> new RcTransport(end.qp, profile, () -> false));
+  }
+
+  RcPair(
+      List<End> ends,
+      QpAttributes.Builder attributes,
+      Profile profile,
+      Framing framing,
+      Function<End, ConnectedTransport> newTransport) {
+    this.ends = ends;
+    this.framing = framing;
     writer = new PacketWriter(framing, profile.psn());
     writer.open(burst, 0xFFFF, true).dlid = 1;
     for (End end : ends) {
@@ -53,14 +73,25 @@ final class RcPair {
               .mergeFrom(attributes.build())
               .build());
       end.qp.enter(Qp.State.RTS);
-      transports.add(new RcTransport(end.qp, profile, () -> false));
-      transports.getLast().startSending();
+      ConnectedTransport transport = newTransport.apply(end);
+      transports.add(transport);
+      transport.startSending();
+      end.qp.attach(
+          new Transport() {
+            @Override
+            public void doorbell() {} // Every step gives it a turn.
+
+            @Override
+            public void stop() {
+              transport.stop();
+            }
+          });
     }
   }
 
   /** Gives each end one turn. Says whether anything was sent. */
   boolean step() {
-    int before = sent.size();
+    long before = packets;
     for (int from = 0; from < 2; from++) {
       int to = 1 - from;
       if (isUp(from)) {
@@ -75,7 +106,7 @@ final class RcPair {
         deliver(to);
       }
     }
-    return sent.size() > before;
+    return packets > before;
   }
 
   /** Runs until the wire is quiet, without moving the clock. */
@@ -112,10 +143,12 @@ final class RcPair {
   }
 
   private void deliver(int to) {
+    sender = 1 - to;
     List<byte[]> arriving = new ArrayList<>();
     burst.deliver(
         1,
         (_, bytes, start, length) -> {
+          packets++;
           sent.add(Arrays.copyOfRange(bytes, start, start + length));
           arriving.addAll(wire.apply(sent.getLast()));
         });
@@ -133,6 +166,6 @@ final class RcPair {
   }
 
   private boolean isUp(int end) {
-    return ends.get(end).qp.state() != Qp.State.ERR;
+    return ends.get(end).qp.transport() != null;
   }
 }

@@ -47,7 +47,11 @@ abstract class WithTwoEnds {
 
   /** Runs a scenario on fresh ends for each seed. {@code -Dseeds=N} runs more. */
   void forEachSeed(Consumer<Random> scenario) {
-    for (int seed = 0; seed < Integer.getInteger("seeds", 100); seed++) {
+    forEachSeed(100, scenario);
+  }
+
+  void forEachSeed(int seeds, Consumer<Random> scenario) {
+    for (int seed = 0; seed < Integer.getInteger("seeds", seeds); seed++) {
       try {
         scenario.accept(new Random(seed));
       } catch (AssertionError | RuntimeException e) {

@@ -43,7 +43,15 @@ public enum Opcode {
   UC_WRITE_ONLY_IMM(0x2B, Operation.WRITE, Place.ONLY, Extra.IMMEDIATE),
   UD_SEND_ONLY(0x64, Operation.SEND, Place.ONLY),
   UD_SEND_ONLY_IMM(0x65, Operation.SEND, Place.ONLY, Extra.IMMEDIATE),
-  CNP(0x80, Operation.NOTIFY_CONGESTION, Place.ONLY);
+  CNP(0x80, Operation.NOTIFY_CONGESTION, Place.ONLY),
+  TID_WRITE_REQ(0xE0, Operation.TID_RDMA, Place.ONLY),
+  TID_WRITE_RESP(0xE1, Operation.TID_RDMA, Place.ONLY),
+  TID_WRITE_DATA(0xE2, Operation.TID_RDMA, Place.ONLY),
+  TID_WRITE_DATA_LAST(0xE3, Operation.TID_RDMA, Place.ONLY),
+  TID_READ_REQ(0xE4, Operation.TID_RDMA, Place.ONLY),
+  TID_READ_RESP(0xE5, Operation.TID_RDMA, Place.ONLY),
+  TID_RESYNC(0xE6, Operation.TID_RDMA, Place.ONLY),
+  TID_ACK(0xE7, Operation.TID_RDMA, Place.ONLY);
 
   /** A transport service. */
   public enum Service {
@@ -64,7 +72,9 @@ public enum Opcode {
     READ_RESPONSE,
     ACKNOWLEDGE,
     ATOMIC_ACKNOWLEDGE,
-    NOTIFY_CONGESTION
+    NOTIFY_CONGESTION,
+    /** Any step of the hfi1's TID RDMA, which extends RC. */
+    TID_RDMA
   }
 
   /** Where a packet is in its message. */
@@ -113,7 +123,9 @@ public enum Opcode {
     this.place = place;
     this.extra = extra;
     service =
-        code < 0x20 ? Service.RC : code < 0x40 ? Service.UC : code < 0x80 ? Service.UD : Service.CN;
+        code < 0x20 || code >= 0xE0
+            ? Service.RC
+            : code < 0x40 ? Service.UC : code < 0x80 ? Service.UD : Service.CN;
     int headers =
         switch (operation) {
           case SEND -> service == Service.UD ? 8 : 0;
@@ -122,6 +134,7 @@ public enum Opcode {
           case READ_RESPONSE, ACKNOWLEDGE -> hasAeth() ? 4 : 0;
           case ATOMIC_ACKNOWLEDGE -> 12;
           case NOTIFY_CONGESTION -> 0;
+          case TID_RDMA -> 36;
         };
     extensionLength = headers + (extra == Extra.NONE ? 0 : 4);
   }
@@ -163,7 +176,12 @@ public enum Opcode {
   public boolean isResponse() {
     return operation == Operation.ACKNOWLEDGE
         || operation == Operation.READ_RESPONSE
-        || operation == Operation.ATOMIC_ACKNOWLEDGE;
+        || operation == Operation.ATOMIC_ACKNOWLEDGE
+        || (isTid() && (this == TID_WRITE_RESP || this == TID_READ_RESP || this == TID_ACK));
+  }
+
+  public boolean isTid() {
+    return operation == Operation.TID_RDMA;
   }
 
   public boolean hasReth() {

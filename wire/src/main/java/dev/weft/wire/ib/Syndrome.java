@@ -42,6 +42,20 @@ public final class Syndrome {
     return RNR | timerCode;
   }
 
+  /** The timer code of the shortest wait that is at least this long, or else of the longest. */
+  public static int rnrTimerCovering(long nanos) {
+    int code = 1;
+    while (code < RNR_MICROS.length && rnrWaitNanos(code) < nanos) {
+      code++;
+    }
+    return code % RNR_MICROS.length;
+  }
+
+  /** Says whether it is a NAK after which the responder's QP is in ERR. */
+  public static boolean isFatal(int syndrome) {
+    return syndrome > NAK_SEQUENCE;
+  }
+
   public static boolean isAck(int syndrome) {
     return (syndrome & KIND) == 0;
   }

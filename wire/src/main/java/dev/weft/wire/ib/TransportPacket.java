@@ -8,11 +8,12 @@ import org.jspecify.annotations.Nullable;
  * is up to a {@link Framing}.
  *
  * <pre>
- * BTH        opcode:8 se:1 m:1 pad:2 version:4 pkey:16 | reserved:8 destQp:24 | ack:1 psn:31
+ * BTH        opcode:8 se:1 m:1 pad:2 version:4 pkey:16 | other:7 e:1 destQp:24 | ack:1 psn:31
  * DETH       qkey:32 reserved:8 srcQp:24
  * RETH       address:64 rkey:32 length:32
  * AtomicETH  address:64 rkey:32 swapOrAdd:64 compare:64
  * AETH       syndrome:8 msn:24, and in an atomic's ACK original:64
+ * TID RDMA   KDETH:64, then 28 bytes that start with any RETH or AETH, and end with verbsQp:32
  * ImmDt or IETH:32, payload, padding to 4 bytes
  * </pre>
  */
@@ -28,9 +29,11 @@ public final class TransportPacket {
   private static final int LOW_24_BITS = 0xFF_FFFF;
   private static final int SOLICITED = 0x80;
   private static final int MIGRATED = 0x40;
+  private static final int KDETH_LENGTH = 8;
 
   private byte[] bytes = {}; // Borrowed until the next parse or begin.
   private int bth;
+  private int extension;
   private Opcode opcode = Opcode.ACKNOWLEDGE;
   private int payloadOffset;
   private int payloadLength;
@@ -81,39 +84,44 @@ public final class TransportPacket {
     return this;
   }
 
+  /** Sets the E bit, which says that its sender speaks OPFN. */
+  public void setExtended() {
+    bytes[bth + VARIANT_BYTE] |= 1;
+  }
+
   /** Sets the A bit. */
   public void requestAck() {
     bytes[bth + 8] |= (byte) 0x80;
   }
 
   public TransportPacket reth(long address, int rkey, int dmaLength) {
-    Bytes.put64(bytes, extension(), address);
-    Bytes.put32(bytes, extension() + 8, rkey);
-    Bytes.put32(bytes, extension() + 12, dmaLength);
+    Bytes.put64(bytes, extension, address);
+    Bytes.put32(bytes, extension + 8, rkey);
+    Bytes.put32(bytes, extension + 12, dmaLength);
     return this;
   }
 
   public TransportPacket atomicEth(long address, int rkey, long swapOrAdd, long compare) {
-    Bytes.put64(bytes, extension(), address);
-    Bytes.put32(bytes, extension() + 8, rkey);
-    Bytes.put64(bytes, extension() + 12, swapOrAdd);
-    Bytes.put64(bytes, extension() + 20, compare);
+    Bytes.put64(bytes, extension, address);
+    Bytes.put32(bytes, extension + 8, rkey);
+    Bytes.put64(bytes, extension + 12, swapOrAdd);
+    Bytes.put64(bytes, extension + 20, compare);
     return this;
   }
 
   public TransportPacket aeth(int syndrome, int msn) {
-    Bytes.put32(bytes, extension(), (syndrome << 24) | (msn & LOW_24_BITS));
+    Bytes.put32(bytes, extension, (syndrome << 24) | (msn & LOW_24_BITS));
     return this;
   }
 
   public TransportPacket atomicAckEth(long original) {
-    Bytes.put64(bytes, extension() + 4, original);
+    Bytes.put64(bytes, extension + 4, original);
     return this;
   }
 
   public TransportPacket deth(int qkey, int sourceQp) {
-    Bytes.put32(bytes, extension(), qkey);
-    Bytes.put32(bytes, extension() + 4, sourceQp);
+    Bytes.put32(bytes, extension, qkey);
+    Bytes.put32(bytes, extension + 4, sourceQp);
     return this;
   }
 
@@ -145,7 +153,16 @@ public final class TransportPacket {
     return Bytes.get16(bytes, bth + 2);
   }
 
+  public boolean extended() {
+    return (bytes[bth + VARIANT_BYTE] & 1) != 0;
+  }
+
+  /** The QP that it is for. In a TID RDMA packet, that is not the one in the BTH. */
   public int destQp() {
+    return opcode.isTid() ? Bytes.get32(bytes, payloadOffset - 4) & LOW_24_BITS : bthQp();
+  }
+
+  public int bthQp() {
     return Bytes.get32(bytes, bth + 4) & LOW_24_BITS;
   }
 
@@ -160,45 +177,45 @@ public final class TransportPacket {
 
   /** Of a RETH or an AtomicETH. */
   public long address() {
-    return Bytes.get64(bytes, extension());
+    return Bytes.get64(bytes, extension);
   }
 
   /** Of a RETH or an AtomicETH. */
   public int rkey() {
-    return Bytes.get32(bytes, extension() + 8);
+    return Bytes.get32(bytes, extension + 8);
   }
 
   public long dmaLength() {
-    return Integer.toUnsignedLong(Bytes.get32(bytes, extension() + 12));
+    return Integer.toUnsignedLong(Bytes.get32(bytes, extension + 12));
   }
 
   public long swapOrAdd() {
-    return Bytes.get64(bytes, extension() + 12);
+    return Bytes.get64(bytes, extension + 12);
   }
 
   public long compare() {
-    return Bytes.get64(bytes, extension() + 20);
+    return Bytes.get64(bytes, extension + 20);
   }
 
   public int syndrome() {
-    return bytes[extension()] & 0x7F;
+    return bytes[extension] & 0x7F;
   }
 
   public int msn() {
-    return Bytes.get32(bytes, extension()) & LOW_24_BITS;
+    return Bytes.get32(bytes, extension) & LOW_24_BITS;
   }
 
   /** What an atomic found in memory. */
   public long original() {
-    return Bytes.get64(bytes, extension() + 4);
+    return Bytes.get64(bytes, extension + 4);
   }
 
   public int qkey() {
-    return Bytes.get32(bytes, extension());
+    return Bytes.get32(bytes, extension);
   }
 
   public int sourceQp() {
-    return Bytes.get32(bytes, extension() + 4) & LOW_24_BITS;
+    return Bytes.get32(bytes, extension + 4) & LOW_24_BITS;
   }
 
   /** The immediate data or the key to invalidate, whichever its opcode has. */
@@ -224,10 +241,7 @@ public final class TransportPacket {
     this.bytes = bytes;
     this.bth = bth;
     this.opcode = opcode;
-    payloadOffset = extension() + opcode.extensionLength();
-  }
-
-  private int extension() {
-    return bth + BTH_LENGTH;
+    extension = bth + BTH_LENGTH + (opcode.isTid() ? KDETH_LENGTH : 0);
+    payloadOffset = bth + BTH_LENGTH + opcode.extensionLength();
   }
 }
