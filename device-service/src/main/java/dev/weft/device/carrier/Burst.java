@@ -26,6 +26,7 @@ public final class Burst {
   private int packets;
   private long octets;
   private final char[] octetsOfEach = new char[MAX_PACKETS];
+  private final short[] opcodes = new short[MAX_PACKETS];
   private int limit = LAST_START;
 
   /** Says whether one more packet of any length fits. */
@@ -54,6 +55,12 @@ public final class Burst {
    * @param countedOctets what it adds to a port's counters
    */
   public void add(int length, int countedOctets) {
+    add(length, countedOctets, -1);
+  }
+
+  /** The same, for a packet with a BTH, by whose opcode a fault may pick it. */
+  public void add(int length, int countedOctets, int opcode) {
+    opcodes[packets] = (short) opcode;
     Bytes.put16(bytes, end, length);
     end += PREFIX + length;
     octetsOfEach[packets++] = (char) countedOctets;
@@ -71,6 +78,11 @@ public final class Burst {
   /** What one of its packets adds to a port's counters. */
   public int octetsOf(int packet) {
     return octetsOfEach[packet];
+  }
+
+  /** The BTH opcode of one of its packets, or -1. */
+  public int opcodeOf(int packet) {
+    return opcodes[packet];
   }
 
   /** Passes on each packet in order, as having come in by this port. */

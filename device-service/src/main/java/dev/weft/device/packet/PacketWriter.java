@@ -57,7 +57,7 @@ public final class PacketWriter {
       packet.setExtended();
     }
     int length = framing.seal(burst().next(), envelope, packet);
-    burst().add(length, framing.countedOctets(length));
+    burst().add(length, framing.countedOctets(length), packet.opcode().code());
   }
 
   private Burst burst() {

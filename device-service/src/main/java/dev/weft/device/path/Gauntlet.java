@@ -46,7 +46,7 @@ final class Gauntlet {
       Comparator.comparingLong(Held::due).thenComparingLong(Held::serial);
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
-  private record Packet(byte[] bytes, int octets, int resends, boolean duplicate) {}
+  private record Packet(byte[] bytes, int octets, int opcode, int resends, boolean duplicate) {}
 
   /** A multicast packet has the path of its branch. Any other goes where the route now leads. */
   private record Held(Packet packet, @Nullable Path branch, long due, long serial) {}
@@ -155,7 +155,7 @@ final class Gauntlet {
     burst.deliver(
         0, (_, bytes, at, length) -> copies.add(Arrays.copyOfRange(bytes, at, at + length)));
     for (int i = 0; i < copies.size(); i++) {
-      send(new Packet(copies.get(i), burst.octetsOf(i), 0, false), now);
+      send(new Packet(copies.get(i), burst.octetsOf(i), burst.opcodeOf(i), 0, false), now);
     }
     setAlarm();
     return true;
@@ -193,7 +193,7 @@ final class Gauntlet {
       long pause = FIRST_RESEND_NANOS << Math.min(packet.resends, MAX_DOUBLINGS);
       hold(
           lost,
-          new Packet(packet.bytes, packet.octets, packet.resends + 1, false),
+          new Packet(packet.bytes, packet.octets, packet.opcode, packet.resends + 1, false),
           null,
           now + pause);
     }
@@ -209,7 +209,7 @@ final class Gauntlet {
   private boolean travel(Leg leg, Packet packet, Fate fate, int from, long due, long heldBack) {
     for (int i = from; i < leg.hazards.size() && fate.loss() != Loss.Cause.DROPPED; i++) {
       Hazard hazard = leg.hazards.get(i);
-      if (!hazard.picksNext()) {
+      if (!hazard.picksNext(packet.opcode)) {
         continue;
       }
       switch (hazard.kind) {
@@ -219,7 +219,7 @@ final class Gauntlet {
         case CONGESTION -> {
           byte[] marked = packet.bytes.clone(); // Its copies share the array.
           OpaFraming.markFecn(marked);
-          packet = new Packet(marked, packet.octets, packet.resends, packet.duplicate);
+          packet = new Packet(marked, packet.octets, packet.opcode, packet.resends, packet.duplicate);
           due += TICK_NANOS;
           transmitter.tally(Fate.plain(leg.found).endingAt(hazard.hop, Loss.Cause.NONE))
                   .waitNanos +=
@@ -227,7 +227,7 @@ final class Gauntlet {
         }
         case DUPLICATE -> {
           if (!packet.duplicate) { // Copies of copies would have no bound.
-            var copy = new Packet(packet.bytes, packet.octets, packet.resends, true);
+            var copy = new Packet(packet.bytes, packet.octets, packet.opcode, packet.resends, true);
             var _ = travel(leg, copy, fate.copiedOn(hazard.hop), i + 1, due, heldBack);
           }
         }
@@ -235,7 +235,7 @@ final class Gauntlet {
           if (fate.damagedAt() == 0) {
             byte[] frame = route.owner.framing.apply(packet.bytes);
             packet =
-                new Packet(hazard.damage(frame), packet.octets, packet.resends, packet.duplicate);
+                new Packet(hazard.damage(frame), packet.octets, packet.opcode, packet.resends, packet.duplicate);
             fate = fate.damagedOn(hazard.hop);
           }
         }

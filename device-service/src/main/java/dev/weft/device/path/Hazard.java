@@ -17,27 +17,30 @@ import org.jspecify.annotations.Nullable;
 final class Hazard {
   private static final long MIN_HOLD_BACK_NANOS = 200_000;
   private static final long MAX_HOLD_BACK_NANOS = 2_000_000;
+  private static final Fault.Chance ALWAYS = Fault.Chance.newBuilder().setProbability(1).build();
 
   final Fault.KindCase kind;
   final int hop;
   private final Fault fault;
-  private final double probability;
+  private final Fault.Chance chance;
   private final RandomGenerator random;
+  private long candidates;
 
   /** Takes up the choices of the same fault on the route's previous path, if it was there. */
   Hazard(Impairment impairment, Path path, @Nullable Hazard earlier) {
     fault = impairment.getFault();
     kind = fault.getKindCase();
     hop = impairment.getHop();
-    probability =
+    chance =
         switch (kind) {
-          case DROP -> fault.getDrop().getProbability();
-          case DUPLICATE -> fault.getDuplicate().getProbability();
-          case REORDER -> fault.getReorder().getProbability();
-          case CORRUPT -> fault.getCorrupt().getProbability();
-          case CONGESTION -> fault.getCongestion().getProbability();
-          default -> 1;
+          case DROP -> fault.getDrop();
+          case DUPLICATE -> fault.getDuplicate();
+          case REORDER -> fault.getReorder();
+          case CORRUPT -> fault.getCorrupt();
+          case CONGESTION -> fault.getCongestion();
+          default -> ALWAYS;
         };
+    candidates = earlier == null ? 0 : earlier.candidates;
     int place =
         Objects.hash(
             kind.getNumber(),
@@ -50,8 +53,12 @@ final class Hazard {
             : new SplittableRandom(fault.getSeed() ^ ((long) place << 32));
   }
 
-  boolean picksNext() {
-    return random.nextDouble() < probability;
+  boolean picksNext(int opcode) {
+    if (chance.hasOpcode() && chance.getOpcode() != opcode) {
+      return false;
+    }
+    candidates++;
+    return (chance.getNth() == 0 || chance.getNth() == candidates) && random.nextDouble() < chance.getProbability();
   }
 
   long delayNanos() {

@@ -268,7 +268,9 @@ final class FaultRequests {
             .formatted(cabled, rate));
   }
 
-  private void readChance(Fault.Chance chance) {
+  private void readChance(Fault.Chance given) {
+    boolean isChosen = given.hasOpcode() || given.getNth() > 0;
+    Fault.Chance chance = isChosen && given.getProbability() == 0 ? given.toBuilder().setProbability(1).build() : given;
     var _ = probability(chance.getProbability());
     if (chance.getSeed() != 0) {
       require(
