@@ -100,6 +100,11 @@ final class Hfi1Connection implements ConnectedTransport {
     inner.expire(now);
   }
 
+  @Override
+  public void stop() {
+    inner.stop();
+  }
+
   /** Is told of each of its packets, just before that is sealed. */
   void sending(Envelope envelope, TransportPacket packet) {
     boolean response = packet.opcode().isResponse();
@@ -126,7 +131,9 @@ final class Hfi1Connection implements ConnectedTransport {
     if (!engine.arrivedWithFecn()) {
       return;
     }
-    if (packet.opcode().service() == Opcode.Service.UC) {
+    if (packet.opcode().service() == Opcode.Service.UC
+        || packet.opcode() == Opcode.TID_READ_RESP
+        || packet.opcode() == Opcode.TID_ACK) {
       engine.sendCnp(packet, qp.attributes().getDestQpn());
       return;
     }

@@ -1,5 +1,6 @@
 package dev.weft.device.hfi1;
 
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.GetHfi1Request;
 import dev.weft.api.v1.Hfi1;
 import dev.weft.api.v1.Hfi1Options;
@@ -11,12 +12,14 @@ import dev.weft.device.packet.ConnectedTransport;
 import dev.weft.device.packet.Profile;
 import dev.weft.device.path.Outlet;
 import dev.weft.device.path.Route;
+import dev.weft.device.tid.ReceiveContext;
 import dev.weft.device.verbs.AddressVector;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.VerbsHooks;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Page;
 import dev.weft.wire.ib.Envelope;
+import dev.weft.wire.ib.OpaLid;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.ib.TransportPacket;
@@ -37,6 +40,7 @@ public final class Hfi1Engine extends IbEngine {
   private final OpaLinkLayer link;
   private final CongestionControl congestion;
   private final Map<QueuePair, Hfi1Connection> connections = new HashMap<>();
+  private final ReceiveContext tidRdma;
   private int waitingCnps;
 
   // Of the packet that is being received.
@@ -56,6 +60,9 @@ public final class Hfi1Engine extends IbEngine {
     this.profile = profile;
     options = parts.entry().getOptions().getHfi1();
     congestion = new CongestionControl(options, parts.loop(), parts.routes()::setPacketGap);
+    tidRdma =
+        new ReceiveContext(
+            options.getTidRdma(), parts.verbs().random(), parts.loop()::now, this::hasPlainPath);
     parts.verbs().use(new Hooks());
   }
 
@@ -77,6 +84,7 @@ public final class Hfi1Engine extends IbEngine {
             .addAllTransmitted(chip.transmitted.view())
             .setSendPath(chip.sent.view())
             .setCongestion(congestion.view())
+            .setTidRdma(tidRdma.view())
             .setNextPageToken(page.nextPageToken());
     chip.pkeys.describe(view);
     for (QueuePair qp : page.items()) {
@@ -85,12 +93,14 @@ public final class Hfi1Engine extends IbEngine {
       if (connection != null && !qp.isIdle()) {
         connection.describe(detail);
       }
+      tidRdma.negotiationOf(qp).ifPresent(detail::setOpfn);
     }
     return view.build();
   }
 
   @Override
   public void modify(QueuePair qp, Qp.State target, QpAttributes attributes) {
+    boolean resumes = qp.state() == Qp.State.SQD && target == Qp.State.RTS;
     super.modify(
         qp,
         target,
@@ -100,13 +110,19 @@ public final class Hfi1Engine extends IbEngine {
     if (target == Qp.State.RTR) {
       // Asked for now, so that no completion comes ahead of what its packet adds to a counter.
       ownCable(qp.attributes().getPort()).refresh();
+    } else if (resumes) {
+      tidRdma.renegotiate(qp);
     }
   }
 
   @Override
   protected ConnectedTransport newTransport(QueuePair qp, BooleanSupplier migrate) {
     int threshold = options.hasPioThreshold() ? options.getPioThreshold() : DEFAULT_PIO_THRESHOLD;
-    var connection = new Hfi1Connection(this, qp, super.newTransport(qp, migrate), threshold);
+    ConnectedTransport inner =
+        qp.type() == Qp.Type.RC
+            ? tidRdma.newTransport(qp, profile, migrate)
+            : super.newTransport(qp, migrate);
+    var connection = new Hfi1Connection(this, qp, inner, threshold);
     connections.put(qp, connection);
     return connection;
   }
@@ -171,6 +187,20 @@ public final class Hfi1Engine extends IbEngine {
     if (arrived.fecn && packet.opcode().service() == Opcode.Service.UD) {
       sendCnp(packet, packet.sourceQp());
     }
+  }
+
+  /** Says whether a QP's packets are 9B, have no GRH, and go to another port. */
+  private boolean hasPlainPath(QueuePair qp) {
+    QpAttributes path = qp.attributes();
+    for (AdapterEntry.Port port : parts.ports()) {
+      if (port.getNumber() == path.getPort()) {
+        return path.getDgid().isEmpty()
+            && port.getLid() != path.getDlid()
+            && !OpaLid.isExtended(port.getLid())
+            && !OpaLid.isExtended(path.getDlid());
+      }
+    }
+    return false;
   }
 
   private Route ownCable(int port) {

@@ -219,7 +219,8 @@ final class Gauntlet {
         case CONGESTION -> {
           byte[] marked = packet.bytes.clone(); // Its copies share the array.
           OpaFraming.markFecn(marked);
-          packet = new Packet(marked, packet.octets, packet.opcode, packet.resends, packet.duplicate);
+          packet =
+              new Packet(marked, packet.octets, packet.opcode, packet.resends, packet.duplicate);
           due += TICK_NANOS;
           transmitter.tally(Fate.plain(leg.found).endingAt(hazard.hop, Loss.Cause.NONE))
                   .waitNanos +=
@@ -235,7 +236,12 @@ final class Gauntlet {
           if (fate.damagedAt() == 0) {
             byte[] frame = route.owner.framing.apply(packet.bytes);
             packet =
-                new Packet(hazard.damage(frame), packet.octets, packet.opcode, packet.resends, packet.duplicate);
+                new Packet(
+                    hazard.damage(frame),
+                    packet.octets,
+                    packet.opcode,
+                    packet.resends,
+                    packet.duplicate);
             fate = fate.damagedOn(hazard.hop);
           }
         }

@@ -58,7 +58,8 @@ final class Hazard {
       return false;
     }
     candidates++;
-    return (chance.getNth() == 0 || chance.getNth() == candidates) && random.nextDouble() < chance.getProbability();
+    return (chance.getNth() == 0 || chance.getNth() == candidates)
+        && random.nextDouble() < chance.getProbability();
   }
 
   long delayNanos() {

@@ -1,7 +1,7 @@
 package dev.weft.device.tid;
 
-import dev.weft.api.v1.TidRdma.Negotiation;
-import dev.weft.api.v1.TidRdma.Negotiation.State;
+import dev.weft.api.v1.OpfnNegotiation;
+import dev.weft.api.v1.OpfnNegotiation.State;
 import dev.weft.device.packet.PacketWriter;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.WorkRequest;
@@ -112,9 +112,8 @@ final class Opfn {
     return packet;
   }
 
-  Negotiation view() {
-    return Negotiation.newBuilder()
-        .setQp(qp.name())
+  OpfnNegotiation view() {
+    return OpfnNegotiation.newBuilder()
         .setState(state)
         .setLocalWord(local == null ? "" : local.toString())
         .setRemoteWord(remote == null ? "" : remote.toString())

@@ -1,12 +1,14 @@
 package dev.weft.device.tid;
 
+import dev.weft.api.v1.OpfnNegotiation;
 import dev.weft.api.v1.TidRdma;
 import dev.weft.api.v1.TidRdmaOptions;
 import dev.weft.device.packet.Profile;
 import dev.weft.device.rc.RcTransport;
 import dev.weft.device.verbs.QueuePair;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
@@ -19,12 +21,11 @@ public final class ReceiveContext {
 
   private static final int FLOWS = 32;
   private static final int TID_ENTRIES = 2048;
-  private static final int MAX_QPS_SHOWN = 1000;
 
   final TidRdma.Counters.Builder counters = TidRdma.Counters.newBuilder();
   final WaitQueue flowQueue = new WaitQueue(counters);
   final WaitQueue tidQueue = new WaitQueue(counters);
-  final Map<QueuePair, Opfn> negotiations = new LinkedHashMap<>();
+  final Map<QueuePair, Opfn> negotiations = new HashMap<>();
   final Flows flows;
   final TidTable table;
   final LongSupplier clock;
@@ -68,10 +69,12 @@ public final class ReceiveContext {
     }
   }
 
+  public Optional<OpfnNegotiation> negotiationOf(QueuePair qp) {
+    return Optional.ofNullable(negotiations.get(qp)).map(Opfn::view);
+  }
+
   public TidRdma view() {
     return TidRdma.newBuilder()
-        .addAllNegotiations(
-            negotiations.values().stream().limit(MAX_QPS_SHOWN).map(Opfn::view).toList())
         .addAllFlows(flows.view())
         .setFlowsInUse(flows.inUse())
         .setTidEntries(table.size())

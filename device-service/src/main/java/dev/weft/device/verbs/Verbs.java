@@ -106,6 +106,11 @@ public final class Verbs {
     return events;
   }
 
+  /** The adapter's one source of chance. */
+  public Random random() {
+    return random;
+  }
+
   public Limits limits() {
     return limits;
   }

@@ -2,12 +2,13 @@ package dev.weft.device.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.api.v1.OpfnNegotiation.State;
 import dev.weft.api.v1.Qp;
-import dev.weft.api.v1.TidRdma.Negotiation.State;
 import dev.weft.api.v1.TidRdmaOptions;
 import dev.weft.device.Work;
 import dev.weft.wire.ib.Opcode;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The hidden compare-and-swap. */
@@ -78,10 +79,12 @@ class OpfnTest extends WithTidEnds {
     a.post(Work.send(1));
     a.qp.fail("The test says so.");
     a.expect("1:WR_FLUSH_ERR");
-    assertThat(view(a).getNegotiationsList()).isEmpty();
+    assertThat(contexts.get(a).negotiationOf(a.qp)).isEmpty();
   }
 
   private List<State> states() {
-    return List.of(view(a).getNegotiations(0).getState(), view(b).getNegotiations(0).getState());
+    return Stream.of(a, b)
+        .map(end -> contexts.get(end).negotiationOf(end.qp).orElseThrow().getState())
+        .toList();
   }
 }

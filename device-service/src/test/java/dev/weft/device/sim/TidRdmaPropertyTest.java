@@ -24,13 +24,11 @@ class TidRdmaPropertyTest extends WithTidEnds {
   /** One direction's requests, which all meet in one remote region, and a model of the memory. */
   private static final class Traffic {
     final End from;
-    final End to;
     final List<String> due = new ArrayList<>();
     final List<Runnable> checks = new ArrayList<>();
 
     Traffic(End from, End to, Random random) {
       this.from = from;
-      this.to = to;
       byte[] data = Work.randomBytes(random.nextLong(), PAGES * PAGE);
       byte[] model = Work.randomBytes(random.nextLong(), PAGES * PAGE);
       Mr local = from.mr(data);

@@ -270,7 +270,10 @@ final class FaultRequests {
 
   private void readChance(Fault.Chance given) {
     boolean isChosen = given.hasOpcode() || given.getNth() > 0;
-    Fault.Chance chance = isChosen && given.getProbability() == 0 ? given.toBuilder().setProbability(1).build() : given;
+    Fault.Chance chance =
+        isChosen && given.getProbability() == 0
+            ? given.toBuilder().setProbability(1).build()
+            : given;
     var _ = probability(chance.getProbability());
     if (chance.getSeed() != 0) {
       require(

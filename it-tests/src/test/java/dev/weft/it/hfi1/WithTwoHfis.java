@@ -45,6 +45,9 @@ abstract class WithTwoHfis {
 
   String adapter(String fabric, String node, String options) {
     String body = "{'model': 'hfi1', 'fabric': '%s', 'node': '%s', 'options': {'hfi1': {";
+    // OPFN's hidden requests would come among the packets that a test counts.
+    String quiet = "'tidRdma': {'opfnDisabled': true}" + (options.isEmpty() ? "" : ", ");
+    body += options.contains("tidRdma") ? "" : quiet;
     return name(rest.post("adapters", body + options + "}}}", fabric, node));
   }
 
