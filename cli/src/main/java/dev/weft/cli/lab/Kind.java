@@ -22,7 +22,7 @@ enum Kind {
       "switchCount",
       "caCount",
       "linkCount"),
-  PARTITIONS(CreatePartitionRequest.getDefaultInstance(), "members", "qos"),
+  PARTITIONS(CreatePartitionRequest.getDefaultInstance(), "members", "qos", "displayName"),
   ENDPOINTS(CreateEndpointRequest.getDefaultInstance()),
   ADAPTERS(CreateAdapterRequest.getDefaultInstance()),
   LISTENERS(CreateListenerRequest.getDefaultInstance()),

@@ -45,8 +45,8 @@ final class LabReader {
   // Counted with aliases expanded, so that a small file cannot stand for a vast one.
   private static final int MAX_VALUES = 1_000_000;
   private static final int MAX_MERGE_DEPTH = 20;
-  private static final Pattern QUOTED_INDENT_OR_TAB =
-      Pattern.compile("(?m)\"[^\"\n]*+\"|'[^'\n]*+'|^[ \t]++(?=[^#\r\n])|(\t)");
+  private static final Pattern QUOTED_INDENT_OR_BLANK =
+      Pattern.compile("(?m)\"[^\"\n]*+\"|'[^'\n]*+'|^[ \t]++(?=[^#\r\n])|([\t\u00a0])");
 
   private final Path file;
   private final Mistakes mistakes;
@@ -74,8 +74,9 @@ final class LabReader {
     var options = new LoaderOptions();
     options.setMaxAliasesForCollections(MAX_VALUES);
     options.setCodePointLimit(MAX_BYTES);
-    try (var text = new StringReader(withoutTabs(textOf(file)))) {
-      for (Node document : new Yaml(options).composeAll(text)) {
+    String text = withPlainSpaces(textOf(file));
+    try {
+      for (Node document : new Yaml(options).composeAll(new StringReader(text))) {
         if (!isNull(document)) {
           fields(document, "A lab file", 0).forEach(this::readSection);
         }
@@ -85,7 +86,12 @@ final class LabReader {
           e.getContext() == null || e.getContextMark() == null
               ? ""
               : ", %s from line %s".formatted(e.getContext(), e.getContextMark().getLine() + 1);
-      mistakes.add(e.getProblemMark(), "This is not YAML: " + e.getProblem() + context + ".");
+      String problem = e.getProblem().replaceFirst("\\. \\(Do not use . for indentation\\)", "");
+      String advice =
+          text.lines().anyMatch(line -> line.strip().startsWith("//"))
+              ? " A comment starts with #, not //."
+              : "";
+      mistakes.add(e.getProblemMark(), "This is not YAML: " + problem + context + "." + advice);
     } catch (YAMLException e) {
       throw new IOException(file + " is not YAML: " + e.getMessage());
     }
@@ -99,11 +105,13 @@ final class LabReader {
     }
   }
 
-  /** YAML allows a tab anywhere but in indentation, and JSON there too. The parser does not. */
-  private static String withoutTabs(String text) {
+  /**
+   * The parser refuses tabs that YAML and JSON allow, and text from a web page has no-break spaces.
+   */
+  private static String withPlainSpaces(String text) {
     return text.stripLeading().startsWith("{")
         ? text.replace('\t', ' ')
-        : QUOTED_INDENT_OR_TAB
+        : QUOTED_INDENT_OR_BLANK
             .matcher(text)
             .replaceAll(found -> found.group(1) == null ? "$0" : " ");
   }

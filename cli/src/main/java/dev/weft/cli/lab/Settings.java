@@ -3,6 +3,8 @@ package dev.weft.cli.lab;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.api.HttpBody;
+import com.google.common.escape.Escaper;
+import com.google.common.escape.Escapers;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
@@ -23,6 +25,13 @@ import java.util.stream.Stream;
 /** Settings as lines of {@code path: value}: the form in which receipts keep and compare them. */
 final class Settings {
   private static final int MAX_VALUE_CHARS = 200;
+  private static final Escaper ESCAPES =
+      Escapers.builder()
+          .addEscape('\\', "\\\\")
+          .addEscape('\n', "\\n")
+          .addEscape('\r', "\\r")
+          .addEscape('\0', "\\0")
+          .build();
   private static final String NOT_SET = "not set";
 
   /** A field whose value is not what it was. */
@@ -88,7 +97,7 @@ final class Settings {
       case MessageOrBuilder part ->
           "{" + TextFormat.printer().emittingSingleLine(true).printToString(part).strip() + "}";
       case ByteString bytes -> TextFormat.escapeBytes(bytes);
-      default -> TextFormat.escapeBytes(value.toString().getBytes(UTF_8));
+      default -> ESCAPES.escape(value.toString());
     };
   }
 

@@ -184,6 +184,15 @@ class ApplyTest extends WithLab {
     assertThat(delete().succeeded().values()).containsOnly("DELETED");
   }
 
+  @Test
+  void anEthernetFabricHasNoPartitionsToMakeOrToLookFor() {
+    String lab = "fabrics: [{id: lab-eth, linkLayer: ethernet, torus: {}}]\n";
+    apply(lab + "partitions: [{pkey: 0x1}]").failed("lab.yaml:2:14:", "taken back");
+
+    assertThat(apply(lab).succeeded().values()).containsExactly("CREATED");
+    assertThat(delete().succeeded().values()).containsExactly("DELETED");
+  }
+
   private static String small(String id) {
     return SMALL.replace("ID", id);
   }

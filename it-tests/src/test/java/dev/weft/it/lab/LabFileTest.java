@@ -48,6 +48,7 @@ class LabFileTest extends WithLab {
             "\uFEFF" + CLEAN.replace("\n", "\r\n"),
             CLEAN.replace("\n", " # a comment\n"),
             CLEAN.replace("\n", "\t\n"),
+            CLEAN.replace(" ", "\u00a0"),
             CLEAN.replace("id: ", "id:\t"),
             CLEAN.replace("\"", "").replace("true", "on"),
             CLEAN.replace("\"1000000000\"", "1e9").replace("300s", "5m").replace("5400s", "1h30m"),
@@ -126,6 +127,7 @@ class LabFileTest extends WithLab {
     apply(laughs + "traffic: [*a9]").failed("aliases expanded");
     Files.writeString(file(), "# caf\u00e9\n" + FABRIC, ISO_8859_1);
     run("apply", file()).failed("not UTF-8");
+    apply("// A lab\n{\"fabrics\": []}").failed("A comment starts with #");
     run("apply", folder).failed("is a folder");
   }
 
