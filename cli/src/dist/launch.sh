@@ -40,41 +40,25 @@ find_java() {
     "openjdk-25-$package, brew install openjdk@25, or sdk install java 25-tem), or set JAVA_HOME to it."
 }
 
-# Sets $classes to a file of the classes that client commands load, which halves their start. It is
-# made once for each build $1. Where it cannot be made, it is empty or missing, and Java does without.
-cache_classes() {
-  cache=${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/weft
-  place=$(echo "$1" | cksum)
-  # shellcheck disable=SC2012 # Only a change matters.
-  build=$(ls -lin "$1" "$JAVA_HOME/release" | cksum)
-  classes=$cache/${place%% *}-${build%% *}.jsa
-  if [ ! -e "$classes" ] && mkdir -p "$cache" 2>/dev/null && [ -w "$cache" ]; then
-    rm -f "$cache/${place%% *}"-*.jsa
-    # shellcheck disable=SC2086 # The options are a list of words.
-    "$JAVA_HOME/bin/java" $common $brief -XX:ArchiveClassesAtExit="$classes.$$" -cp "$1" \
-      dev.weft.cli.Rehearsal </dev/null >/dev/null 2>&1 || rm -f "$classes.$$"
-    { touch "$classes.$$" && mv -f "$classes.$$" "$classes"; } 2>/dev/null || true
-  fi
-}
-
 # Replaces this shell with the jar $1, run with the other arguments on the Java that was found.
 run_weft() {
   jar=$1
   shift
   # Protobuf and Netty use sun.misc.Unsafe, about which the JVM would warn at each start.
-  common='--sun-misc-unsafe-memory-access=allow -XX:+ExitOnOutOfMemoryError'
-  # The JVM's own warnings would go to standard output, which belongs to the command.
-  brief='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable'
-  # shellcheck disable=SC2086 # The options are lists of words.
+  options='--sun-misc-unsafe-memory-access=allow -XX:+ExitOnOutOfMemoryError'
   case ${1:-} in
-    up | serve) exec "$JAVA_HOME/bin/java" $common ${WEFT_JAVA_OPTS:-} -jar "$jar" "$@" ;;
+    up | serve) ;;
     *)
-      cache_classes "$jar"
+      # A client is done before the optimising compiler pays off. The JVM's own warnings would go
+      # to standard output, which belongs to the command.
+      options="$options -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xlog:disable"
       # Java refuses two collectors.
-      case ${WEFT_JAVA_OPTS:-} in *+Use*GC*) brief="$brief -XX:-UseSerialGC" ;; esac
-      [ -s "$classes" ] || classes=
-      exec "$JAVA_HOME/bin/java" $common $brief ${classes:+"-XX:SharedArchiveFile=$classes"} \
-        ${WEFT_JAVA_OPTS:-} -jar "$jar" "$@"
+      case "${WEFT_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" in
+        *+Use*GC*) ;;
+        *) options="$options -XX:+UseSerialGC" ;;
+      esac
       ;;
   esac
+  # shellcheck disable=SC2086 # The options are lists of words.
+  exec "$JAVA_HOME/bin/java" $options ${WEFT_JAVA_OPTS:-} -jar "$jar" "$@"
 }

@@ -23,7 +23,7 @@ final class CompletionCommand implements Runnable {
     ZSH
   }
 
-  @Parameters(paramLabel = "SHELL", description = "bash or zsh.")
+  @Parameters(paramLabel = "SHELL", description = "bash or zsh. One script serves both.")
   Shell shell = Shell.BASH;
 
   private final Terminal terminal;

@@ -4,6 +4,7 @@ import dev.weft.cli.client.Api;
 import dev.weft.cli.client.Json;
 import dev.weft.cli.shell.Branching;
 import dev.weft.cli.shell.Exit;
+import java.time.Duration;
 import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -180,6 +181,9 @@ public final class ConnectCommand extends ApiCommand implements Branching {
       })
   int send(@Mixin Transfer transfer) {
     check(transfer.text == null || transfer.size == null, "Give TEXT or --size, not both.");
+    check(
+        transfer.duration.isPositive() && transfer.duration.compareTo(Duration.ofMinutes(5)) <= 0,
+        "--duration must be above 0, and at most 5m.");
     String name = path("connections", transfer.connectionId);
     Json result = during("Sending", () -> transfer.run(api(), name));
     report(result, () -> transfer.describe(result));

@@ -88,9 +88,6 @@ final class Transfer {
     require(
         peer.has("qp") || operation == Operation.SEND,
         "The peer is not Weft's, so only --op send can reach it.");
-    require(
-        !duration.isZero() && duration.compareTo(Duration.ofMinutes(5)) <= 0,
-        "--duration must be above 0, and at most 5m.");
     try {
       End local = prepare(api, connection);
       if (!peer.has("qp")) {
