@@ -33,7 +33,7 @@ class FirstRunTest {
   @Tag("interop")
   void theDemoAloneBuildsAFreshCloneAndMovesBytesForAUserWhoIsNotRoot() throws Exception {
     int port = Program.freePorts();
-    var user = new OrdinaryUser(folder);
+    var user = new OrdinaryUser(folder).withMavenRepository();
     try (var weft =
         user.run(
             Checkout.cloneTo(user.home().resolve("a clone"), folder.resolve("origin")),

@@ -17,11 +17,9 @@ public final class OrdinaryUser {
 
   private static final boolean ROOT = new UnixSystem().getUid() == 0;
 
-  // Root's home is closed to others, so its Maven repository is lent, read-only.
   private static final String AS_NOBODY =
       """
       chown -R 65534:65534 "$HOME"
-      mount --bind -o ro "$0" "$HOME/.m2/repository"
       exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
       """;
 
@@ -30,10 +28,19 @@ public final class OrdinaryUser {
   /** Opens the folder to everyone, and makes the home in it. */
   public OrdinaryUser(Path folder) throws IOException {
     Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
-    home = folder.resolve("home");
-    Files.createDirectories(home.resolve(".m2/repository"));
-    Files.writeString(
-        home.resolve(".m2/settings.xml"), "<settings><offline>true</offline></settings>");
+    home = Files.createDirectory(folder.resolve("home"));
+  }
+
+  /** Root's own Maven repository is closed to others, and the tests may have no network. */
+  public OrdinaryUser withMavenRepository() throws IOException {
+    if (ROOT) {
+      Path maven = Files.createDirectory(home.resolve(".m2"));
+      Files.writeString(
+          maven.resolve("settings.xml"), "<settings><offline>true</offline></settings>");
+      new Program(maven, Map.of(), List.of("cp", "-R", MAVEN_REPOSITORY.toString(), "."))
+          .succeeded();
+    }
+    return this;
   }
 
   /** All that is put here becomes the user's. */
@@ -47,10 +54,7 @@ public final class OrdinaryUser {
     all.put("XDG_CACHE_HOME", home.resolve("cache").toString());
     all.put("XDG_DATA_HOME", home.resolve("data").toString());
     all.put("MAVEN_OPTS", ROOT ? "-Duser.home=" + home : "");
-    List<String> wrapper =
-        ROOT
-            ? List.of("unshare", "--mount", "sh", "-ec", AS_NOBODY, MAVEN_REPOSITORY.toString())
-            : List.of();
+    List<String> wrapper = ROOT ? List.of("sh", "-ec", AS_NOBODY, "sh") : List.of();
     return new Program(folder, all, Stream.concat(wrapper.stream(), command.stream()).toList());
   }
 }
