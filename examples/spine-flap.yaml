@@ -8,8 +8,9 @@
 # spine0000 port 1, the two ends of the cable. LinkDown must stay quiet: the link always comes back.
 # To try a rule of your own, see docs/prometheus.md.
 #
-# The job never notices. `curl 127.0.0.1:8470/v1/fabrics/spine-flap/traffic/job` shows a
-# stalledFlowCount of 0 throughout, because the routes move to the other spines.
+# The job never stalls, because its routes move to the other spines. Its stalledFlowCount stays 0:
+#
+#   curl -H "Authorization: Bearer $WEFT_TOKEN" 127.0.0.1:8470/v1/fabrics/spine-flap/traffic/job
 
 fabrics:
   - id: spine-flap

@@ -1,0 +1,43 @@
+package dev.weft.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.rpc.Code;
+import dev.weft.api.v1.DeleteReceiptRequest;
+import dev.weft.api.v1.ListReceiptsRequest;
+import dev.weft.api.v1.Receipt;
+import dev.weft.api.v1.ReceiptServiceGrpc;
+import org.junit.jupiter.api.Test;
+
+class ReceiptTest {
+  @Test
+  void theLastReceiptOfEachResourceSurvivesARestart() {
+    try (var rig = new Rig()) {
+      var receipts = ReceiptServiceGrpc.newBlockingStub(rig.channel);
+      Receipt begun =
+          Receipt.newBuilder()
+              .setResource("adapters/a")
+              .setFile("/é.yaml")
+              .setRequest("id: a\nmodel: ib")
+              .build();
+      Receipt finished =
+          begun.toBuilder().setMade("2030-01-31T12:00:00.5Z").setOutcome("qos: {}").build();
+      receipts.setReceipt(begun);
+      receipts.setReceipt(finished);
+      receipts.setReceipt(begun.toBuilder().setResource("adapters/b").build());
+      receipts.deleteReceipt(DeleteReceiptRequest.newBuilder().setResource("adapters/b").build());
+      Rig.refusal(
+          Code.INVALID_ARGUMENT,
+          "INVALID_FIELD",
+          () -> receipts.setReceipt(begun.toBuilder().setFile("\0").build()));
+
+      rig.restart();
+
+      assertThat(
+              ReceiptServiceGrpc.newBlockingStub(rig.channel)
+                  .listReceipts(ListReceiptsRequest.getDefaultInstance())
+                  .getReceiptsList())
+          .containsExactly(finished);
+    }
+  }
+}
