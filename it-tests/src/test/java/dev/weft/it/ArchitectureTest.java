@@ -76,6 +76,7 @@ class ArchitectureTest {
         .that()
         .resideInAnyPackage(
             "..device.rc",
+            "..device.tid",
             "..device.packet",
             "..device.unreliable",
             "..device.rdmap",
