@@ -9,6 +9,7 @@ import dev.weft.it.rig.TwoHosts;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 /** Omni-Path fabrics, as each tool shows them. */
 class OmniPathFabricTest extends WithTwoHfis {
@@ -127,6 +128,32 @@ class OmniPathFabricTest extends WithTwoHfis {
 
     rest.post(fabric + ":reroute", "{'routingEngine': 'UPDOWN'}");
     assertThat(rest.get(fabric + ":analyze").get("creditLoops")).isEmpty();
+  }
+
+  @Test
+  void aMulticastGoesIn9BAndItsFecnIsOnlyCounted() {
+    make(0, "");
+    use("UD");
+    JsonNode group =
+        rest.post(hosts.fabric() + "/multicastGroups", "{'members': ['%s']}", name(b.port()));
+    rest.post(name(b.qp()) + ":attachMulticast", "{'mgid': %s}", group.get("mgid"));
+    hosts.inject("'fabricPort': '%s', 'congestion': {'probability': 1}", name(a.port()));
+    b.receive(9, b.register(45)).ok();
+
+    List<Packet> seen =
+        capture(
+            b,
+            () -> {
+              sendDatagram(
+                  "'dlid': %s, 'dgid': %s".formatted(group.get("mlid"), group.get("mgid")),
+                  0xFF_FFFF);
+              b.expect("9:SUCCESS");
+            });
+
+    assertThat(seen)
+        .singleElement()
+        .matches(packet -> !packet.is16B() && packet.dlid() == group.get("mlid").asInt());
+    await().until(() -> hosts.counter(name(b.port()), "portRcvFecn") == 1);
   }
 
   private String text(String suffix) {
