@@ -1,5 +1,6 @@
 package dev.weft.device.sim;
 
+import static dev.weft.device.sim.FuzzedMemory.require;
 import static dev.weft.device.Work.read;
 import static dev.weft.device.Work.recv;
 import static dev.weft.device.Work.send;
@@ -54,7 +55,6 @@ public class IbFuzzTest {
 
   private static End end;
 
-  /** Open to the peer; local, with work posted on its middle; and of another PD. */
   private static List<Mr> regions;
 
   @Test
@@ -83,12 +83,7 @@ public class IbFuzzTest {
 
   public static void fuzzerInitialize() throws IOException {
     end = new End(Files.createTempDirectory("regions"));
-    end.verbs.createPd("other");
-    regions =
-        List.of(
-            end.mr(SIZE, "", Rights.flags(-1)),
-            end.mr(SIZE, "", Rights.flags(Rights.LOCAL_WRITE)),
-            end.mr(SIZE, "other", Rights.flags(-1)));
+    regions = FuzzedMemory.regionsOf(end, SIZE);
   }
 
   public static void fuzzerTestOneInput(byte[] input) {
@@ -133,10 +128,7 @@ public class IbFuzzTest {
     transmit(transport, framing);
     end.qp.fail("The input is over.");
     require(end.poll().size() == posted, "a request did not complete exactly once");
-    byte[] local = end.read(regions.get(1));
-    Arrays.fill(local, WINDOW_START, WINDOW_END, (byte) 0);
-    require(Arrays.equals(local, new byte[SIZE]), "bytes outside the posted buffers changed");
-    require(Arrays.equals(end.read(regions.get(2)), new byte[SIZE]), "another PD's bytes changed");
+    FuzzedMemory.requireConfined(end, regions, WINDOW_START, WINDOW_END);
   }
 
   /** Returns how many requests it has posted. */
@@ -228,9 +220,4 @@ public class IbFuzzTest {
     return ByteBuffer.allocate(2 + 4 * words).put((byte) mode).put((byte) words).put(piece).array();
   }
 
-  private static void require(boolean holds, String otherwise) {
-    if (!holds) {
-      throw new AssertionError(otherwise);
-    }
-  }
 }

@@ -1,5 +1,6 @@
 package dev.weft.device.sim;
 
+import static dev.weft.device.sim.FuzzedMemory.require;
 import static dev.weft.device.Work.read;
 import static dev.weft.device.Work.recv;
 import static dev.weft.device.Work.sge;
@@ -34,7 +35,6 @@ public class RdmapFuzzTest {
 
   private static End end;
 
-  /** Open to the peer; local, with work posted on its middle; and of another PD. */
   private static List<Mr> regions;
 
   @Test
@@ -65,12 +65,7 @@ public class RdmapFuzzTest {
 
   public static void fuzzerInitialize() throws IOException {
     end = new End(Files.createTempDirectory("regions"));
-    end.verbs.createPd("other");
-    regions =
-        List.of(
-            end.mr(SIZE, "", Rights.flags(-1)),
-            end.mr(SIZE, "", Rights.flags(Rights.LOCAL_WRITE)),
-            end.mr(SIZE, "other", Rights.flags(-1)));
+    regions = FuzzedMemory.regionsOf(end, SIZE);
   }
 
   public static void fuzzerTestOneInput(byte[] input) {
@@ -98,10 +93,7 @@ public class RdmapFuzzTest {
         peer.transport.isStopped() == (end.qp.state() == Qp.State.ERR), "the QP's state is wrong");
     end.qp.fail("The input is over.");
     require(end.poll().size() == 4, "a request did not complete exactly once");
-    byte[] local = end.read(regions.get(1));
-    Arrays.fill(local, WINDOW_START, WINDOW_END, (byte) 0);
-    require(Arrays.equals(local, new byte[SIZE]), "bytes outside the posted buffers changed");
-    require(Arrays.equals(end.read(regions.get(2)), new byte[SIZE]), "another PD's bytes changed");
+    FuzzedMemory.requireConfined(end, regions, WINDOW_START, WINDOW_END);
   }
 
   private static RawPeer start(int mode) {
@@ -143,9 +135,4 @@ public class RdmapFuzzTest {
     return segment;
   }
 
-  private static void require(boolean holds, String otherwise) {
-    if (!holds) {
-      throw new AssertionError(otherwise);
-    }
-  }
 }

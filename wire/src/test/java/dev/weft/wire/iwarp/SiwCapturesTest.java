@@ -1,5 +1,6 @@
 package dev.weft.wire.iwarp;
 
+import dev.weft.wire.Captures;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.wire.bytes.Bytes;
@@ -101,19 +102,14 @@ class SiwCapturesTest {
 
   /** Returns the TCP bytes of each direction that has any. */
   private static List<byte[]> streamsIn(String capture) throws IOException {
-    byte[] file;
-    try (InputStream in =
-        SiwCapturesTest.class.getResourceAsStream("/captures/" + capture + ".pcap")) {
-      file = in.readAllBytes();
-    }
     Map<Integer, ByteArrayOutputStream> byPorts = new HashMap<>();
-    for (int at = 24; at < file.length; at += 16 + Bytes.get32Le(file, at + 8)) {
-      int ip = at + 16 + 14;
+    for (byte[] frame : Captures.framesIn(capture)) {
+int ip = 14;
       int tcp = ip + 20;
-      int payload = tcp + 4 * ((file[tcp + 12] & 0xF0) >> 4);
+      int payload = tcp + 4 * ((frame[tcp + 12] & 0xF0) >> 4);
       byPorts
-          .computeIfAbsent(Bytes.get32(file, tcp), _ -> new ByteArrayOutputStream())
-          .write(file, payload, ip + Bytes.get16(file, ip + 2) - payload);
+          .computeIfAbsent(Bytes.get32(frame, tcp), _ -> new ByteArrayOutputStream())
+          .write(frame, payload, ip + Bytes.get16(frame, ip + 2) - payload);
     }
     return byPorts.values().stream()
         .filter(stream -> stream.size() > 0)

@@ -1,5 +1,6 @@
 package dev.weft.wire.mad;
 
+import dev.weft.wire.Captures;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -171,11 +172,7 @@ class CmMadTest {
   void everyMessageThatLinuxSentIsRebuiltByteForByte(String capture, String expected)
       throws IOException {
     List<String> seen = new ArrayList<>();
-    try (var in = getClass().getResourceAsStream("/captures/" + capture + ".pcap")) {
-      var file = ByteBuffer.wrap(in.readAllBytes()).order(ByteOrder.LITTLE_ENDIAN).position(24);
-      while (file.hasRemaining()) {
-        byte[] frame = new byte[file.getInt(file.position() + 8)];
-        file.position(file.position() + 16).get(frame);
+    for (byte[] frame : Captures.framesIn(capture)) {
         // After Ethernet, IPv4 and UDP: a UD Send Only's BTH and DETH.
         if (frame.length > 62 && frame[23] == 17 && frame[42] == 0x64) {
           byte[] mad = Arrays.copyOfRange(frame, 62, 62 + MadHeader.MAD_LENGTH);
@@ -183,7 +180,6 @@ class CmMadTest {
           seen.add(CmMad.decode(mad).attribute().name());
         }
       }
-    }
     assertThat(String.join(" ", seen)).isEqualTo(expected);
   }
 
