@@ -1,10 +1,10 @@
 package dev.weft.device.sim;
 
-import static dev.weft.device.sim.FuzzedMemory.require;
 import static dev.weft.device.Work.read;
 import static dev.weft.device.Work.recv;
 import static dev.weft.device.Work.send;
 import static dev.weft.device.Work.sge;
+import static dev.weft.device.sim.FuzzedMemory.require;
 import static dev.weft.wire.ib.RoceFraming.BTH;
 
 import dev.weft.api.v1.Mr;
@@ -219,5 +219,4 @@ public class IbFuzzTest {
     int words = Math.ceilDiv(piece.length, 4);
     return ByteBuffer.allocate(2 + 4 * words).put((byte) mode).put((byte) words).put(piece).array();
   }
-
 }

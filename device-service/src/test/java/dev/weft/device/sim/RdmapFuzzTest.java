@@ -1,9 +1,9 @@
 package dev.weft.device.sim;
 
-import static dev.weft.device.sim.FuzzedMemory.require;
 import static dev.weft.device.Work.read;
 import static dev.weft.device.Work.recv;
 import static dev.weft.device.Work.sge;
+import static dev.weft.device.sim.FuzzedMemory.require;
 
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.v1.Mpa;
@@ -16,7 +16,6 @@ import dev.weft.testkit.Fuzzer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -134,5 +133,4 @@ public class RdmapFuzzTest {
     }
     return segment;
   }
-
 }

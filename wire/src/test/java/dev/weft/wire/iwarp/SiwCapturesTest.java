@@ -1,13 +1,12 @@
 package dev.weft.wire.iwarp;
 
-import dev.weft.wire.Captures;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.wire.Captures;
 import dev.weft.wire.bytes.Bytes;
 import dev.weft.wire.mpa.MpaFrame;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -104,7 +103,7 @@ class SiwCapturesTest {
   private static List<byte[]> streamsIn(String capture) throws IOException {
     Map<Integer, ByteArrayOutputStream> byPorts = new HashMap<>();
     for (byte[] frame : Captures.framesIn(capture)) {
-int ip = 14;
+      int ip = 14;
       int tcp = ip + 20;
       int payload = tcp + 4 * ((frame[tcp + 12] & 0xF0) >> 4);
       byPorts

@@ -1,9 +1,9 @@
 package dev.weft.wire.mad;
 
-import dev.weft.wire.Captures;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weft.wire.Captures;
 import dev.weft.wire.ib.Gid;
 import dev.weft.wire.mad.CmMessage.Drep;
 import dev.weft.wire.mad.CmMessage.Dreq;
@@ -17,8 +17,6 @@ import dev.weft.wire.mad.CmMessage.Rtu;
 import dev.weft.wire.mad.CmMessage.Subject;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -173,13 +171,13 @@ class CmMadTest {
       throws IOException {
     List<String> seen = new ArrayList<>();
     for (byte[] frame : Captures.framesIn(capture)) {
-        // After Ethernet, IPv4 and UDP: a UD Send Only's BTH and DETH.
-        if (frame.length > 62 && frame[23] == 17 && frame[42] == 0x64) {
-          byte[] mad = Arrays.copyOfRange(frame, 62, 62 + MadHeader.MAD_LENGTH);
-          assertThat(CmMad.decode(mad).encode()).isEqualTo(mad);
-          seen.add(CmMad.decode(mad).attribute().name());
-        }
+      // After Ethernet, IPv4 and UDP: a UD Send Only's BTH and DETH.
+      if (frame.length > 62 && frame[23] == 17 && frame[42] == 0x64) {
+        byte[] mad = Arrays.copyOfRange(frame, 62, 62 + MadHeader.MAD_LENGTH);
+        assertThat(CmMad.decode(mad).encode()).isEqualTo(mad);
+        seen.add(CmMad.decode(mad).attribute().name());
       }
+    }
     assertThat(String.join(" ", seen)).isEqualTo(expected);
   }
 
