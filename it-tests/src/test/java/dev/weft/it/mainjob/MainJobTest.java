@@ -1,6 +1,7 @@
 package dev.weft.it.mainjob;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.Checkout;
 import dev.weft.it.rig.Compose;
@@ -62,8 +63,12 @@ class MainJobTest {
       weft.rest().delete("adapters/a?force=true");
       weft.rest().delete("adapters/b?force=true");
       new MainJob(weft).runOnDgx(weft.prometheus());
-      assertThat(weft.prometheus().query("fabric:weft_links_down:count", "fabric"))
-          .containsEntry("dgx", 0L);
+      await()
+          .atMost(1, TimeUnit.MINUTES)
+          .untilAsserted(
+              () ->
+                  assertThat(weft.prometheus().query("fabric:weft_links_down:count", "fabric"))
+                      .containsEntry("dgx", 0L));
     }
   }
 }
