@@ -42,6 +42,25 @@ class TransportCountersTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"ib", "iwarp"})
+  void atomicsAndSendsThatAreTooLongAreCounted(String model) {
+    try (var hosts = TwoHosts.on(rest, model)) {
+      End end = hosts.connect();
+      JsonNode remote =
+          rest.post(
+              hosts.b() + "/mrs", "{'length': 8, 'access': ['LOCAL_WRITE', 'REMOTE_ATOMIC']}");
+      assertThat(end.rdma("ATOMIC_FETCH_AND_ADD", end.register(8), remote)).isEqualTo("SUCCESS");
+      assertThat(count(hosts.b(), "rxAtomicRequests")).isEqualTo(1);
+
+      end.peer().postRecv(1, remote);
+      end.postSend(1, end.register(9));
+
+      assertThat(end.peer().poll(1).getFirst().get("status").asString()).isEqualTo("LOC_LEN_ERR");
+      assertThat(count(hosts.b(), "respLocalLengthError")).isEqualTo(1);
+    }
+  }
+
   @Test
   void lossAndMissingReceivesAreCounted() {
     try (var hosts = TwoHosts.on(rest, "ib")) {

@@ -34,6 +34,7 @@ final class Placer {
     WorkRequest receive = receiveFor(send);
     int length = send.payloadLength();
     if (length > receive.length() - received) {
+      qp.count(TransportCounter.RESP_LOCAL_LENGTH_ERROR);
       String words = "a send is longer than its " + receive.describe();
       throw new Violation(Site.SEND, TerminateCause.TOO_LONG, send, words)
           .hitting(qp.receives(), receive);

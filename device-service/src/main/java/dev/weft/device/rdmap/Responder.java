@@ -99,6 +99,7 @@ final class Responder {
     Slot slot = enqueue(true);
     slot.id = atomic.id();
     slot.original = memory.original();
+    qp.count(TransportCounter.RX_ATOMIC_REQUESTS);
   }
 
   /** Builds the next segment of a response, if there is one. */
