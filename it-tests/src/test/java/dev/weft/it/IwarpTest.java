@@ -76,6 +76,20 @@ class IwarpTest {
   }
 
   @Test
+  void aQpTakesItsOwnDepthsToItsNextConnectionAndNotThoseThatWereAgreed() {
+    String qp = name(rest.post(a + "/qps", "{}"));
+    rest.post(qp + ":modify", "{'attributes': {'maxDestRdAtomic': 5}}");
+    End first = connect("'qp': '" + qp + "', 'mpa': {'ird': 9, 'ord': 0}", "");
+    assertThat(depths(first.now().at("/mpa/agreed"))).isEqualTo("9/0");
+    rest.post(name(first.connection()) + ":disconnect", "{}");
+
+    var second = new End(rest, rest.post("connections", connectWith("'qp': '" + qp + "'")));
+
+    assertThat(depths(second.now().at("/mpa/agreed"))).isEqualTo("5/128");
+    second.roundTrip(second.peer().register(8), 1);
+  }
+
+  @Test
   void choicesThatCannotBeMetAreRefusedWithTheirCause() {
     rest.tryPost("connections", connectWith("'mpa': {'ird': 129}")).refused(400, "at most 128");
     rest.tryPost("connections", connectWith("'mpa': {'revision': 1, 'peerToPeer': true}"))

@@ -11,6 +11,7 @@ import dev.weft.api.internal.v1.RdmaTerminate;
 import dev.weft.api.internal.v1.Signal;
 import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.faults.StreamFaults;
 import dev.weft.device.offload.Endpoint;
 import dev.weft.device.path.Route;
@@ -75,6 +76,9 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
 
   /** The QP, from RDMA_INIT until it leaves service. */
   private @Nullable QueuePair qp;
+
+  /** What the QP had before MPA's depths, which must not pass for its user's choice later. */
+  private QpAttributes idleAttributes = QpAttributes.getDefaultInstance();
 
   TcpStream(IwarpEngine engine, int tid, boolean passive, Function<TcpStream, Link> newLink) {
     super(engine, tid);
@@ -407,6 +411,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     if (finReceived || rdmap != null) {
       throw streamClosed();
     }
+    idleAttributes = engine.bindings().require(connection()).attributes();
     QueuePair bound = engine.ready(connection(), terms);
     qp = bound;
     bound.attach(this);
@@ -443,7 +448,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
       QueuePair closing = qp;
       close(false);
       if (closing != null) {
-        closing.finishClose();
+        closing.finishClose(idleAttributes);
       }
     }
   }

@@ -223,8 +223,10 @@ public final class QueuePair {
     sends.flush(reason);
   }
 
-  /** Flushes, and moves to RESET: the end of an orderly iWARP close. */
-  public void finishClose() {
+  /** Flushes, and moves to RESET with these attributes: the end of an orderly iWARP close. */
+  public void finishClose(QpAttributes whenIdle) {
+    restore(whenIdle);
+    verbs.ledger.touchAttributes(this);
     flushInto(State.RESET, "Its connection closed.");
   }
 
