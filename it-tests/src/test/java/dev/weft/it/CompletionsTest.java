@@ -149,6 +149,21 @@ class CompletionsTest {
     }
   }
 
+  @Test
+  void serverSentEventsThatFailSayWhyBeforeTheyAreCut() throws IOException {
+    try (var hosts = TwoHosts.on(rest, "iwarp")) {
+      String cq = name(rest.post(hosts.a() + "/cqs", "{}"));
+      try (var completions = open(cq + ":streamCompletions")) {
+        assertThat(next(completions).get("completions")).isEmpty();
+
+        rest.delete(cq);
+
+        assertThat(completions.lines().filter(line -> line.startsWith(": error: ")).findFirst())
+            .hasValueSatisfying(line -> assertThat(line).contains(cq));
+      }
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"ib", "iwarp"})
   void aRepeatedAddIsCarriedOutThatOften(String model) {

@@ -47,6 +47,9 @@ final class EventStream {
         }
       }
     } catch (ApiException e) {
+      // As a comment, so that no client takes it for one of the stream's messages.
+      String cause = LINE_ENDS.replaceFrom(String.valueOf(e.getMessage()), ' ');
+      out.write((": error: " + cause + "\n\n").getBytes(UTF_8));
       out.flush();
       ClientSocket.of(http).abort();
       throw e;
