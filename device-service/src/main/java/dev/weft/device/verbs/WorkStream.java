@@ -134,7 +134,7 @@ public final class WorkStream implements Poster {
       WorkQueue queue = isReceive ? qp.receives() : qp.sends();
       // It waits only for room that its own work will make.
       boolean roomComes = (isReceive ? receiving : sending) > 0 || !done.isEmpty();
-      if (done.size() >= MAX_UNTAKEN || (queue.isFull() && roomComes)) {
+      if (awaitsReader(queue) || (queue.isFull() && roomComes)) {
         return false;
       }
       WorkRequest request =
@@ -146,6 +146,12 @@ public final class WorkStream implements Poster {
       count(request, 1);
     }
     return true;
+  }
+
+  /** What a caller leaves behind goes to the CQ, so what it has not read must not overflow that. */
+  private boolean awaitsReader(WorkQueue queue) {
+    return done.size() >= MAX_UNTAKEN
+        || (!done.isEmpty() && done.size() + sending + receiving >= queue.cq().capacity());
   }
 
   private WorkRequest checked(RecvWr wr) {
