@@ -116,12 +116,12 @@ public final class Completer {
         && psn >= first.start()
         && psn < window.unacked) {
       failOn(syndrome, first); // It was answered, and its data has been refused since.
-    } else if (!isAwaited(answer, psn)) {
-      return;
-    } else if (!Syndrome.isAck(syndrome)) {
-      takeNak(syndrome, psn, now);
-    } else if (!acknowledgeBelow(psn + 1, now)) {
-      impliedNak();
+    } else if (isAwaited(answer, psn)) {
+      if (!Syndrome.isAck(syndrome)) {
+        takeNak(syndrome, psn, now);
+      } else if (!acknowledgeBelow(psn + 1, now)) {
+        impliedNak();
+      }
     }
   }
 

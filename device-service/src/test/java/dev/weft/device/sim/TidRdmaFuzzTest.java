@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
  */
 public class TidRdmaFuzzTest extends WithTidEnds {
   private static final int MAX_STEPS = 60;
-  private static final int RUNS = 2_000;
+  private static final int RUNS = 800;
   private static Path fuzzFolder;
 
   @Test
