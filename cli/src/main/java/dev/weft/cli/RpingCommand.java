@@ -79,7 +79,7 @@ final class RpingCommand extends ClientCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     checkOptions();
     try (var client = client();
-        var session = new Session(client)) {
+        var session = new Session(client, terminal())) {
       var rping = new Rping(session, port, count, verbose, validate, noCrc);
       var ends = new Ends(session, adapter, model, address, source);
       if (serves) {

@@ -1,11 +1,11 @@
 package dev.weft.it;
 
 import static dev.weft.it.rig.End.name;
+import static dev.weft.it.rig.Leftovers.assertHoldsNothing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.End;
-import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
@@ -14,13 +14,12 @@ import dev.weft.wire.rping.PingText;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
-/** Listeners that answer by themselves, and {@code weft rping}. */
+/** Listeners that answer by themselves. */
 class ResponderTest {
   private static final int RPING_PORT = 7174;
 
@@ -52,7 +51,7 @@ class ResponderTest {
 
       rest.post(name(clients.getFirst().connection()) + ":disconnect", "{}");
       rest.post(name(clients.getLast().connection()) + ":abort", "{}");
-      assertHoldsNothing(hosts.b());
+      assertHoldsNothing(rest, hosts.b());
       assertThat(rest.get(served).get("failures").asLong()).isZero();
     }
   }
@@ -136,63 +135,13 @@ class ResponderTest {
                   .status())
           .isBetween(400, 499);
       assertThat(text(rest.get(text(listener, "served")), "lastFailure")).contains("4096");
-      assertHoldsNothing(small);
+      assertHoldsNothing(rest, small);
 
       rest.delete(name(listener));
       rest.tryGet(text(listener, "served")).refused(404, "does not exist");
       rest.tryPost("listeners", "{'adapter': '%s', 'idleTimeout': '1s'}", small)
           .refused(400, "Set responder");
     }
-  }
-
-  @Test
-  void theClientPingsAResponderAtTheLargestSizeAndLeavesNothing() {
-    try (var hosts = TwoHosts.on(rest, "iwarp")) {
-      String served = listen(hosts, "'responder': 'RPING'");
-      assertThat(rping("-c -a %s -C 20 -S 65535 -V", hosts.b()).succeeded()).isEmpty();
-      assertThat(rest.get(served).get("bytes").asLong()).isEqualTo(20 * 65_535);
-      assertThat(rest.list("adapters?fabric=" + hosts.fabric())).hasSize(2);
-      assertHoldsNothing(hosts.b());
-
-      Program refused = rping("-c -a %s -p 9 --adapter %s", hosts.b(), hosts.a());
-      assertThat(refused.exitCode()).isEqualTo(1);
-      assertThat(refused.output()).contains("cannot connect");
-      assertHoldsNothing(hosts.a());
-    }
-  }
-
-  @Test
-  void bothRolesPrintWhatStockRpingPrints() {
-    String first = "ping data: rdma-ping-0: ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqr";
-    String second = "ping data: rdma-ping-1: BCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqrs";
-    try (var hosts = TwoHosts.on(rest, "ib");
-        var server = rping("-s -C 2 -vV --adapter %s", hosts.b())) {
-      server.awaitOutput("listening on");
-      Program client = rping("-c -a %s -C 2 -vV --adapter %s", hosts.b(), hosts.a());
-      assertThat(client.succeeded().lines()).containsExactly(first, second);
-      assertThat(server.succeeded().lines())
-          .endsWith("server " + first, "server " + second, "server DISCONNECT EVENT...");
-      for (String adapter : List.of(hosts.a(), hosts.b())) {
-        assertHoldsNothing(adapter);
-        assertThat(rest.list("connections?adapter=" + adapter)).isEmpty();
-      }
-    }
-  }
-
-  @Test
-  void aSignalLeavesNothingBehind() {
-    try (var hosts = TwoHosts.on(rest, "iwarp")) {
-      try (var server = rping("-s --adapter %s", hosts.a())) {
-        server.awaitOutput("listening on");
-      }
-      assertHoldsNothing(hosts.a());
-      assertThat(rest.list("listeners?adapter=" + hosts.a())).isEmpty();
-    }
-  }
-
-  private static Program rping(String options, Object... arguments) {
-    String command = "./weft rping --server " + WeftUp.shared().rest().baseUrl() + " " + options;
-    return new Program(Program.ROOT, Map.of(), List.of(command.formatted(arguments).split(" ")));
   }
 
   private String listen(TwoHosts hosts, String fields) {
@@ -217,17 +166,6 @@ class ResponderTest {
     return await()
         .atMost(Duration.ofSeconds(30))
         .until(end::now, now -> text(now, "state").equals("CLOSED"));
-  }
-
-  private void assertHoldsNothing(String adapter) {
-    await()
-        .untilAsserted(
-            () -> {
-              for (String kind : List.of("/qps", "/cqs", "/mrs")) {
-                assertThat(rest.list(adapter + kind)).isEmpty();
-              }
-              assertThat(rest.list(adapter + "/pds")).hasSize(1);
-            });
   }
 
   private static String text(JsonNode resource, String field) {

@@ -38,6 +38,7 @@ import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** One end of an rping connection: a QP and its buffers, in a PD of their own. */
 final class Link {
@@ -80,8 +81,10 @@ final class Link {
   void connect(CreateConnectionRequest.Builder target) {
     target.setAdapter(adapter.getName()).setQp(qp.getName()).setAsync(true);
     own(session.call(ConnectionServiceGrpc.getCreateConnectionMethod(), target.build()));
-    Connection outcome = awaitLeaving(Connection.State.CONNECTING);
-    if (outcome.getState() != Connection.State.ESTABLISHED) {
+    // One that is already DISCONNECTING says why only once it has closed.
+    Connection outcome =
+        awaitThat(now -> now.getState() == Connection.State.ESTABLISHED || now.hasCloseTime());
+    if (outcome.hasCloseTime()) {
       throw new IllegalStateException("cannot connect. " + outcome.getCloseMessage());
     }
   }
@@ -218,18 +221,15 @@ final class Link {
   private IllegalStateException ended(String qpReason) {
     long patience = System.nanoTime() + Duration.ofSeconds(2).toNanos();
     Connection last =
-        session.await(
-            () ->
-                Optional.of(read())
-                    .filter(c -> c.hasCloseTime() || System.nanoTime() - patience > 0));
+awaitThat(now -> now.hasCloseTime() || System.nanoTime() - patience > 0);
     return last.getCloseReason().equals("DISCONNECTED")
         ? new Disconnected()
         : new IllegalStateException(
             "the connection failed. " + (last.hasCloseTime() ? last.getCloseMessage() : qpReason));
   }
 
-  private Connection awaitLeaving(Connection.State state) {
-    return session.await(() -> Optional.of(read()).filter(now -> now.getState() != state));
+  private Connection awaitThat(Predicate<Connection> wanted) {
+    return session.await(() -> Optional.of(read()).filter(wanted));
   }
 
   private Connection read() {

@@ -9,6 +9,7 @@ import dev.weft.api.v1.ConnectionServiceGrpc;
 import dev.weft.api.v1.CreateConnectionRequest;
 import dev.weft.api.v1.CreateListenerRequest;
 import dev.weft.api.v1.DeleteListenerRequest;
+import dev.weft.api.v1.GetListenerRequest;
 import dev.weft.api.v1.ListConnectionsRequest;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.SendWr;
@@ -71,7 +72,7 @@ public record Rping(
         link.complete(3); // The write, the send, and the next ping's receive.
       }
     } catch (Link.Disconnected e) {
-      System.err.println("server DISCONNECT EVENT...");
+      session.terminal.note("server DISCONNECT EVENT...");
       if (midPing) {
         throw e;
       }
@@ -112,20 +113,22 @@ public record Rping(
     session.atEnd(
         ConnectionServiceGrpc.getDeleteListenerMethod(),
         DeleteListenerRequest.newBuilder().setName(listener).build());
-    System.err.printf("listening on %s:%d (%s)%n", adapter.getIpAddress(), port, adapter.getName());
+    session.terminal.note("listening on %s:%d (%s)".formatted(adapter.getIpAddress(), port, adapter.getName()));
     ListConnectionsRequest waiting =
         ListConnectionsRequest.newBuilder()
             .setAdapter(adapter.getName())
             .setState(Connection.State.REQUESTED)
             .build();
     return session.await(
-        () ->
-            session
+        () -> {
+          // Nobody can come once the listener has been deleted, and then this fails.
+          session.call(ConnectionServiceGrpc.getGetListenerMethod(), GetListenerRequest.newBuilder().setName(listener).build());
+          return session
                 .call(ConnectionServiceGrpc.getListConnectionsMethod(), waiting)
                 .getConnectionsList()
                 .stream()
                 .filter(request -> request.getListener().equals(listener))
-                .findFirst());
+                .findFirst();});
   }
 
   private void review(String label, byte[] text, byte[] expected) {
@@ -133,9 +136,8 @@ public record Rping(
       throw new Mismatch();
     }
     if (verbose) {
-      // A peer's bytes must not drive the terminal.
       String shown = new String(text, 0, PingText.echoLength(text), US_ASCII);
-      System.out.println(label + shown.replace("\0", "").replaceAll("\\p{Cntrl}", "?"));
+      session.terminal.print(label + shown.replace("\0", ""));
     }
   }
 }

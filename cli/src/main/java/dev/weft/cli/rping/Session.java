@@ -4,6 +4,7 @@ import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.weft.cli.client.Client;
+import dev.weft.cli.shell.Terminal;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import io.grpc.MethodDescriptor;
@@ -21,12 +22,14 @@ public final class Session implements AutoCloseable {
   private static final Duration PAUSE = Duration.ofMillis(20);
   private static final Duration CLEANUP_LIMIT = Duration.ofSeconds(15);
 
+  final Terminal terminal;
   private final Client weft;
   private final Deque<Runnable> deletions = new ArrayDeque<>();
   private final CompletableFuture<Void> closed = new CompletableFuture<>();
   private volatile boolean signalled;
 
-  public Session(Client weft) {
+  public Session(Client weft, Terminal terminal) {
+    this.terminal = terminal;
     this.weft = weft;
     Runtime.getRuntime()
         .addShutdownHook(
@@ -68,7 +71,7 @@ public final class Session implements AutoCloseable {
           deletion.run();
         } catch (ApiException e) {
           if (e.code() != Code.NOT_FOUND) {
-            System.err.println("weft: could not clean up: " + e.getMessage());
+            terminal.note("weft: could not clean up: " + e.getMessage());
           }
         }
       }
