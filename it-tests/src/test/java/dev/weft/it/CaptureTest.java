@@ -16,15 +16,39 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** A capture's life: its bounds, its file, and what a crash leaves of it. */
 class CaptureTest {
+  @TempDir static Path data;
+
+  /** Its own, since one test fills the worker and another kills it. */
+  private static WeftUp weft;
+
+  private final Rest rest = weft.rest();
+
+  @BeforeAll
+  static void start() {
+    weft = new WeftUp("--data", data.toString());
+  }
+
+  @AfterAll
+  static void stop() {
+    weft.close();
+  }
+
+  @AfterEach
+  void filesGoWithTheirAdapters() {
+    await().ignoreException(UncheckedIOException.class).until(() -> captureFiles() == 0);
+  }
+
   @Test
   void eachBoundEndsACaptureAndSaysSo() {
-    Rest rest = WeftUp.shared().rest();
     try (var hosts = TwoHosts.on(rest, "ib")) {
       End client = hosts.connect();
       JsonNode remote = client.peer().register(65_536);
@@ -49,7 +73,6 @@ class CaptureTest {
 
   @Test
   void refusalsNameTheWayOutAndAWorkerKeepsOnlySoMany() {
-    Rest rest = WeftUp.shared().rest();
     try (var hosts = TwoHosts.on(rest, "iwarp")) {
       String captures = hosts.a() + "/captures";
       rest.tryPost(captures, "{'maxBytes': 1073741825}").refused(400, "maxBytes");
@@ -75,11 +98,8 @@ class CaptureTest {
   }
 
   @Test
-  void aCrashEndsACaptureAndAResponderComesBackWithNothingLeftOver(@TempDir Path data)
-      throws IOException {
-    try (var weft = new WeftUp("--data", data.toString())) {
-      Rest rest = weft.rest();
-      TwoHosts hosts = TwoHosts.on(rest, "iwarp");
+  void aCrashEndsACaptureAndAResponderComesBackWithNothingLeftOver() throws IOException {
+    try (var hosts = TwoHosts.on(rest, "iwarp")) {
       rest.post(
           "listeners", "{'adapter': '%s', 'port': %d, 'responder': 'ECHO'}", hosts.a(), End.PORT);
       String stopped = name(rest.post(hosts.a() + "/captures", "{}"));
@@ -99,9 +119,7 @@ class CaptureTest {
       assertThat(rest.list(hosts.a() + "/qps")).isEmpty();
       echo(hosts);
 
-      assertThat(captureFiles(data)).isEqualTo(2);
-      hosts.close();
-      await().ignoreException(UncheckedIOException.class).until(() -> captureFiles(data) == 0);
+      assertThat(captureFiles()).isEqualTo(2);
     }
   }
 
@@ -114,7 +132,7 @@ class CaptureTest {
     assertThat(client.read(sink)).isEqualTo(End.randomBytes(1, 100));
   }
 
-  private static long captureFiles(Path data) throws IOException {
+  private static long captureFiles() throws IOException {
     try (Stream<Path> all = Files.walk(data.resolve("workers"))) {
       return all.filter(file -> file.toString().endsWith(".pcapng")).count();
     }
