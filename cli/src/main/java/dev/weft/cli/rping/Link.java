@@ -220,8 +220,7 @@ final class Link {
   /** Says why the QP left service: best in the connection's words, if that has ended too. */
   private IllegalStateException ended(String qpReason) {
     long patience = System.nanoTime() + Duration.ofSeconds(2).toNanos();
-    Connection last =
-awaitThat(now -> now.hasCloseTime() || System.nanoTime() - patience > 0);
+    Connection last = awaitThat(now -> now.hasCloseTime() || System.nanoTime() - patience > 0);
     return last.getCloseReason().equals("DISCONNECTED")
         ? new Disconnected()
         : new IllegalStateException(

@@ -113,7 +113,8 @@ public record Rping(
     session.atEnd(
         ConnectionServiceGrpc.getDeleteListenerMethod(),
         DeleteListenerRequest.newBuilder().setName(listener).build());
-    session.terminal.note("listening on %s:%d (%s)".formatted(adapter.getIpAddress(), port, adapter.getName()));
+    session.terminal.note(
+        "listening on %s:%d (%s)".formatted(adapter.getIpAddress(), port, adapter.getName()));
     ListConnectionsRequest waiting =
         ListConnectionsRequest.newBuilder()
             .setAdapter(adapter.getName())
@@ -122,13 +123,16 @@ public record Rping(
     return session.await(
         () -> {
           // Nobody can come once the listener has been deleted, and then this fails.
-          session.call(ConnectionServiceGrpc.getGetListenerMethod(), GetListenerRequest.newBuilder().setName(listener).build());
+          session.call(
+              ConnectionServiceGrpc.getGetListenerMethod(),
+              GetListenerRequest.newBuilder().setName(listener).build());
           return session
-                .call(ConnectionServiceGrpc.getListConnectionsMethod(), waiting)
-                .getConnectionsList()
-                .stream()
-                .filter(request -> request.getListener().equals(listener))
-                .findFirst();});
+              .call(ConnectionServiceGrpc.getListConnectionsMethod(), waiting)
+              .getConnectionsList()
+              .stream()
+              .filter(request -> request.getListener().equals(listener))
+              .findFirst();
+        });
   }
 
   private void review(String label, byte[] text, byte[] expected) {

@@ -334,9 +334,11 @@ public abstract class Endpoint {
         _ -> onSuccess.run(),
         error ->
             abort(
-                Reason.ADAPTER_ERROR
-                    .because("The QP could not be readied: " + error.getMessage())
-                    .with(Errno.named(error.metadata("errno")))));
+                error.reason().equals("CONNECTION_RESET")
+                    ? Failures.hungUp(peer())
+                    : Reason.ADAPTER_ERROR
+                        .because("The QP could not be readied: " + error.getMessage())
+                        .with(Errno.named(error.metadata("errno")))));
   }
 
   /** Returns the cookie for a QP message whose outcome changes nothing. */

@@ -20,6 +20,17 @@ public final class Failures {
     return Reason.TIMED_OUT.because(peer + " did not answer. Check the route with :trace.");
   }
 
+  /** A trace cannot follow a real socket. */
+  public static Ending stalled(String peer) {
+    return Reason.TIMED_OUT.because(
+        peer
+            + " stalled for 8 s: it read nothing, or did not send what was due. Check the peer, and this adapter's cable.");
+  }
+
+  public static Ending hungUp(String peer) {
+    return Reason.RESET.because(peer + " closed the stream during the handshake.");
+  }
+
   public static Ending unreachable(String peer) {
     return Reason.UNREACHABLE.because(
         "No route leads to " + peer + ". Check the address, and the fabric with :trace.");

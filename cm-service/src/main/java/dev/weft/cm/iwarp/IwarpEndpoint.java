@@ -13,6 +13,7 @@ import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.MpaOutcome.Terms;
 import dev.weft.api.v1.MpaProfile;
 import dev.weft.cm.connection.ConnectionRecord;
+import dev.weft.cm.connection.Ending;
 import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.Failures;
 import dev.weft.cm.connection.ListenEndpoint;
@@ -188,7 +189,7 @@ final class IwarpEndpoint extends Endpoint {
     finReceived = true;
     switch (phase) {
       case MPA_REQ_WAIT, MPA_REQ_SENT, MPA_REQ_RCVD -> {
-        blame(Reason.RESET.because(peer() + " closed the stream during the handshake."));
+        blame(Failures.hungUp(peer()));
         sendClose();
       }
       case RDMA_INIT_SENT, FPDU_MODE -> disconnect();
@@ -209,7 +210,7 @@ final class IwarpEndpoint extends Endpoint {
     if (phase != Phase.ABORTING && (status == Cpl.Status.CONN_TIMEDOUT || !fallBack())) {
       blame(
           status == Cpl.Status.CONN_TIMEDOUT
-              ? Failures.noAnswer(peer())
+              ? timedOut()
               : Reason.RESET.because(peer() + " reset the connection."));
       release();
     }
@@ -292,6 +293,10 @@ final class IwarpEndpoint extends Endpoint {
     chosen = chosen.toBuilder().setRevision(1).build();
     reconnect.run();
     return true;
+  }
+
+  private Ending timedOut() {
+    return device.adapter().getOnHost() ? Failures.stalled(peer()) : Failures.noAnswer(peer());
   }
 
   private MpaProfile profile() {

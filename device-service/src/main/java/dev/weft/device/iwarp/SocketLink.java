@@ -287,6 +287,7 @@ final class SocketLink extends Link {
   /** How far it has come with what it awaits: room in the socket, or else bytes from the peer. */
   private long progress() {
     if (unsent != null) {
+      wake(); // The kernel reports room only once there is a lot, which a slow reader delays.
       return sent;
     }
     if (!open

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -69,6 +70,26 @@ class BrokenPeerTest {
     assertCloses(end, "RESET");
   }
 
+  /** Only some of the FINs come while the QP is being given the stream. */
+  @Test
+  void aPeerThatLeavesDuringTheAcceptIsNoFaultOfTheAdapter() throws IOException {
+    for (int i = 0; i < 40; i++) {
+      RawPeer peer = peer(pair.port()).send(RawPeer.request(0));
+      LockSupport.parkNanos(i * 500_000L);
+      peer.socket().shutdownOutput();
+      peer.readToEnd();
+    }
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(rest.list("connections?adapter=" + pair.b()))
+                    .filteredOn(each -> !name(each).equals(name(sound.peer().connection())))
+                    .extracting(each -> each.get("closeReason").asString())
+                    .isNotEmpty()
+                    .isSubsetOf("RESET", "DISCONNECTED"));
+  }
+
   @Test
   void writesBesideARegionTouchNothing() throws IOException {
     JsonNode mr = sound.peer().register(4096);
@@ -86,7 +107,7 @@ class BrokenPeerTest {
 
   /** They stall together, since each takes 8 s. */
   @Test
-  void peersThatStallOrNeverReadTimeOutAsADownLinkDoes() throws IOException {
+  void peersThatStallOrNeverReadTimeOutAsADownLinkDoesButASlowReaderDoesNot() throws IOException {
     JsonNode c = rest.get(Linked.adapter(rest, "iwarp", Linked.LOOPBACK));
     End unplugged = new Linked(rest, name(c), pair.b(), pair.listener()).connect();
     JsonNode linkDown =
@@ -101,6 +122,11 @@ class BrokenPeerTest {
     End cut = midFrame.establish(rest, pair.b());
     midFrame.send(Arrays.copyOf(RawPeer.write(1, 0, new byte[60_000]), 50_000));
     JsonNode large = sound.peer().register(256 << 20);
+    RawPeer slow = peer(pair.port());
+    End trickling = slow.establish(rest, pair.b());
+    slow.send(RawPeer.write(0, 0, new byte[0]));
+    Thread.startVirtualThread(slow::readSlowly);
+    trickling.postRdma("RDMA_WRITE", large, large);
     List<End> unheard = new ArrayList<>();
     while (unheard.size() <= BUFFERS_OF_A_LOOP) {
       RawPeer deaf = peer(pair.port());
@@ -113,12 +139,13 @@ class BrokenPeerTest {
 
     assertThat(silent.readToEnd()).isEmpty();
     assertThat(midHandshake.readToEnd()).isEmpty();
-    assertCloses(cut, "TIMED_OUT");
+    assertThat(assertCloses(cut, "TIMED_OUT")).contains("stalled").doesNotContain(":trace");
     for (End end : unheard) {
       assertCloses(end, "TIMED_OUT");
       assertThat(end.poll(1).getFirst().get("status").asString()).isEqualTo("WR_FLUSH_ERR");
     }
     assertCloses(unplugged, "TIMED_OUT");
+    assertThat(trickling.now().get("state").asString()).isEqualTo("ESTABLISHED");
     rest.delete(name(linkDown));
     rest.delete(name(c));
   }

@@ -15,6 +15,7 @@ import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import java.util.zip.CRC32C;
 
 /** A plain socket on loopback that speaks MPA by hand, sharing no code with Weft. */
@@ -89,6 +90,17 @@ record RawPeer(Socket socket) implements AutoCloseable {
       assertThat(reset).hasMessageContaining("reset");
     }
     return bytes.toByteArray();
+  }
+
+  /** Reads 80 KiB a second until either end closes. */
+  void readSlowly() {
+    try {
+      while (socket.getInputStream().readNBytes(8192).length > 0) {
+        LockSupport.parkNanos(100_000_000);
+      }
+    } catch (IOException closed) {
+      System.out.println("The slow reader stopped: " + closed.getMessage());
+    }
   }
 
   @Override
