@@ -169,10 +169,9 @@ final class End {
         name,
         qp.state(),
         qp.view().getStateReason());
-    for (AsyncEvent event : host.verbs.events().recent()) {
-      Broken.unless(
-          terms.mistaken
-              || !event.getResource().equals(qp.name())
+    boolean excused = terms.mistaken || (terms.mayFail && host.tidRdma().getCounters().getDataTimeouts() > 0);
+ for (AsyncEvent event : host.verbs.events().recent()) {
+      Broken.unless(excused || !event.getResource().equals(qp.name())
               || !ALARMS.contains(event.getType()),
           "%s raises %s, for no reason: %s",
           name,

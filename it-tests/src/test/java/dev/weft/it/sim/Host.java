@@ -1,5 +1,9 @@
 package dev.weft.it.sim;
 
+import dev.weft.api.v1.GetHfi1Request;
+import dev.weft.api.v1.TidRdma;
+import dev.weft.device.hfi1.Hfi1Engine;
+
 import com.google.protobuf.Message;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.Access;
@@ -133,7 +137,10 @@ final class Host implements Clock.Actor, AutoCloseable {
     return outcome.join();
   }
 
-  /** Makes a region that is open to all, and full of noise. */
+  /** Empty on any model but hfi1. */
+ TidRdma tidRdma() { return engine instanceof Hfi1Engine hfi1 ? hfi1.view(GetHfi1Request.getDefaultInstance()).getTidRdma() : TidRdma.getDefaultInstance(); }
+
+/** Makes a region that is open to all, and full of noise. */
   Mr register(int length) {
     return register(length, ALL_RIGHTS);
   }

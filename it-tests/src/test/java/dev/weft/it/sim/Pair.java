@@ -86,11 +86,12 @@ final class Pair {
 
   /** Has an end that can now send post its work, in a few batches. */
   void start(End end) {
-    if (terms.iwarp && end.equals(active) && end.takesSends()) {
+    if ((terms.iwarp || scenario.favoursTidRdma()) && terms.isReliable() && end.equals(active) && end.takesSends()) {
       end.post(end.workload.opening());
     }
     for (int batches = scenario.random.nextInt(5); batches > 0; batches--) {
-      clock.within(scenario.oneIn(3) ? 0 : scenario.spanNanos, () -> postBatch(end));
+      if (scenario.favoursTidRdma()) { // Only what is posted after OPFN's round trip can use it.
+clock.after(Clock.MILLI, () -> clock.within(scenario.oneOf(0L, scenario.spanNanos), () -> postBatch(end))); } else { clock.within(scenario.oneIn(3) ? 0 : scenario.spanNanos, () -> postBatch(end)); }
     }
   }
 

@@ -56,7 +56,7 @@ final class Scenario {
     random = new Random(new SplittableRandom(seed).nextLong()); // Near seeds must not start alike.
     model = MODELS.get(random.nextInt(MODELS.size()));
     weather = oneOf(Weather.CLEAR, Weather.MILD, Weather.MILD, Weather.HARSH, Weather.HARSH);
-    bulky = oneIn(isOmniPath() ? 2 : 16);
+    bulky = oneIn(isOmniPath() ? 3 : 16);
     if (isIwarp()) {
       mtu = oneOf(576, 1_500, 9_000);
     } else if (isOmniPath() && (bulky || oneIn(2))) {
@@ -67,7 +67,7 @@ final class Scenario {
     spanNanos = oneOf(200 * Clock.MICRO, 5 * Clock.MILLI, 200 * Clock.MILLI, 10 * Clock.SECOND);
     reattaches = oneIn(16);
     fewTids = oneIn(12);
-    lidBase = isOmniPath() && oneIn(4) ? 0x10000 : 0;
+    lidBase = isOmniPath() && !bulky && oneIn(4) ? 0x10000 : 0;
     maxSend = Math.min(oneOf(1, 3, 6) * mtu, 12_000);
   }
 
@@ -88,7 +88,10 @@ final class Scenario {
     return model.getLinkLayer() == Fabric.LinkLayer.OMNI_PATH;
   }
 
-  boolean isEthernet() {
+  /** Its bulk is meant to go as TID RDMA. */
+ boolean favoursTidRdma() { return isOmniPath() && bulky; }
+
+ boolean isEthernet() {
     return model.getLinkLayer() == Fabric.LinkLayer.ETHERNET;
   }
 

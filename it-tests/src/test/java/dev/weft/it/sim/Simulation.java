@@ -14,7 +14,7 @@ final class Simulation implements AutoCloseable {
   private static final long UNTIL_QUIET = 600 * Clock.SECOND;
 
   /** What a run came to. */
-  record Outcome(String model, long packets, long succeeded, long connections) {}
+  record Outcome(String model, long packets, long succeeded, long connections, long tidSegments) {}
 
   private final Scenario scenario;
   private final Clock clock;
@@ -78,7 +78,7 @@ final class Simulation implements AutoCloseable {
 
     trace.note("checker", "all should be quiet", "");
     ends.forEach(End::checkFinished);
-    ends.forEach(End::checkDelivered);
+    ends.forEach(End::checkDelivered); hosts.forEach(LeakChecker::checkTidRdma);
     List<ConnectionRecord> records = manager.records();
     boolean heard = scenario.weather != Scenario.Weather.HARSH && !scenario.reattaches;
     records.forEach(record -> ConnectionChecker.checkSettled(record, heard));
@@ -98,7 +98,7 @@ final class Simulation implements AutoCloseable {
         scenario.model.getName(),
         trace.packets,
         ends.stream().mapToLong(end -> end.sends.succeeded().size()).sum(),
-        records.stream().filter(ConnectionRecord::cameUp).count());
+        records.stream().filter(ConnectionRecord::cameUp).count(), hosts.stream().mapToLong(host -> host.tidRdma().getCounters().getSegmentsReceived()).sum());
   }
 
   /** Makes two QPs, and returns what sets them going. */

@@ -73,14 +73,14 @@ final class Workload {
             .getLong();
   }
 
-  /** An empty write, which lets an iWARP responder begin to send. */
+  /** An empty write, which lets an iWARP responder begin to send, and starts OPFN. */
   Request opening() {
     return new Request(at(begin(Opcode.RDMA_WRITE), window).build(), Mistake.NONE);
   }
 
   Request next() {
     Opcode opcode = opcodes.get(random.nextInt(opcodes.size()));
-    boolean bulk = bulkLeft > 0 && scenario.oneIn(3);
+    boolean bulk = bulkLeft > 0 && scenario.oneIn(scenario.favoursTidRdma() ? 2 : 3);
     if (bulk) {
       bulkLeft--;
       opcode = scenario.oneOf(Opcode.RDMA_WRITE, Opcode.RDMA_READ);
