@@ -142,7 +142,7 @@ final class ConnectedDriver extends Driver {
         new Outlet(
             route,
             Outlet.Lane.RESPONSES,
-            out -> takesTurn(route) && transport.transmitResponses(writer(route, out)));
+            out -> sendResponses(route, out));
     route.refresh(); // Asked for now, so that the first ACK need not wait.
   }
 
@@ -166,7 +166,12 @@ final class ConnectedDriver extends Driver {
     return more;
   }
 
-  private boolean takesTurn(Route route) {
+  private boolean sendResponses(Route route, Burst out) {
+boolean more = takesTurn(route) && transport.transmitResponses(writer(route, out));
+if (!stopped) { alarm.ringBy(transport.deadline()); // A response may start a wait for the peer's data.
+} return more; }
+
+private boolean takesTurn(Route route) {
     return !stopped && requests.route().equals(route);
   }
 
