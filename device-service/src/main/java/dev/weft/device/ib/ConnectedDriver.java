@@ -138,11 +138,7 @@ final class ConnectedDriver extends Driver {
     peer = AddressVector.of(qp.attributes());
     Route route = engine.link.route(peer, partition);
     requests = new Outlet(route, Outlet.Lane.REQUESTS, out -> sendRequests(route, out));
-    responses =
-        new Outlet(
-            route,
-            Outlet.Lane.RESPONSES,
-            out -> sendResponses(route, out));
+    responses = new Outlet(route, Outlet.Lane.RESPONSES, out -> sendResponses(route, out));
     route.refresh(); // Asked for now, so that the first ACK need not wait.
   }
 
@@ -167,11 +163,14 @@ final class ConnectedDriver extends Driver {
   }
 
   private boolean sendResponses(Route route, Burst out) {
-boolean more = takesTurn(route) && transport.transmitResponses(writer(route, out));
-if (!stopped) { alarm.ringBy(transport.deadline()); // A response may start a wait for the peer's data.
-} return more; }
+    boolean more = takesTurn(route) && transport.transmitResponses(writer(route, out));
+    if (!stopped) {
+      alarm.ringBy(transport.deadline()); // A response may start a wait for the peer's data.
+    }
+    return more;
+  }
 
-private boolean takesTurn(Route route) {
+  private boolean takesTurn(Route route) {
     return !stopped && requests.route().equals(route);
   }
 

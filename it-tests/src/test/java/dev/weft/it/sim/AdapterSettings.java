@@ -26,8 +26,15 @@ final class AdapterSettings {
           .getHashCommandTimeBuilder()
           .setNanos(scenario.oneOf(0, 1_000_000));
     }
-    if (scenario.is(AdapterModel.HFI1)) { options.getHfi1Builder().getTidRdmaBuilder().setDisabled(scenario.oneIn(20)).setFlows(scenario.oneOf(1, 2, 32)).setTidEntries(scenario.oneOf(64, 130, 2_048)); }
- if (scenario.fewTids) {
+    if (scenario.is(AdapterModel.HFI1)) {
+      options
+          .getHfi1Builder()
+          .getTidRdmaBuilder()
+          .setDisabled(scenario.oneIn(20))
+          .setFlows(scenario.oneOf(1, 2, 32))
+          .setTidEntries(scenario.oneOf(64, 130, 2_048));
+    }
+    if (scenario.fewTids) {
       // A cxgb3 keeps 16 for its peers' requests.
       entry
           .getModelBuilder()

@@ -169,10 +169,11 @@ final class End {
         name,
         qp.state(),
         qp.view().getStateReason());
-    boolean excused = terms.mistaken || (terms.mayFail && host.tidRdma().getCounters().getDataTimeouts() > 0);
- for (AsyncEvent event : host.verbs.events().recent()) {
-      Broken.unless(excused || !event.getResource().equals(qp.name())
-              || !ALARMS.contains(event.getType()),
+    boolean excused =
+        terms.mistaken || (terms.mayFail && host.tidRdma().getCounters().getDataTimeouts() > 0);
+    for (AsyncEvent event : host.verbs.events().recent()) {
+      Broken.unless(
+          excused || !event.getResource().equals(qp.name()) || !ALARMS.contains(event.getType()),
           "%s raises %s, for no reason: %s",
           name,
           event.getType(),

@@ -1,18 +1,17 @@
 package dev.weft.it.sim;
 
-import dev.weft.api.v1.GetHfi1Request;
-import dev.weft.api.v1.TidRdma;
-import dev.weft.device.hfi1.Hfi1Engine;
-
 import com.google.protobuf.Message;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.Access;
 import dev.weft.api.v1.CreateMrRequest;
 import dev.weft.api.v1.CreateSrqRequest;
 import dev.weft.api.v1.DeleteMrRequest;
+import dev.weft.api.v1.GetHfi1Request;
 import dev.weft.api.v1.Mr;
 import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.Sge;
+import dev.weft.api.v1.TidRdma;
+import dev.weft.device.hfi1.Hfi1Engine;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.Region;
 import dev.weft.device.memory.RegionFiles;
@@ -138,9 +137,13 @@ final class Host implements Clock.Actor, AutoCloseable {
   }
 
   /** Empty on any model but hfi1. */
- TidRdma tidRdma() { return engine instanceof Hfi1Engine hfi1 ? hfi1.view(GetHfi1Request.getDefaultInstance()).getTidRdma() : TidRdma.getDefaultInstance(); }
+  TidRdma tidRdma() {
+    return engine instanceof Hfi1Engine hfi1
+        ? hfi1.view(GetHfi1Request.getDefaultInstance()).getTidRdma()
+        : TidRdma.getDefaultInstance();
+  }
 
-/** Makes a region that is open to all, and full of noise. */
+  /** Makes a region that is open to all, and full of noise. */
   Mr register(int length) {
     return register(length, ALL_RIGHTS);
   }

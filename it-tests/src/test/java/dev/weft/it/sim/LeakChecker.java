@@ -1,8 +1,7 @@
 package dev.weft.it.sim;
 
-import dev.weft.api.v1.TidRdma;
-
 import dev.weft.api.internal.v1.WorkerState;
+import dev.weft.api.v1.TidRdma;
 import dev.weft.cm.tid.Device;
 
 /** Holds that all has been given back, once every connection is over and every QP is deleted. */
@@ -24,11 +23,18 @@ final class LeakChecker {
     none(host, "CQs", host.verbs.cqs().all().size());
     none(host, "bytes of the budget for queued work", host.budget.usedBytes());
     none(host, "bursts", host.shard.transmitter().burstsOut());
-checkTidRdma(host); }
+    checkTidRdma(host);
+  }
 
-/** This holds as soon as all is quiet, since an idle QP needs neither. */
-static void checkTidRdma(Host host) { TidRdma context = host.tidRdma();
-none(host, "flows", context.getFlowsInUse()); none(host, "TID entries", context.getTidEntriesInUse()); none(host, "places in the queues for them", context.getFlowWaitersCount() + context.getTidWaitersCount());
+  /** This holds as soon as all is quiet, since an idle QP needs neither. */
+  static void checkTidRdma(Host host) {
+    TidRdma context = host.tidRdma();
+    none(host, "flows", context.getFlowsInUse());
+    none(host, "TID entries", context.getTidEntriesInUse());
+    none(
+        host,
+        "places in the queues for them",
+        context.getFlowWaitersCount() + context.getTidWaitersCount());
   }
 
   static void checkAsleep(String who, Clock.Actor actor) {

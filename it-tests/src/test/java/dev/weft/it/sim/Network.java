@@ -44,6 +44,7 @@ final class Network implements Carrier {
   private final Map<Long, List<Impairment>> faultsBySender = new HashMap<>();
   private final Executor answers;
   private int cuts;
+  private boolean forgotten;
   private long epoch;
 
   Network(Scenario scenario, Clock clock, Trace trace) {
@@ -99,6 +100,12 @@ final class Network implements Carrier {
       long longest = scenario.oneOf(Clock.MILLI, 300 * Clock.MILLI, 20 * Clock.SECOND);
       clock.within(scenario.spanNanos, () -> cut(longest));
     }
+  }
+
+  /** Has every question for a path refused from now on. */
+  void forgetAdapters() {
+    forgotten = true;
+    change("the adapters are forgotten");
   }
 
   @Override
@@ -166,7 +173,7 @@ final class Network implements Carrier {
   }
 
   private void findPath(GetPathRequest request, StreamObserver<Path> answer) {
-    if (cuts > 0 && scenario.oneIn(4)) { // As for an adapter that is being deleted.
+    if (forgotten || (cuts > 0 && scenario.oneIn(4))) { // As for an adapter that is being deleted.
       answers.execute(() -> answer.onError(Status.NOT_FOUND.asException()));
       return;
     }

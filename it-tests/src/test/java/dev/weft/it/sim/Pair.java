@@ -81,17 +81,24 @@ final class Pair {
       end.modify(Qp.State.RTR, receiving);
       end.modify(Qp.State.RTS, sending);
     }
-    ends().forEach(this::start);
   }
 
   /** Has an end that can now send post its work, in a few batches. */
   void start(End end) {
-    if ((terms.iwarp || scenario.favoursTidRdma()) && terms.isReliable() && end.equals(active) && end.takesSends()) {
+    if ((terms.iwarp || scenario.favoursTidRdma())
+        && terms.isReliable()
+        && end.equals(active)
+        && end.takesSends()) {
       end.post(end.workload.opening());
     }
     for (int batches = scenario.random.nextInt(5); batches > 0; batches--) {
       if (scenario.favoursTidRdma()) { // Only what is posted after OPFN's round trip can use it.
-clock.after(Clock.MILLI, () -> clock.within(scenario.oneOf(0L, scenario.spanNanos), () -> postBatch(end))); } else { clock.within(scenario.oneIn(3) ? 0 : scenario.spanNanos, () -> postBatch(end)); }
+        clock.after(
+            Clock.MILLI,
+            () -> clock.within(scenario.oneOf(0L, scenario.spanNanos), () -> postBatch(end)));
+      } else {
+        clock.within(scenario.oneIn(3) ? 0 : scenario.spanNanos, () -> postBatch(end));
+      }
     }
   }
 

@@ -89,9 +89,11 @@ final class Scenario {
   }
 
   /** Its bulk is meant to go as TID RDMA. */
- boolean favoursTidRdma() { return isOmniPath() && bulky; }
+  boolean favoursTidRdma() {
+    return isOmniPath() && bulky;
+  }
 
- boolean isEthernet() {
+  boolean isEthernet() {
     return model.getLinkLayer() == Fabric.LinkLayer.ETHERNET;
   }
 

@@ -78,7 +78,8 @@ final class Simulation implements AutoCloseable {
 
     trace.note("checker", "all should be quiet", "");
     ends.forEach(End::checkFinished);
-    ends.forEach(End::checkDelivered); hosts.forEach(LeakChecker::checkTidRdma);
+    ends.forEach(End::checkDelivered);
+    hosts.forEach(LeakChecker::checkTidRdma);
     List<ConnectionRecord> records = manager.records();
     boolean heard = scenario.weather != Scenario.Weather.HARSH && !scenario.reattaches;
     records.forEach(record -> ConnectionChecker.checkSettled(record, heard));
@@ -98,7 +99,8 @@ final class Simulation implements AutoCloseable {
         scenario.model.getName(),
         trace.packets,
         ends.stream().mapToLong(end -> end.sends.succeeded().size()).sum(),
-        records.stream().filter(ConnectionRecord::cameUp).count(), hosts.stream().mapToLong(host -> host.tidRdma().getCounters().getSegmentsReceived()).sum());
+        records.stream().filter(ConnectionRecord::cameUp).count(),
+        hosts.stream().mapToLong(host -> host.tidRdma().getCounters().getSegmentsReceived()).sum());
   }
 
   /** Makes two QPs, and returns what sets them going. */
@@ -115,7 +117,10 @@ final class Simulation implements AutoCloseable {
       var caller = new Caller(scenario, clock, manager, pair, port);
       return () -> clock.within(scenario.spanNanos / 2, caller::connect);
     }
-    return pair::wire;
+    return () -> {
+      pair.wire();
+      pair.ends().forEach(pair::start);
+    };
   }
 
   private void tearDown(List<ConnectionRecord> records) {

@@ -32,8 +32,10 @@ class SimulationTest {
             .collect(Collectors.groupingBy(Outcome::model, TreeMap::new, Collectors.toList()));
 
     assertThat(byModel).hasSize(AdapterModel.values().length);
-    assertThat(byModel.get("models/hfi1").stream().mapToLong(Outcome::tidSegments).sum()).as("TID RDMA segments").isGreaterThan(SEEDS / 10);
- byModel.forEach(
+    assertThat(byModel.get("models/hfi1").stream().mapToLong(Outcome::tidSegments).sum())
+        .as("TID RDMA segments")
+        .isGreaterThan(SEEDS / 10);
+    byModel.forEach(
         (model, runs) -> {
           long packets = runs.stream().mapToLong(Outcome::packets).sum();
           long succeeded = runs.stream().mapToLong(Outcome::succeeded).sum();
