@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.weft.cli.Weft;
 import dev.weft.cli.shell.Terminal;
 import dev.weft.it.rig.Program;
+import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.WeftUp;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -19,7 +20,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** One run of the weft command, inside this JVM. */
-final class Run {
+public final class Run {
   private final ByteArrayOutputStream out = new ByteArrayOutputStream();
   private final ByteArrayOutputStream err = new ByteArrayOutputStream();
   private final Terminal terminal;
@@ -43,6 +44,11 @@ final class Run {
     return new Run(shared(), new byte[0], true, line.formatted(arguments));
   }
 
+  /** Starts a command against another Weft. */
+  public static Run against(Rest rest, String line) {
+    return new Run(Map.of("WEFT_SERVER", rest.baseUrl()), new byte[0], false, line);
+  }
+
   /** Starts a real shell, with the checkout's launcher as {@code ./weft}. */
   @SuppressWarnings("AnnotateFormatMethod") // Lines are also put together at run time.
   static Program shell(String script, Object... arguments) {
@@ -63,7 +69,7 @@ final class Run {
     return out();
   }
 
-  String ok() {
+  public String ok() {
     return exits(0);
   }
 
@@ -75,12 +81,12 @@ final class Run {
     return ok().lines().map(JsonMapper.shared()::readTree).toList();
   }
 
-  void fails(int expected, String... words) {
+  public void fails(int expected, String... words) {
     assertThat(exits(expected)).isEmpty();
     assertThat(err()).contains(words).doesNotContain("Exception");
   }
 
-  Run awaitOutput(String text) {
+  public Run awaitOutput(String text) {
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> (out() + err()).contains(text) || code.isDone());

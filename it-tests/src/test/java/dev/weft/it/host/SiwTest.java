@@ -10,19 +10,23 @@ import static dev.weft.it.rig.RdmaGuest.assertUcmatose;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.weft.it.cli.Run;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Linked;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.RdmaGuest;
 import dev.weft.it.rig.Rest;
+import dev.weft.testkit.Tshark;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -86,7 +90,7 @@ class SiwTest {
   void weftRpingPingsRping(boolean crc, int size) {
     Program server = server("rping -s -p %d -C 3 -S " + size + " -vV");
 
-    String output = weftRping(crc, "-c -a " + ADDRESS + " -S " + size).succeeded();
+    String output = weftRping(crc, "-c -a " + ADDRESS + " -S " + size).ok();
 
     assertPings(output, "ping data: ", size);
     assertPings(server.succeeded(), "server ping data: ", size);
@@ -94,14 +98,28 @@ class SiwTest {
 
   @Test
   void rpingPingsWeftRping() {
-    try (Program server = weftRping(true, "-s")) {
-      server.awaitOutput("listening on");
+    Run server = weftRping(true, "-s").awaitOutput("listening on");
 
       String output = client(false, false, "rping -c -a %s -p %d -C 3 -vV").succeeded();
 
       assertPings(output, "ping data: ", 64);
-      assertPings(server.succeeded(), "server ping data: ", 64);
-    }
+      assertPings(server.ok(), "server ping data: ", 64);
+  }
+
+  @Test
+  void tsharkDecodesACaptureOfLinuxsPings(@TempDir Path folder) throws IOException {
+    listen("'responder': 'RPING'");
+    String capture = name(rest.post(adapter + "/captures", "{}"));
+    client(true, false, "rping -c -a %s -p %d -C 3 -S 1000 -V").succeeded();
+    closedEnd(true);
+    rest.post(capture + ":stop", "{}");
+
+    Path file = Files.write(folder.resolve("rping.pcapng"), rest.download(capture + ":download").body());
+    String details = new Tshark(file).details();
+
+    assertThat(details).doesNotContain("Malformed", "Bad CRC", "incorrect");
+    // A ping is four Sends, a Read Request, its response and a Write.
+    assertThat(details.lines().filter(line -> line.contains("Good CRC32"))).hasSize(PINGS * 7);
   }
 
   @ParameterizedTest(name = "CRC {0}")
@@ -199,7 +217,7 @@ class SiwTest {
     rest.post(adapter + "/faults", "{'split': {'sizes': [1, 7, 12, 40]}}");
     Program server = server("rping -s -p %d -C 3 -S 1000 -vV");
 
-    assertPings(weftRping(true, "-c -S 1000 -a " + ADDRESS).succeeded(), "ping data: ", 1000);
+    assertPings(weftRping(true, "-c -S 1000 -a " + ADDRESS).ok(), "ping data: ", 1000);
     assertPings(server.succeeded(), "server ping data: ", 1000);
   }
 
@@ -221,10 +239,8 @@ class SiwTest {
 
   private void assertTerminates(String fault, String cause) {
     rest.post(adapter + "/faults", "{" + fault + "}");
-    try (var _ = server("rping -s -p %d -C 3 -V");
-        Program client = weftRping(true, "-c -a " + ADDRESS)) {
-      assertThat(client.exitCode()).isNotZero();
-      assertThat(client.output()).contains("peer sent a Terminate", cause);
+    try (var _ = server("rping -s -p %d -C 3 -V")) {
+      weftRping(true, "-c -a " + ADDRESS).fails(1, "peer sent a Terminate", cause);
     }
   }
 
@@ -271,11 +287,11 @@ class SiwTest {
     return linux.serve(port, command.formatted(port));
   }
 
-  private Program weftRping(boolean crc, String role) {
+  private Run weftRping(boolean crc, String role) {
     String command =
-        "./weft rping --server %s --adapter %s -p %d -C %d -vV %s%s"
-            .formatted(rest.baseUrl(), adapter, port, PINGS, role, crc ? "" : " --no-crc");
-    return new Program(Program.ROOT, Map.of(), List.of(command.split(" ")));
+        "rping --adapter %s -p %d -C %d -vV %s%s"
+            .formatted(adapter, port, PINGS, role, crc ? "" : " --no-crc");
+    return Run.against(rest, command);
   }
 
   private JsonNode listen(String fields) {
