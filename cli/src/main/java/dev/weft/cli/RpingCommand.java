@@ -21,6 +21,9 @@ import picocli.CommandLine.Option;
       "  weft rping -c -a 127.0.0.1 -C 3   Pings it three times"
     })
 final class RpingCommand extends ClientCommand implements Callable<Integer> {
+  /** What a shell shows for stock rping after Ctrl-C. */
+  private static final int INTERRUPTED = 130;
+
   @Option(names = "-s", description = "Serves one client.")
   boolean serves;
 
@@ -92,7 +95,7 @@ final class RpingCommand extends ClientCommand implements Callable<Integer> {
       terminal().note(String.valueOf(e.getMessage()));
       return Exit.NEGATIVE;
     } catch (CancellationException e) {
-      return 1; // The signal's own exit code stands.
+      return INTERRUPTED;
     }
   }
 

@@ -6,43 +6,31 @@ import com.google.rpc.Code;
 import dev.weft.cli.client.Client;
 import dev.weft.cli.shell.Terminal;
 import dev.weft.kit.error.ApiException;
-import dev.weft.kit.error.Waits;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** One run's calls. It deletes what the run made, also when a signal ends the process. */
 public final class Session implements AutoCloseable {
   private static final Duration PAUSE = Duration.ofMillis(20);
-  private static final Duration CLEANUP_LIMIT = Duration.ofSeconds(15);
 
   final Terminal terminal;
   private final Client weft;
   private final Deque<Runnable> deletions = new ArrayDeque<>();
-  private final CompletableFuture<Void> closed = new CompletableFuture<>();
-  private volatile boolean signalled;
 
   public Session(Client weft, Terminal terminal) {
     this.terminal = terminal;
     this.weft = weft;
-    Runtime.getRuntime()
-        .addShutdownHook(
-            new Thread(
-                () -> {
-                  signalled = true;
-                  var _ = Waits.within(closed, CLEANUP_LIMIT);
-                }));
+    terminal.catchStop();
   }
 
   /** A signal takes effect between calls, so that nothing is made unnoticed. */
   <Q extends Message, R extends Message> R call(MethodDescriptor<Q, R> method, Q request) {
-    if (signalled) {
+    if (!terminal.pause(Duration.ZERO)) {
       throw new CancellationException("stopped by a signal");
     }
     return weft.call(method, request);
@@ -52,7 +40,7 @@ public final class Session implements AutoCloseable {
   <T> T await(Supplier<Optional<T>> ask) {
     Optional<T> answer = ask.get();
     while (answer.isEmpty()) {
-      LockSupport.parkNanos(PAUSE.toNanos());
+      terminal.pause(PAUSE);
       answer = ask.get();
     }
     return answer.get();
@@ -65,7 +53,6 @@ public final class Session implements AutoCloseable {
 
   @Override
   public void close() {
-    try {
       for (Runnable deletion : deletions) {
         try {
           deletion.run();
@@ -75,8 +62,5 @@ public final class Session implements AutoCloseable {
           }
         }
       }
-    } finally {
-      closed.complete(null);
-    }
   }
 }

@@ -5,6 +5,7 @@ import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.Leftovers.assertHoldsNothing;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
@@ -104,9 +105,11 @@ class RpingTest {
   @Test
   void aSignalLeavesNothingBehind() {
     try (var hosts = TwoHosts.on(rest, "iwarp")) {
-      try (var server = Run.shell("exec ./weft rping -s --adapter %s", hosts.a())) {
+      Program server = Run.shell("exec ./weft rping -s --adapter %s", hosts.a());
+      try (server) {
         server.awaitOutput("listening on");
       }
+      assertThat(server.exitCode()).isEqualTo(130);
       assertHoldsNothing(rest, hosts.a());
       assertThat(rest.list("listeners?adapter=" + hosts.a())).isEmpty();
     }
