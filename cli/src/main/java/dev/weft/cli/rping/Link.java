@@ -220,7 +220,12 @@ final class Link {
   /** Says why the QP left service: best in the connection's words, if that is ending too. */
   private IllegalStateException ended(String qpReason) {
     long patience = System.nanoTime() + Duration.ofSeconds(2).toNanos();
-    Connection last = awaitThat(now -> now.hasCloseTime() || (now.getState() == Connection.State.ESTABLISHED && System.nanoTime() - patience > 0));
+    Connection last =
+        awaitThat(
+            now ->
+                now.hasCloseTime()
+                    || (now.getState() == Connection.State.ESTABLISHED
+                        && System.nanoTime() - patience > 0));
     return last.getCloseReason().equals("DISCONNECTED")
         ? new Disconnected()
         : new IllegalStateException(

@@ -53,14 +53,14 @@ public final class Session implements AutoCloseable {
 
   @Override
   public void close() {
-      for (Runnable deletion : deletions) {
-        try {
-          deletion.run();
-        } catch (ApiException e) {
-          if (e.code() != Code.NOT_FOUND) {
-            terminal.note("weft: could not clean up: " + e.getMessage());
-          }
+    for (Runnable deletion : deletions) {
+      try {
+        deletion.run();
+      } catch (ApiException e) {
+        if (e.code() != Code.NOT_FOUND) {
+          terminal.note("weft: could not clean up: " + e.getMessage());
         }
       }
+    }
   }
 }

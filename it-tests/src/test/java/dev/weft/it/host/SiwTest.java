@@ -100,10 +100,10 @@ class SiwTest {
   void rpingPingsWeftRping() {
     Run server = weftRping(true, "-s").awaitOutput("listening on");
 
-      String output = client(false, false, "rping -c -a %s -p %d -C 3 -vV").succeeded();
+    String output = client(false, false, "rping -c -a %s -p %d -C 3 -vV").succeeded();
 
-      assertPings(output, "ping data: ", 64);
-      assertPings(server.ok(), "server ping data: ", 64);
+    assertPings(output, "ping data: ", 64);
+    assertPings(server.ok(), "server ping data: ", 64);
   }
 
   @Test
@@ -114,7 +114,8 @@ class SiwTest {
     closedEnd(true);
     rest.post(capture + ":stop", "{}");
 
-    Path file = Files.write(folder.resolve("rping.pcapng"), rest.download(capture + ":download").body());
+    Path file =
+        Files.write(folder.resolve("rping.pcapng"), rest.download(capture + ":download").body());
     String details = new Tshark(file).details();
 
     assertThat(details).doesNotContain("Malformed", "Bad CRC", "incorrect");
