@@ -282,6 +282,8 @@ class NesTest {
     JsonNode qp = rest.post(pair.b + "/qps", "{'maxSendWr': 31, 'maxRecvWr': 1}");
     assertThat(List.of("qpn", "maxSendWr", "maxRecvWr").stream().map(n -> qp.get(n).asInt()))
         .containsExactly(65, 126, 30);
+    assertThat(rest.list(pair.b + "/cqs").stream().map(End::name))
+        .containsExactly(pair.b + "/cqs/64", pair.b + "/cqs/65");
     rest.tryPost(pair.b + "/qps", "{}").refused(429, "QP");
 
     String sge = End.sge(pair.receiver.register(8));

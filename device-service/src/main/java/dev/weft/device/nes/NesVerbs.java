@@ -15,6 +15,11 @@ record NesVerbs(Limits limits, Driver driver) implements VerbsHooks {
     return NesModel.RESERVED_NUMBERS;
   }
 
+  @Override
+  public int firstCqn() {
+    return NesModel.RESERVED_NUMBERS;
+  }
+
   /** A queue has 32, 128 or 512 slots, of which two take no request. */
   @Override
   public int sendQueueSize(int asked) {

@@ -116,7 +116,7 @@ final class QpMaker {
 
   private String ownCq(int requests) {
     int cqe = Math.min(Math.max(Verbs.DEFAULT_CQE, requests), limits.getMaxCqe());
-    CompletionQueue cq = verbs.addCq(verbs.chosenOrNext(""), cqe, true);
+    CompletionQueue cq = verbs.addCq(verbs.cqId(""), cqe, true);
     verbs.ledger.add(Tables.put(verbs.uid, cq));
     return cq.id;
   }

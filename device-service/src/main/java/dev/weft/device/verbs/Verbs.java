@@ -248,7 +248,7 @@ public final class Verbs {
     Errors.checkAtMost("cqe", cqe, limits.getMaxCqe());
     cqs.checkRoom(1);
     CompletionQueue cq =
-        addCq(chosenOrNext(id), cqe == 0 ? Math.min(DEFAULT_CQE, limits.getMaxCqe()) : cqe, false);
+        addCq(cqId(id), cqe == 0 ? Math.min(DEFAULT_CQE, limits.getMaxCqe()) : cqe, false);
     record(Tables.put(uid, cq));
     return cq;
   }
@@ -432,6 +432,11 @@ public final class Verbs {
 
   public ProtectionDomain pdOrDefault(String nameOrId) {
     return pds.require(nameOrId.isEmpty() ? DEFAULT_PD : nameOrId);
+  }
+
+  String cqId(String chosen) {
+    nextId = Math.max(nextId, hooks.firstCqn());
+    return chosenOrNext(chosen);
   }
 
   String chosenOrNext(String id) {

@@ -20,6 +20,11 @@ public interface VerbsHooks {
     return 2; // QPs 0 and 1 are for management.
   }
 
+  /** The lowest number for a CQ whose id is not chosen. */
+  default int firstCqn() {
+    return 1;
+  }
+
   /** Says whether a number from the first on is one that no QP may have. */
   default boolean reservesQpn(int qpn) {
     return false;
