@@ -88,6 +88,18 @@ final class ConnectionChanges {
         request.getName(),
         (record, adapter) -> {
           Inputs.checkPrivateData(request.getPrivateData(), answerLimits(record, adapter).accept());
+          Ending fatal = manager.clientOf(adapter).abortsAccept(adapter, request.getMpa());
+          if (fatal != null) {
+            var _ = requested(record, "accepted");
+            manager.registry().abort(record, fatal);
+            return whenClosed(
+                record,
+                change,
+                false,
+                () -> {
+                  throw fatal.error();
+                });
+          }
           manager.clientOf(adapter).checkMpa(adapter, request.getMpa());
           manager.clientOf(adapter).checkIb(adapter, request.getIb());
           Qp.Type type = record.fields().getIb().getQpType();

@@ -1,5 +1,6 @@
 package dev.weft.cm.connection;
 
+import org.jspecify.annotations.Nullable;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
@@ -69,6 +70,11 @@ public abstract class CmClient extends Client {
               "INVALID_MPA", adapter.getName() + " does not speak iWARP. Leave mpa out.")
           .withErrno("EINVAL");
     }
+  }
+
+  /** Returns how an accept with these choices ends its connection, if this driver aborts it. */
+  public @Nullable Ending abortsAccept(AdapterEntry adapter, Mpa chosen) {
+    return null;
   }
 
   /** Refuses choices for the InfiniBand CM that an adapter cannot follow. */

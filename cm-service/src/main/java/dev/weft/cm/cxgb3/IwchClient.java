@@ -1,5 +1,8 @@
 package dev.weft.cm.cxgb3;
 
+import dev.weft.api.internal.v1.AdapterEntry;
+import dev.weft.api.v1.Mpa;
+import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.api.internal.v1.DeviceMessage;
@@ -101,6 +104,16 @@ public final class IwchClient extends IwarpClient {
   /** The opcodes that it has handlers for. */
   List<String> opcodes() {
     return Opcodes.inbound().stream().filter(op -> handler(op) != null).map(Enum::name).toList();
+  }
+
+  @Override
+  public @Nullable Ending abortsAccept(AdapterEntry adapter, Mpa chosen) {
+    try {
+      checkDepths(adapter, chosen);
+      return null;
+    } catch (ApiException tooDeep) {
+      return new Ending(Reason.ABORTED, tooDeep.prefixed("The request is aborted: "), false);
+    }
   }
 
   @Override

@@ -71,6 +71,11 @@ public class IwarpClient extends CmClient {
     return false;
   }
 
+  /** Refuses an IRD or an ORD that is past the adapter's limit. */
+  protected static void checkDepths(AdapterEntry adapter, Mpa chosen) {
+    MpaChoices.checkDepths(adapter.getModel().getLimits(), chosen);
+  }
+
   /** The state of one of its endpoints, by the T3 driver's name. */
   protected static String stateOf(Endpoint endpoint) {
     return ((IwarpEndpoint) endpoint).stateName();

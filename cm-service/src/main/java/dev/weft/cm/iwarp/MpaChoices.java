@@ -15,7 +15,6 @@ final class MpaChoices {
   /** Refuses what the adapter cannot do. */
   static void check(Model model, Mpa chosen) {
     MpaProfile profile = model.getMpa();
-    Limits limits = model.getLimits();
     if (chosen.getRevision() > profile.getMaxRevision()) {
       throw invalid("revision is %d, but %s speaks only 1.", chosen.getRevision(), model.getName());
     }
@@ -38,6 +37,10 @@ final class MpaChoices {
     if (chosen.getMarkers() && profile.getLacksInboundMarkers()) {
       throw invalid("markers must be off: %s cannot receive them.", model.getName());
     }
+    checkDepths(model.getLimits(), chosen);
+  }
+
+  static void checkDepths(Limits limits, Mpa chosen) {
     checkDepth("ird", chosen.getIrd(), limits.getMaxQpRdAtom());
     checkDepth("ord", chosen.getOrd(), limits.getMaxQpInitRdAtom());
   }

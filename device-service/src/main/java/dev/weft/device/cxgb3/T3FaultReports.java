@@ -23,6 +23,8 @@ final class T3FaultReports extends FaultReports {
     return switch (fault.cause()) {
       case BAD_CRC -> BAD_CRC;
       case MALFORMED -> TerminateCause.TOO_LONG.code();
+      case STREAM_CATASTROPHIC ->
+          (fault.site() == Site.READ ? TerminateCause.TOO_LONG : fault.cause()).code();
       case NO_BUFFER -> (fault.site() == Site.READ ? TerminateCause.BAD_MSN : fault.cause()).code();
       default -> super.terminateCode(fault);
     };

@@ -78,11 +78,7 @@ class Cxgb3EndpointTest extends WithT3s {
     String b = t3();
     End.listen(rest, b, false);
     End end = startConnect(t3(), b);
-    JsonNode request =
-        soon()
-            .until(
-                () -> rest.list("connections?state=REQUESTED&adapter=" + b), all -> !all.isEmpty())
-            .getFirst();
+    JsonNode request = awaitRequest(b);
     assertThat(column(entries(b, "TID"), "state")).containsExactly("MPA_REQ_RCVD");
 
     rest.post(name(request) + ":reject", "{'privateData': 'bm8='}");
@@ -92,6 +88,25 @@ class Cxgb3EndpointTest extends WithT3s {
     assertThat(words(rejected, "peerPrivateData")).isEqualTo("bm8=");
     assertThat(cplTrace(rejected))
         .containsSubsequence("ABORT_REQ", "ABORT_RPL_RSS", "ABORT_RPL_RSS", "TID_RELEASE");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ird", "ord"})
+  void anAcceptWithADepthOverEightAbortsTheConnection(String depth) {
+    String b = t3();
+    End.listen(rest, b, false);
+    End end = startConnect(t3(), b);
+    String request = name(awaitRequest(b));
+
+    JsonNode error =
+        rest.tryPost(request + ":accept", "{'mpa': {'%s': 9}}", depth)
+            .refused(400, "aborted", "at most 8");
+
+    assertThat(errno(error)).isEqualTo("EINVAL");
+    assertThat(cplTrace(rest.get(request))).contains("ABORT_REQ");
+    assertThat(inUse(b, "tids")).isZero();
+    assertThat(cmEvents(soon().until(end::now, now -> now.has("closeTime"))).getLast())
+        .endsWith("ECONNRESET");
   }
 
   @Test
@@ -212,6 +227,11 @@ class Cxgb3EndpointTest extends WithT3s {
                 + sge
                 + "}]}]}")
         .refused(400, "one entry");
+  }
+
+  private JsonNode awaitRequest(String adapter) {
+    String waiting = "connections?state=REQUESTED&adapter=" + adapter;
+    return soon().until(() -> rest.list(waiting), all -> !all.isEmpty()).getFirst();
   }
 
   private End connectTo(String adapter, ServerSocket server) {

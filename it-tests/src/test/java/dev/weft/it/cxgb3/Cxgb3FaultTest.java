@@ -1,5 +1,6 @@
 package dev.weft.it.cxgb3;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.End;
@@ -32,6 +33,35 @@ class Cxgb3FaultTest extends WithT3s {
     expect(cause, "QP_REQ_ERR");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"RDMA_WRITE", "RDMA_READ"})
+  void aForeignStagIsBlamedOnRdmap(String opcode) {
+    end.rdma(opcode, end.register(8), inAnotherPd());
+
+    expect("(0x01, 0x03)", "QP_REQ_ERR");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"RDMA_WRITE", "RDMA_READ"})
+  void anOffsetThatWrapsIsBlamedOnRdmap(String opcode) {
+    var remote = (ObjectNode) peer.register(8);
+    end.rdma(opcode, end.register(8), remote.put("address", Long.toUnsignedString(-4)));
+
+    expect("(0x01, 0x04)", "QP_REQ_ERR");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, '(0x01, 0x09)'", "4096, '(0x02, 0x09)'"})
+  void aForeignOrUnknownStagCannotBeInvalidated(int error, String cause) {
+    peer.postRecv(1, peer.register(8));
+    rest.post(
+        end.qp() + ":postSend",
+        "{'requests': [{'opcode': 'SEND_WITH_INV', 'invalidateRkey': %d}]}",
+        inAnotherPd().get("rkey").asLong() + error);
+
+    expect(cause, "QP_ACCESS_ERR");
+  }
+
   @Test
   void aSendWithNoReceiveIsFatal() {
     end.postSend(1, end.register(8));
@@ -53,6 +83,13 @@ class Cxgb3FaultTest extends WithT3s {
     rest.post(a + "/faults", "{'badCrc': {}}");
     end.rdma("RDMA_WRITE", end.register(8), peer.register(8));
     expect("(0x23, 0x02)", "QP_FATAL");
+  }
+
+  private JsonNode inAnotherPd() {
+    return rest.post(
+        b + "/mrs",
+        "{'length': 8, 'pd': %s, 'access': ['LOCAL_WRITE', 'REMOTE_WRITE', 'REMOTE_READ']}",
+        rest.post(b + "/pds", "{}").get("name"));
   }
 
   private void expect(String cause, String peersEvent) {
