@@ -1,5 +1,6 @@
 package dev.weft.device.amso1100;
 
+import dev.weft.device.path.Route;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.Amso1100;
@@ -46,8 +47,8 @@ public final class Ethernet {
   /** The addresses of the fabric's other Ammasso adapters, as of the last send. */
   private List<Integer> stations = List.of();
 
-  /** How many copies of the frame being sent still await their turn on the port. */
-  private int copiesDue;
+  /** A frame awaits its turn on the port. */
+  private boolean sending;
 
   private long ringClears;
   private long transmitTimeouts;
@@ -191,43 +192,39 @@ public final class Ethernet {
 
   /** The adapter starts on the next READY frame, unless it is busy with one. */
   private void sendNext() {
-    ByteString frame = paused || copiesDue > 0 ? null : transmit.gather();
+    ByteString frame = paused || sending ? null : transmit.gather();
     if (frame == null) {
       return;
     }
-    long destination = Frames.destination(frame);
-    List<Integer> takers =
-        stations.stream()
-            .filter(other -> Frames.isGroup(destination) || hostMac(other) == destination)
-            .toList();
     long clears = ringClears;
-    for (int address : takers.isEmpty() ? List.of(NOBODY) : takers) {
-      copiesDue++;
-      Outlet.sendOne(
-          routes.toAddress(parts.firstPort(), address, 0),
-          out -> {
-            if (clears == ringClears) {
-              int start = out.next();
-              Frames.add(out, frame);
-              show(true, out.bytes(), start, Math.max(Frames.MIN_BYTES, frame.size()));
-              sentCopy();
-            }
-          });
+    sending = true;
+    Outlet.sendOne(
+        routeTo(Frames.destination(frame)),
+        out -> {
+          if (clears == ringClears) {
+            int start = out.next();
+            Frames.add(out, frame);
+            show(true, out.bytes(), start, Math.max(Frames.MIN_BYTES, frame.size()));
+            sending = false;
+            transmit.finish();
+            interrupt();
+            sendNext();
+          }
+        });
+  }
+
+  private Route routeTo(long mac) {
+    if (Frames.isGroup(mac)) {
+      return routes.toEveryone(parts.firstPort());
     }
+    int owner = stations.stream().filter(other -> hostMac(other) == mac).findAny().orElse(NOBODY);
+    return routes.toAddress(parts.firstPort(), owner, 0);
   }
 
   private void show(boolean outbound, byte[] bytes, int start, int length) {
     LinkTap capture = tap.get();
     if (capture != null) {
       capture.onFrame(outbound, bytes, start + Frames.MARK_BYTES, length);
-    }
-  }
-
-  private void sentCopy() {
-    if (--copiesDue == 0) {
-      transmit.finish();
-      interrupt();
-      sendNext();
     }
   }
 
@@ -260,7 +257,7 @@ public final class Ethernet {
   private void clearTransmitRing() {
     transmit.clear();
     watchdog.cancel();
-    copiesDue = 0;
+    sending = false;
     ringClears++;
   }
 }

@@ -88,6 +88,11 @@ public final class Routes {
     return route(port, GetPathRequest.newBuilder().setFromHost(true));
   }
 
+  /** The tree that a raw Ethernet frame with a group address floods. */
+  public Route toEveryone(int port) {
+    return route(port, GetPathRequest.newBuilder().setBroadcast(true));
+  }
+
   public Route toLid(int port, int lid, int partition) {
     return route(port, GetPathRequest.newBuilder().setLid(lid).setPkey(partition));
   }

@@ -1,5 +1,9 @@
 package dev.weft.fabric.traffic;
 
+import dev.weft.fabric.adapters.AttachedAdapter;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.TreeSet;
 import com.google.common.collect.ImmutableSortedSet;
 import dev.weft.api.internal.v1.Branch;
 import dev.weft.api.internal.v1.Loss;
@@ -18,7 +22,7 @@ import java.util.List;
 import java.util.SortedSet;
 import java.util.stream.Stream;
 
-/** The way of one port's packets to one MLID, cable by cable. */
+/** The way of one port's packets to one MLID or by broadcast, cable by cable. */
 final class Branches {
   private static final int NO_PARENT = -1;
 
@@ -41,7 +45,29 @@ final class Branches {
 
   List<Branch> to(int mlid) {
     Group group = Groups.of(epoch).get((long) mlid);
-    SortedSet<Integer> members = group == null ? ImmutableSortedSet.of() : group.members();
+    return group == null
+        ? to(ImmutableSortedSet.of(), Route.Result.NO_ROUTE)
+        : to(group.members(), Route.Result.DELIVERED);
+  }
+
+  /** Only the adapters that take raw frames hear a broadcast. */
+  List<Branch> toOthersLike(AttachedAdapter sender) {
+    Topology topology = epoch.topology();
+    return to(
+        IntStream.range(0, topology.nodes().count())
+            .filter(node -> node != sender.site().node())
+            .filter(
+                node ->
+                    adapters
+                        .onNode(fabric, node)
+                        .filter(a -> a.modelId().equals(sender.modelId()) && !a.site().onHost())
+                        .isPresent())
+            .mapToObj(topology::mainPort)
+            .collect(Collectors.toCollection(TreeSet::new)),
+        Route.Result.DELIVERED);
+  }
+
+  private List<Branch> to(SortedSet<Integer> members, Route.Result atFirstHop) {
     if (!links.isCabled(source)) {
       add(NO_PARENT, List.of(source), Route.Result.LINK_DOWN, Topology.NONE);
       return branches;
@@ -52,7 +78,7 @@ final class Branches {
     add(
         NO_PARENT,
         List.of(source, entry),
-        group == null ? Route.Result.NO_ROUTE : Route.Result.DELIVERED,
+        atFirstHop,
         stranger || members.contains(entry) ? entry : Topology.NONE);
     if (links.onSwitch(entry)) {
       grow(new GroupTree(links, members, links.nodeOf(entry)));

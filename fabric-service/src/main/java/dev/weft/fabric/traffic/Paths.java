@@ -56,7 +56,7 @@ public final class Paths {
             .map(peer -> topology.lid(topology.mainPort(peer.site().node())))
             .orElse(fabric.addressing().inTables(request.getLid()));
 
-    boolean multicast = lid >= LrhFraming.FIRST_MULTICAST_LID;
+    boolean multicast = request.getBroadcast() || lid >= LrhFraming.FIRST_MULTICAST_LID;
     boolean onHost = request.getHost() || request.getFromHost();
     Walk walk =
         onHost
@@ -78,8 +78,9 @@ public final class Paths {
       placeInPartition(path, PartitionSet.of(epoch), topology, source, key);
     }
     if (multicast) {
+      var tree = new Branches(adapters, fabric, epoch, source, key);
       path.setMulticast(true)
-          .addAllBranches(new Branches(adapters, fabric, epoch, source, key).to(lid));
+          .addAllBranches(request.getBroadcast() ? tree.toOthersLike(sender) : tree.to(lid));
     } else if (onHost) {
       path.setPeerAdapterUid(sender.uid())
           .setPeerPort(request.getPort())
