@@ -84,6 +84,21 @@ class ModelsTest {
 
   @ParameterizedTest
   @MethodSource("models")
+  void anAdapterWithLoweredReadDepthsConnectsAndKeepsToThem(String model) {
+    String shallow = adapter(model, "'limits': {'maxQpRdAtom': 2, 'maxQpInitRdAtom': 1},");
+    String peer = adapter(model, "");
+    End.listen(rest, peer, true);
+
+    End end = End.connect(rest, shallow, peer);
+
+    end.roundTrip(end.peer().register(100), 1);
+    JsonNode attributes = rest.get(end.qp()).get("attributes");
+    assertThat(attributes.get("maxRdAtomic").asInt()).isOne();
+    assertThat(attributes.get("maxDestRdAtomic").asInt()).isBetween(1, 2);
+  }
+
+  @ParameterizedTest
+  @MethodSource("models")
   void aListenerWhoseTidTableIsFullShowsThatCauseAndSoDoesTheConnect(String model) {
     String a = adapter(model, "");
     String b = adapter(model, "'limits': {'maxTid': 1},");

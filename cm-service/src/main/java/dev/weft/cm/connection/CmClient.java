@@ -1,6 +1,5 @@
 package dev.weft.cm.connection;
 
-import org.jspecify.annotations.Nullable;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
@@ -18,6 +17,7 @@ import dev.weft.kit.resource.Times;
 import java.util.HexFormat;
 import java.util.function.BiConsumer;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** A transport's client of the demultiplexer. This part handles listening and opening. */
 public abstract class CmClient extends Client {

@@ -1,12 +1,11 @@
 package dev.weft.cm.cxgb3;
 
-import dev.weft.api.internal.v1.AdapterEntry;
-import dev.weft.api.v1.Mpa;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.DeviceMessage.CplCase;
+import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.TidEntry;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Ending;
@@ -27,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** The T3's iWARP client. It is the oldest, so it also names each device and sets up its link. */
 public final class IwchClient extends IwarpClient {

@@ -49,8 +49,8 @@ public final class Amso1100Engine extends IwarpEngine {
         .setMaxMr(32_768)
         .setMaxMrSize(0xFFFF_FFFFL)
         .setMaxPd(16_384)
-        .setMaxQpRdAtom(Plan.READ_DEPTH)
-        .setMaxQpInitRdAtom(Plan.READ_DEPTH)
+        .setMaxQpRdAtom(128)
+        .setMaxQpInitRdAtom(128)
         .clearMaxInlineData()
         .clearMaxSrq()
         .clearMaxSrqWr();

@@ -3,6 +3,7 @@ package dev.weft.device.amso1100;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.api.internal.v1.ActOpenReq;
+import dev.weft.api.internal.v1.BindQp;
 import dev.weft.api.internal.v1.Cpl;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.HostMessage;
@@ -11,6 +12,7 @@ import dev.weft.api.v1.Amso1100.Request;
 import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.offload.HostSession;
+import dev.weft.device.responder.Responders;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.kit.error.ApiException;
 import java.util.HashMap;
@@ -62,6 +64,10 @@ final class Connections {
                   if (isCurrent(asker) && message.hasActOpenReq()) {
                     streams.refuseOpen(message.getTid(), why);
                   } else if (isCurrent(asker)) {
+                    BindQp bind = message.getBindQp();
+                    if (bind.hasStid()) {
+                      responders().countRefusal(bind.getStid(), bind.getConnection(), why);
+                    }
                     parts.host().refuse(message, why);
                   }
                   return false;
@@ -110,7 +116,7 @@ final class Connections {
       case CLOSE_LISTSRV_REQ -> sendRegardless(Request.EP_LISTEN_DESTROY, tid, apply);
       case BIND_QP ->
           message.getBindQp().getQp().isEmpty()
-              ? driver.carry(CreateQpRequest.getDefaultInstance(), apply)
+              ? driver.carry(madeFor(message.getBindQp()), apply)
               : send(new Errand(), apply);
       case ACT_OPEN_REQ -> connect(message, asker);
       case RDMA_INIT ->
@@ -124,6 +130,16 @@ final class Connections {
               : CompletableFuture.completedFuture(apply.get());
       default -> CompletableFuture.completedFuture(apply.get());
     };
+  }
+
+  private Responders responders() {
+    return engine.bindings().responders();
+  }
+
+  /** What is made for a connection that names no QP. */
+  private Object madeFor(BindQp bind) {
+    Responders.Needs needs = bind.hasStid() ? responders().needs(bind.getStid()) : null;
+    return needs != null ? needs : CreateQpRequest.getDefaultInstance();
   }
 
   private CompletableFuture<Boolean> connect(HostMessage message, @Nullable HostSession asker) {

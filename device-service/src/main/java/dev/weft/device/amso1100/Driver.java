@@ -57,7 +57,7 @@ public final class Driver {
     int address = parts.entry().getIpAddress();
     registers = new Registers(options, Ethernet.hostMac(address), Mac.ofIp(address));
     firmware = new Firmware(verbs.limits(), address, llp);
-    mailbox = new Mailbox(registers, firmware::answer);
+    mailbox = new Mailbox(registers, parts.loop(), firmware::answer);
     Duration timeout =
         options.hasRequestTimeout() ? Times.duration(options.getRequestTimeout()) : USUAL_TIMEOUT;
     requests = new Requests(mailbox, parts.loop(), timeout);
@@ -162,6 +162,7 @@ public final class Driver {
 
   void close(ApiException why) {
     closed = true;
+    mailbox.setPaused(true);
     requests.refuse(why);
     ethernet.stop(why);
   }

@@ -1,6 +1,5 @@
 package dev.weft.device.amso1100;
 
-import dev.weft.device.path.Route;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.Amso1100;
@@ -9,6 +8,7 @@ import dev.weft.device.loop.EventLoop;
 import dev.weft.device.meters.Drop;
 import dev.weft.device.offload.AdapterParts;
 import dev.weft.device.path.Outlet;
+import dev.weft.device.path.Route;
 import dev.weft.device.path.Routes;
 import dev.weft.device.verbs.Errors;
 import dev.weft.kit.error.ApiException;

@@ -19,12 +19,6 @@ import java.util.function.Supplier;
 
 /** Where the Ammasso's verbs differ from the standard's. */
 final class Hooks implements VerbsHooks {
-  private static final QpAttributes NEW_QP =
-      QpAttributes.newBuilder()
-          .setMaxRdAtomic(Plan.READ_DEPTH)
-          .setMaxDestRdAtomic(Plan.READ_DEPTH)
-          .build();
-
   private final Verbs verbs;
   private final Driver driver;
   private final Resources resources;
@@ -50,7 +44,11 @@ final class Hooks implements VerbsHooks {
       case Region region -> resources.add(Kind.MR, region, nameOf(region));
       case QueuePair qp -> {
         if (!resources.isRestored(qp.name())) {
-          qp.set(NEW_QP);
+          qp.set(
+              QpAttributes.newBuilder()
+                  .setMaxRdAtomic(verbs.limits().getMaxQpInitRdAtom())
+                  .setMaxDestRdAtomic(verbs.limits().getMaxQpRdAtom())
+                  .build());
         }
         queues.add(qp, resources.add(Kind.QP, qp, qp.name()));
       }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.api.v1.Amso1100;
 import dev.weft.api.v1.Amso1100.Queue;
+import dev.weft.device.loop.EventLoop;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,12 +15,17 @@ import java.util.function.UnaryOperator;
 final class Mailbox {
   static final int FIRST_FREE_INDEX = 3;
 
+  /** A region of 4 GiB takes 17,000 requests, and other adapters share the loop. */
+  private static final int REQUESTS_PER_TURN = 128;
+
   final Cells cells = new Cells();
   final HintFifo toAdapter = new HintFifo();
   final MessageQueue requests;
   private final MessageQueue replies;
   private final MessageQueue events;
   private final Registers registers;
+  private final EventLoop loop;
+  private final EventLoop.Alarm nextTurn;
   private final UnaryOperator<Message> firmware;
   private final HintFifo toHost = new HintFifo();
   private final int hintTotal = cells.take();
@@ -32,7 +38,9 @@ final class Mailbox {
   private boolean running;
 
   /** The firmware turns each request into its reply. */
-  Mailbox(Registers registers, UnaryOperator<Message> firmware) {
+  Mailbox(Registers registers, EventLoop loop, UnaryOperator<Message> firmware) {
+    this.loop = loop;
+    nextTurn = loop.alarm(this::runFirmware);
     this.registers = registers;
     this.firmware = firmware;
     requests = new MessageQueue(0, Queue.Kind.REQUESTS, registers, cells);
@@ -65,14 +73,18 @@ final class Mailbox {
     runFirmware();
   }
 
-  /** Lets the firmware serve queue 0 until it is empty, which includes what replies lead to. */
+  /** Lets the firmware serve queue 0 for a turn, which includes what replies lead to. */
   void runFirmware() {
     if (running) {
       return;
     }
     running = true;
     try {
-      while (!paused && requests.pending() > 0) {
+      for (int served = 0; !paused && requests.pending() > 0; served++) {
+        if (served == REQUESTS_PER_TURN) {
+          nextTurn.ringBy(loop.now() + 1); // One that is due now could ring before any task runs.
+          return;
+        }
         boolean wasFull = requests.isFull();
         Message request = requireNonNull(requests.take());
         Message reply = firmware.apply(request);

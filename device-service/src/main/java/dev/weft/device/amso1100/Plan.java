@@ -13,6 +13,7 @@ import dev.weft.api.v1.ModifyQpRequest;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.device.amso1100.Handle.Kind;
 import dev.weft.device.memory.Rights;
+import dev.weft.device.responder.Responders;
 import dev.weft.device.verbs.CompletionQueue;
 import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.ProtectionDomain;
@@ -23,6 +24,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.LinkedHashSet;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
@@ -31,7 +33,6 @@ import java.util.stream.Stream;
 
 /** The requests that the driver makes of one verbs call, and the handles that they are given. */
 final class Plan {
-  static final int READ_DEPTH = 128;
   private static final int PAGE_BYTES = 4_096;
   private static final int LOCAL_READ = 0x08;
   private static final int LOCAL_WRITE = 0x10;
@@ -45,6 +46,7 @@ final class Plan {
   private final int bodyBytes;
   private final ArrayDeque<Handle> granted = new ArrayDeque<>();
   private final Errand errand;
+  private OptionalInt newPd = OptionalInt.empty();
 
   /** Refuses at once a call that names something unknown. */
   Plan(Object call, Verbs verbs, Resources resources, int messageBytes) {
@@ -57,9 +59,10 @@ final class Plan {
         verbs.cqs().checkFree(cq.getId());
         var _ = createCq(cq.getCqe());
       }
-      case CreateQpRequest qp -> createQp(qp);
+      case CreateQpRequest qp -> createQp(qp, pdOf(qp.getPd()));
       case BatchCreateQpsRequest batch -> createQps(batch);
-      case CreateMrRequest mr -> register(mr);
+      case CreateMrRequest mr -> register(mr, pdOf(mr.getPd()));
+      case Responders.Needs needs -> serve(needs);
       case ModifyQpRequest change -> modify(change);
       case DeleteMrRequest mr -> destroy(verbs.mrs().require(mr.getName()));
       case DeleteQpRequest qp -> deleteQp(qp);
@@ -70,7 +73,18 @@ final class Plan {
   }
 
   <T> CompletableFuture<T> run(Requests requests, Supplier<T> call) {
-    return requests.run(errand, () -> resources.apply(granted, call));
+    return requests.run(errand, () -> resources.apply(granted, newPd, call));
+  }
+
+  private int pdOf(String name) {
+    return resources.idOf(verbs.pdOrDefault(name));
+  }
+
+  /** The PD is made last, with the rest, so the requests name the id that it is to have. */
+  private void serve(Responders.Needs needs) {
+    newPd = OptionalInt.of(resources.nextPdId());
+    createQp(needs.qp(), newPd.getAsInt());
+    register(needs.region(), newPd.getAsInt());
   }
 
   /** Returns the CQ's handle, which is known once the firmware has answered. */
@@ -82,16 +96,15 @@ final class Plan {
   private void createQps(BatchCreateQpsRequest batch) {
     for (int i = 0; i < batch.getQpsCount(); i++) {
       try {
-        createQp(batch.getQps(i));
+        createQp(batch.getQps(i), pdOf(batch.getQps(i).getPd()));
       } catch (ApiException e) {
         throw e.prefixed("qps[" + i + "]: ");
       }
     }
   }
 
-  private void createQp(CreateQpRequest qp) {
+  private void createQp(CreateQpRequest qp, int pd) {
     verbs.qps().checkFree(qp.getId());
-    int pd = resources.idOf(verbs.pdOrDefault(qp.getPd()));
     IntSupplier sendCq = qp.getSendCq().isEmpty() ? createCq(0) : existingCq(qp.getSendCq());
     IntSupplier recvCq = qp.getRecvCq().isEmpty() ? sendCq : existingCq(qp.getRecvCq());
     var _ =
@@ -105,8 +118,8 @@ final class Plan {
                     recvCq.getAsInt(),
                     depth(qp.getMaxSendWr()),
                     depth(qp.getMaxRecvWr()),
-                    READ_DEPTH,
-                    READ_DEPTH));
+                    verbs.limits().getMaxQpInitRdAtom(),
+                    verbs.limits().getMaxQpRdAtom()));
   }
 
   private int depth(int asked) {
@@ -118,13 +131,12 @@ final class Plan {
   }
 
   /** NSMR_REGISTER carries the page addresses that fit, and NSMR_PBL messages the rest. */
-  private void register(CreateMrRequest mr) {
+  private void register(CreateMrRequest mr, int pd) {
     verbs.mrs().checkFree(mr.getId());
     if (mr.getLength() == 0) {
       throw Errors.invalid("INVALID_LENGTH", "length must be at least 1.").withErrno("EINTR");
     }
     Errors.checkAtMost("length", mr.getLength(), verbs.limits().getMaxMrSize());
-    int pd = resources.idOf(verbs.pdOrDefault(mr.getPd()));
     int rights = Rights.ofRegion(mr.getAccessList());
     int access =
         LOCAL_READ

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.api.v1.Amso1100;
 import dev.weft.device.amso1100.Handle.Kind;
 import dev.weft.device.slots.Slots;
+import dev.weft.device.verbs.Errors;
 import dev.weft.device.verbs.ModelState;
 import dev.weft.device.verbs.ProtectionDomain;
 import dev.weft.device.verbs.QueuePair;
@@ -13,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,9 @@ final class Resources {
   /** While a call is applied: the handles that its requests were given. */
   private @Nullable Queue<Handle> granted;
 
+  /** Likewise, the id that its requests gave for a PD that it makes. */
+  private OptionalInt promisedPd = OptionalInt.empty();
+
   Resources(Verbs verbs, HandleTable table, Requests requests) {
     this.table = table;
     this.requests = requests;
@@ -45,10 +50,19 @@ final class Resources {
   /** The host alone picks a PD's id: the next free one after the last that it gave. */
   void add(ProtectionDomain pd) {
     if (state.get(PD_ID, pd.name()) == null) {
-      state.put(PD_ID, pd.name(), pds.nextFree());
+      boolean promised = promisedPd.isPresent() && pds.get(promisedPd.getAsInt()) == null;
+      state.put(PD_ID, pd.name(), promised ? promisedPd.getAsInt() : pds.nextFree());
       state.put(CURSOR, PD_ID, pds.cursor());
     }
     pds.put(idOf(pd), pd);
+  }
+
+  /** Picks the id of a PD that is yet to be made. */
+  int nextPdId() {
+    if (pds.isFull()) {
+      throw Errors.full("TOO_MANY_PDS", "The adapter has no PD id left. Delete a PD first.");
+    }
+    return pds.nextFree();
   }
 
   void remove(ProtectionDomain pd) {
@@ -61,12 +75,14 @@ final class Resources {
   }
 
   /** Runs the part of a call that makes or deletes its objects, once the firmware has agreed. */
-  <T> T apply(Queue<Handle> handlesGranted, Supplier<T> call) {
+  <T> T apply(Queue<Handle> handlesGranted, OptionalInt newPd, Supplier<T> call) {
+    promisedPd = newPd;
     granted = handlesGranted;
     try {
       return call.get();
     } finally {
       granted = null;
+      promisedPd = OptionalInt.empty();
     }
   }
 
@@ -82,12 +98,7 @@ final class Resources {
           new Handle(kind, state.number(HANDLE, name, 0), state.number(RECEIVE_QUEUE, name, 0));
       table.mark(handle, true);
     } else {
-      Handle next = granted == null ? null : granted.peek();
-      // A built-in responder runs on the adapter, so its regions need no request.
-      handle =
-          next != null && next.kind() == kind
-              ? requireNonNull(granted).remove()
-              : table.allocate(kind);
+      handle = requireNonNull(granted).remove();
       state.put(HANDLE, name, handle.number());
       if (kind == Kind.QP) {
         state.put(RECEIVE_QUEUE, name, handle.receiveQueue());

@@ -1,9 +1,6 @@
 package dev.weft.device.responder;
 
-import dev.weft.api.v1.Access;
 import dev.weft.api.v1.Completion;
-import dev.weft.api.v1.CreateMrRequest;
-import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.Responder;
@@ -33,7 +30,6 @@ final class Conversation {
   private final Responders owner;
   private final Responders.Station station;
   private final String connection;
-  private final String pd;
   private final CompletionQueue cq;
   private final Protocol protocol;
   private final EventLoop.Alarm idle;
@@ -48,13 +44,15 @@ final class Conversation {
     this.connection = connection;
     Verbs verbs = owner.verbs;
     ProtectionDomain domain = verbs.createPd("");
-    pd = domain.view().getName();
+    String pd = domain.view().getName();
     try {
-      var shape = CreateQpRequest.newBuilder().setPd(pd);
-      qp = verbs.createQp(shape.setMaxSendWr(Echo.SLOTS).setMaxRecvWr(Echo.SLOTS).build());
+      Responder.Kind kind = station.served.getKind();
+      var needs = Responders.Needs.of(kind);
+      qp = verbs.createQp(needs.qp().toBuilder().setPd(pd).build());
       owner.adapter.prepare(qp);
+      Region region = verbs.createMr(needs.region().toBuilder().setPd(pd).build());
       protocol =
-          station.served.getKind() == Responder.Kind.ECHO ? new Echo(this) : new RpingServer(this);
+          kind == Responder.Kind.ECHO ? new Echo(this, region) : new RpingServer(this, region);
     } catch (ApiException refusal) {
       verbs.deletePd(domain, true);
       throw refusal;
@@ -75,11 +73,6 @@ final class Conversation {
         .setLength(length)
         .setLkey(mr.key())
         .build();
-  }
-
-  Region register(int length) {
-    var request = CreateMrRequest.newBuilder().setPd(pd).setLength(length);
-    return owner.verbs.createMr(request.addAccess(Access.Flag.LOCAL_WRITE).build());
   }
 
   void post(SendWr.Builder request) {

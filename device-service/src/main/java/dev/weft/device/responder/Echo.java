@@ -10,13 +10,14 @@ final class Echo implements Protocol {
   static final int SLOTS = 32;
 
   private static final int SLOT_BYTES = 64 * 1024;
+  static final int REGION_BYTES = SLOTS * SLOT_BYTES;
 
   private final Conversation client;
   private final Region slots;
 
-  Echo(Conversation client) {
+  Echo(Conversation client, Region slots) {
     this.client = client;
-    slots = client.register(SLOTS * SLOT_BYTES);
+    this.slots = slots;
     for (int slot = 0; slot < SLOTS; slot++) {
       receiveInto(slot);
     }

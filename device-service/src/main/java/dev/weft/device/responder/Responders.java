@@ -1,6 +1,9 @@
 package dev.weft.device.responder;
 
 import dev.weft.api.internal.v1.PassOpenReq;
+import dev.weft.api.v1.Access;
+import dev.weft.api.v1.CreateMrRequest;
+import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.api.v1.RecvWr;
 import dev.weft.api.v1.Responder;
 import dev.weft.api.v1.SendWr;
@@ -28,6 +31,18 @@ public final class Responders {
 
     /** Asks the connection manager to end a QP's connection. */
     void abort(QueuePair qp, String why);
+  }
+
+  /** What each client of a responder is given, in a new PD. */
+  public record Needs(CreateQpRequest qp, CreateMrRequest region) {
+    static Needs of(Responder.Kind kind) {
+      return new Needs(
+          CreateQpRequest.newBuilder().setMaxSendWr(Echo.SLOTS).setMaxRecvWr(Echo.SLOTS).build(),
+          CreateMrRequest.newBuilder()
+              .setLength(kind == Responder.Kind.ECHO ? Echo.REGION_BYTES : RpingServer.REGION_BYTES)
+              .addAccess(Access.Flag.LOCAL_WRITE)
+              .build());
+    }
   }
 
   /** The responder of one listener. Its clients may outlive the listener. */
@@ -81,6 +96,12 @@ public final class Responders {
     byStid.remove(stid);
   }
 
+  /** Returns what {@link #serve} would make, or null if the listener has no responder. */
+  public @Nullable Needs needs(int stid) {
+    Station station = byStid.get(stid);
+    return station == null ? null : Needs.of(station.served.getKind());
+  }
+
   /** Returns a QP that is ready for a listener's client, or null if it has no responder. */
   public @Nullable QueuePair serve(int stid, String connection) {
     Station station = byStid.get(stid);
@@ -92,8 +113,16 @@ public final class Responders {
       conversations.put(conversation.qp, conversation);
       return conversation.qp;
     } catch (ApiException noRoom) {
-      station.countFailure(connection, noRoom.getMessage());
+      countRefusal(stid, connection, noRoom);
       throw noRoom;
+    }
+  }
+
+  /** Notes that a listener's client could not be given what it needs, if it has a responder. */
+  public void countRefusal(int stid, String connection, ApiException why) {
+    Station station = byStid.get(stid);
+    if (station != null) {
+      station.countFailure(connection, why.getMessage());
     }
   }
 

@@ -13,6 +13,7 @@ final class RpingServer implements Protocol {
   private static final int INBOX = 0;
   private static final int ZEROS = Advertisement.LENGTH;
   private static final int TEXT = 2 * Advertisement.LENGTH;
+  static final int REGION_BYTES = TEXT + PingText.MAX_SIZE;
 
   private enum Step {
     AWAIT_SOURCE,
@@ -25,9 +26,9 @@ final class RpingServer implements Protocol {
   private Step step = Step.AWAIT_SOURCE;
   private int length;
 
-  RpingServer(Conversation client) {
+  RpingServer(Conversation client, Region region) {
     this.client = client;
-    region = client.register(TEXT + PingText.MAX_SIZE);
+    this.region = region;
     receive();
   }
 

@@ -1,15 +1,12 @@
 package dev.weft.fabric.traffic;
 
-import dev.weft.fabric.adapters.AttachedAdapter;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.TreeSet;
 import com.google.common.collect.ImmutableSortedSet;
 import dev.weft.api.internal.v1.Branch;
 import dev.weft.api.internal.v1.Loss;
 import dev.weft.api.internal.v1.Path;
 import dev.weft.api.v1.Route;
 import dev.weft.fabric.adapters.Adapters;
+import dev.weft.fabric.adapters.AttachedAdapter;
 import dev.weft.fabric.multicast.Group;
 import dev.weft.fabric.multicast.GroupTree;
 import dev.weft.fabric.multicast.Groups;
@@ -20,6 +17,9 @@ import dev.weft.fabric.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The way of one port's packets to one MLID or by broadcast, cable by cable. */

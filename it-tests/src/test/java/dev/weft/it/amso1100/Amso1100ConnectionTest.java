@@ -11,6 +11,7 @@ import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.WeftUp;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -126,12 +127,31 @@ class Amso1100ConnectionTest {
     assertThat(host.recent("events")).containsExactly("CONNECTION_REQUEST", "LLP_CONNECTION_RESET");
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '"',
-      value = {"\"\"", ", 'hostAddress': '127.0.0.1'"})
-  void itMovesDataWithEveryIwarpModelInBothRoles(String place) {
+  @Test
+  void aRespondersQpAndRegionComeFromTheFirmware() {
+    String body = "{'adapter': '%s', 'port': %d, 'responder': 'RPING'}";
+    String served = rest.post("listeners", body, b.name(), End.PORT).get("served").asString();
+    connect(0, false).ok();
+
+    assertThat(b.recent("requests"))
+        .containsSubsequence("QP_CREATE", "NSMR_REGISTER", "QP_MODIFY", "CR_ACCEPT");
+    assertThat(b.number("/pds/1/pdId")).isOne();
+    assertThat(b.insides().at("/requests/recent").valueStream())
+        .filteredOn(request -> request.get("type").asString().matches("QP_CREATE|NSMR_REGISTER"))
+        .map(request -> ByteBuffer.wrap(request.get("data").binaryValue()).getInt(16))
+        .as("their PD ids")
+        .containsExactly(1, 1);
+
+    b.force("NSMR_REGISTER", 1);
+    assertErrno(connect(0, false), "ENETRESET");
+    assertThat(rest.get(served).get("lastFailure").asString()).contains("NSMR_REGISTER");
+    assertThat(rest.list(b.name() + "/qps")).hasSize(1);
+    assertThat(b.recent("requests")).contains("QP_DESTROY", "CQ_DESTROY");
+  }
+
+  @Test
+  void itMovesDataWithEveryIwarpModelOverRealSocketsInBothRoles() {
+    String place = ", 'hostAddress': '127.0.0.1'";
     String card = Card.make(rest, place).name();
     List<String> models =
         rest.list("models").stream()

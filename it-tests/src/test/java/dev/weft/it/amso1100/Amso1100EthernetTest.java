@@ -10,7 +10,6 @@ import dev.weft.it.rig.End;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.WeftUp;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -90,6 +89,13 @@ class Amso1100EthernetTest {
     assertThat(receive(b, 2)).isEqualTo(frames.subList(1, 3));
     assertThat(receive(c, 1)).isEqualTo(frames.subList(2, 3));
     assertThat(a.number("/ethernet/receive/packets")).isZero();
+    JsonNode sent = rest.get(port(a)).get("counters");
+    assertThat(sent.get("portXmitPkts").asInt()).as("those that had a taker").isEqualTo(2);
+    assertThat(sent.get("portMulticastXmitPkts").asInt()).isOne();
+
+    Card late = Card.make(rest, "");
+    send(0, frames.subList(2, 3)).ok();
+    assertThat(receive(late, 1)).isEqualTo(frames.subList(2, 3));
   }
 
   @Test
@@ -128,16 +134,11 @@ class Amso1100EthernetTest {
   }
 
   @Test
-  void aRingThatStandsStillFillsUpAndIsClearedAfterSixSeconds() {
+  void aPauseHoldsFramesInTheRingUntilItIsLifted() {
     a.pause();
-
-    JsonNode facts = assertErrno(send(0, Collections.nCopies(340, frame(mac(b), 60))), "EBUSY");
-
-    assertThat(facts.get("posted").asInt()).isEqualTo(340 - 18);
-    await().atMost(Duration.ofSeconds(60)).until(() -> a.number("/ethernet/transmitTimeouts") == 1);
-    assertThat(a.number("/ethernet/transmit/dropped")).isEqualTo(340 - 18);
     send(0, List.of(frame(mac(b), 61))).ok();
-    assertThat(a.read(4, 0x800_1000 + 12 * (340 - 18), 4)).as("READY, 61").isEqualTo("0001003d");
+    assertThat(a.read(4, 0x800_1000, 4)).as("READY, 61").isEqualTo("0001003d");
+
     rest.post(a.name() + "/faults:reset", "{}");
     assertThat(receive(b, 1)).containsExactly(frame(mac(b), 61));
   }
