@@ -48,9 +48,10 @@ public record CmPath(
   }
 
   static CmPath read(Fields in) {
+    boolean subnetLocal = in.isSet(42, 4);
     return new CmPath(
-        lidOf(in.get(0, 0, 16), in.getLong(12)),
-        lidOf(in.get(2, 0, 16), in.getLong(28)),
+        lidOf(in.get(0, 0, 16), in.getLong(12), subnetLocal),
+        lidOf(in.get(2, 0, 16), in.getLong(28), subnetLocal),
         new Gid(in.getLong(4), in.getLong(12)),
         new Gid(in.getLong(20), in.getLong(28)),
         in.get(36, 0, 20),
@@ -58,7 +59,7 @@ public record CmPath(
         in.get(40, 0, 8),
         in.get(41, 0, 8),
         in.get(42, 0, 4),
-        in.isSet(42, 4),
+        subnetLocal,
         in.get(43, 0, 5));
   }
 
@@ -82,7 +83,8 @@ public record CmPath(
     return subnetLocal && OpaLid.isExtended(lid);
   }
 
-  private static int lidOf(int field, long guid) {
-    return field == 0 && guid >>> 24 == LID_IN_GID >>> 24 ? (int) (guid - LID_IN_GID) : field;
+  private static int lidOf(int field, long guid, boolean subnetLocal) {
+    int inGid = guid >>> 24 == LID_IN_GID >>> 24 ? (int) (guid - LID_IN_GID) : 0;
+    return field == 0 && subnetLocal && OpaLid.isExtended(inGid) ? inGid : field;
   }
 }
