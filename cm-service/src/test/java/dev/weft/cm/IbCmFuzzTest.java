@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
  * or be left held.
  */
 public class IbCmFuzzTest {
+  private static final int RUNS = 1_000;
   private static final int STEP = MadHeader.MAD_LENGTH + 1;
 
   @Test
@@ -39,7 +40,7 @@ public class IbCmFuzzTest {
       inputs.add(Arrays.copyOf(seed, STEP));
       inputs.getLast()[STEP - 1] = 1;
     }
-    Fuzzer.run(IbCmFuzzTest.class, inputs, "dev.weft.wire.mad", "dev.weft.cm.ib");
+    Fuzzer.run(IbCmFuzzTest.class, RUNS, inputs, "dev.weft.wire.mad", "dev.weft.cm.ib");
   }
 
   /** After each datagram, a byte says which adapter gets it, and how much time then passes. */

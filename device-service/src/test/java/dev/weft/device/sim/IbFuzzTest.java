@@ -46,6 +46,7 @@ import org.junit.jupiter.api.Timeout;
  * then as a packet from its BTH on, under sound headers and CRCs.
  */
 public class IbFuzzTest {
+  private static final int RUNS = 5_000;
   private static final int SIZE = 1_024;
   private static final int WINDOW_START = 128;
   private static final int WINDOW_END = 640;
@@ -73,6 +74,7 @@ public class IbFuzzTest {
     }
     Fuzzer.run(
         IbFuzzTest.class,
+        RUNS,
         seeds,
         "dev.weft.wire",
         "dev.weft.device.rc",
