@@ -85,6 +85,23 @@ class SysfsTest {
   }
 
   @Test
+  void onEthernetARoceAdapterIsACaAndAnIwarpOneAnRnic() {
+    WeftUp weft = WeftUp.shared();
+    Rest rest = weft.rest();
+    String fabric = name(rest.post("fabrics", "{'linkLayer': 'ETHERNET', " + RAILS.substring(1)));
+    String adapter = "{'model': '%s', 'fabric': '%s', 'node': 'node01 %s'}";
+    rest.post("adapters", adapter, "roce", fabric, "mlx5_0");
+    rest.post("adapters", adapter, "iwarp", fabric, "mlx5_1");
+
+    NodeExporter.sysfs(weft, "node01", folder, "--fabric", fabric, "--once").succeeded();
+
+    assertThat(file("link_layer")).hasContent("Ethernet");
+    assertThat(file("../../node_type")).hasContent("1: CA");
+    assertThat(folder.resolve("class/infiniband/mlx5_1/node_type")).hasContent("4: RNIC");
+    rest.delete(fabric + "?force=true");
+  }
+
+  @Test
   void aDescriptionCannotSteerAPath() throws IOException {
     WeftUp weft = WeftUp.shared();
     String file =

@@ -36,7 +36,7 @@ final class DeviceFiles {
   private final List<Port> ports;
   private final Map<String, String> files = new TreeMap<>();
 
-  DeviceFiles(Node node, LinkLayer linkLayer, List<Port> ports) {
+  DeviceFiles(Node node, LinkLayer linkLayer, boolean roce, List<Port> ports) {
     this.node = node;
     this.ports = ports;
     boolean ethernet = linkLayer == LinkLayer.ETHERNET;
@@ -44,7 +44,7 @@ final class DeviceFiles {
     files.put("board_id", "WEFT");
     files.put("hca_type", node.getVendorId() == MELLANOX ? "MT" + node.getDeviceId() : "weft");
     files.put("node_desc", node.getDescription());
-    files.put("node_type", ethernet ? "4: RNIC" : "1: CA");
+    files.put("node_type", ethernet && !roce ? "4: RNIC" : "1: CA");
     files.put("node_guid", guid(node.getGuid()));
     files.put("sys_image_guid", guid(node.getSystemImageGuid()));
     for (Port port : ports) {

@@ -1,5 +1,7 @@
 package dev.weft.cli.sysfs;
 
+import dev.weft.api.v1.GetAdapterRequest;
+import dev.weft.api.v1.AdapterServiceGrpc;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.rpc.Code;
@@ -81,13 +83,28 @@ public final class HostFiles {
                   FabricServiceGrpc.getListPortsMethod(),
                   ListPortsRequest.newBuilder().setParent(node.getName()).build())
               .getPortsList();
-      var device = new DeviceFiles(node, linkLayer, ports);
+      var device = new DeviceFiles(node, linkLayer, hasRoce(node, linkLayer), ports);
       if (!node.getAdapter().isEmpty()) {
         device.addHwCounters(counted(node.getAdapter()));
       }
       device.files().forEach((path, text) -> files.put(folder + "/" + path, text + "\n"));
     }
     return files;
+  }
+
+  private boolean hasRoce(Node node, Fabric.LinkLayer linkLayer) {
+    if (linkLayer != Fabric.LinkLayer.ETHERNET || node.getAdapter().isEmpty()) {
+      return false;
+    }
+    var request = GetAdapterRequest.newBuilder().setName(node.getAdapter()).build();
+    try {
+      return client.call(AdapterServiceGrpc.getGetAdapterMethod(), request).getModel().equals("roce");
+    } catch (ApiException e) {
+      if (e.code() != Code.NOT_FOUND) {
+        throw e;
+      }
+      return false; // It has just been deleted.
+    }
   }
 
   /** A worker that is away must not hold up the port counters. */
