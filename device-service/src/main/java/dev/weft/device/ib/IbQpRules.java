@@ -72,8 +72,12 @@ final class IbQpRules {
 
   private IbQpRules() {}
 
-  /** Refuses a change that is not in the table, or whose attributes do not match its row. */
-  static void checkTransition(Qp.Type type, State from, State to, QpAttributes attributes) {
+  /**
+   * Refuses a change that is not in the table, or whose attributes do not match its row.
+   *
+   * @param address the attribute that names a peer on this link
+   */
+  static void checkTransition(Qp.Type type, State from, State to, QpAttributes attributes, String address) {
     Rule rule = find(type, from, to);
     if (rule == null) {
       List<State> legal =
@@ -86,6 +90,7 @@ final class IbQpRules {
             .filter(name -> !given.contains(name))
             // Whether a GID alone is an address is up to the link.
             .filter(name -> !(name.equals("dlid") && attributes.hasDgid()))
+            .map(name -> name.equals("dlid") ? address : name)
             .toList();
     if (!missing.isEmpty()) {
       throw Errors.invalid(

@@ -11,6 +11,11 @@ import java.util.OptionalInt;
 public interface LinkLayer {
   Framing framing();
 
+  /** The QP attribute that names a peer. */
+  default String addressAttribute() {
+    return "dlid";
+  }
+
   /** Refuses an address that this link cannot send to. */
   void check(AddressVector to);
 

@@ -27,7 +27,7 @@ record QpChange(State from, QpAttributes given, int partition, int altPartition)
 
   /** Checks a change, and refuses it as ibv_modify_qp would. */
   static QpChange of(IbEngine engine, QueuePair qp, State target, QpAttributes given) {
-    IbQpRules.checkTransition(qp.type(), qp.state(), target, given);
+    IbQpRules.checkTransition(qp.type(), qp.state(), target, given, engine.link.addressAttribute());
     checkNumbers(given, engine.limits(), engine.profile.maxMtu());
     if (given.hasCurState() && given.getCurState() != qp.state()) {
       throw badValue("curState must be the QP's state, which is " + qp.state() + ".");

@@ -36,13 +36,18 @@ final class IpLinkLayer implements LinkLayer {
   }
 
   @Override
+  public String addressAttribute() {
+    return "dgid";
+  }
+
+  @Override
   public void check(AddressVector to) {
-    if (to.isMulticast()) {
+    AddressVector.Grh grh = to.grh();
+    if (to.isMulticast() || (grh != null && grh.dgid().isIpv4Multicast())) {
       throw Errors.invalid(
           "INVALID_ADDRESS",
           "A roce adapter has no multicast. Send to each peer, or use the model ib.");
     }
-    AddressVector.Grh grh = to.grh();
     if (grh == null || !grh.dgid().isIpv4()) {
       throw Errors.invalid(
           "INVALID_ADDRESS",

@@ -149,6 +149,11 @@ class RoceTest {
     rest.tryPost(ahs, "{'dlid': 1}").refused(400, "no LIDs", "::ffff:");
     rest.tryPost(ahs, "{'dgid': 'fe80::1'}").refused(400, "IPv4");
     rest.tryPost(ahs, "{'dgid': 'ff12::1'}").refused(400, "no multicast");
+    rest.tryPost(ahs, "{'dgid': '::ffff:224.0.0.1'}").refused(400, "no multicast");
+    rest.tryPost(ahs, "{'dgid': '%s'}", b.address()).refused(400, "::ffff:");
+    HandQp qp = HandQp.on(rest, a.name(), "UC");
+    qp.modify("INIT", HandQp.INIT).ok();
+    qp.modify("RTR", "").refused(400, "[dgid, pathMtu");
     rest.tryPost(
             name(HandQp.datagrams(rest, a.name()).qp()) + ":attachMulticast", "{'mgid': 'ff12::1'}")
         .refused(400, "no multicast");

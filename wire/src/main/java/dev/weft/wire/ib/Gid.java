@@ -59,6 +59,11 @@ public record Gid(long prefix, long guid) {
     return prefix == 0 && guid >>> 32 == 0xFFFF;
   }
 
+  /** Says whether it holds an address in 224.0.0.0/4. */
+  public boolean isIpv4Multicast() {
+    return isIpv4() && ipv4() >>> 28 == 0xE;
+  }
+
   /** The address in a GID that {@link #isIpv4}. */
   public int ipv4() {
     return (int) guid;
