@@ -199,6 +199,24 @@ class ConnectedQpsTest {
     assertThat(b.now().at("/attributes/dlid").asInt()).isEqualTo(secondLid);
   }
 
+  @Test
+  void aPeerThatMigratesToAnotherPathThanTheAlternateRaisesPathMigErrOnce() {
+    HandQp.wire(a, b);
+    a.modify("RTS", "'pathMigState': 'REARM', 'altDlid': " + b.lid()).ok();
+    b.modify("RTS", "'pathMigState': 'REARM', 'altDlid': " + (a.lid() + 1)).ok();
+    a.send(1, "RDMA_WRITE", "").ok();
+    a.expect("1:SUCCESS");
+
+    a.modify("RTS", "'pathMigState': 'MIGRATED'").ok();
+    a.send(2, "RDMA_WRITE", "").ok();
+
+    a.expect("2:RETRY_EXC_ERR");
+    await().until(() -> !b.events().isEmpty());
+    assertThat(b.events()).containsExactly("PATH_MIG_ERR");
+    assertThat(b.count("rxWriteRequests")).isEqualTo(1);
+    assertThat(b.now().at("/attributes/pathMigState").asString()).isEqualTo("ARMED");
+  }
+
   private void wireUc() {
     a = HandQp.on(rest, hosts.a(), "UC");
     b = HandQp.on(rest, hosts.b(), "UC");

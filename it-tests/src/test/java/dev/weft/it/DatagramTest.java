@@ -1,5 +1,6 @@
 package dev.weft.it;
 
+import java.util.Set;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.HandQp.QKEY;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -133,6 +134,72 @@ class DatagramTest {
     sendToB(ah);
     assertThat(hosts.counters("portXmitConstraintErrors")).isEqualTo(Map.of(toC, 1L));
     assertThat(hosts.counter(name(c.port()), "portRcvPkts")).isZero();
+  }
+
+  @Test
+  void aDelayOrADuplicateActsOnlyOnTheBranchBehindIt() {
+    HandQp c = besideB();
+    String ah = ah(groupOf(b, c));
+    String toC = hosts.peerOf(name(c.port()));
+    JsonNode inbox = c.register(45);
+    List.of(7, 8).forEach(wrId -> c.receive(wrId, inbox).ok());
+    hosts.inject("'fabricPort': '%s', 'duplicate': {'probability': 1}", toC);
+    String delay = hosts.inject("'fabricPort': '%s', 'delay': {'latency': '60s'}", toC);
+
+    sendToB(ah);
+
+    assertThat(hex(inbox)).matches("0+");
+    rest.delete(delay);
+    c.expect("7:SUCCESS", "8:SUCCESS");
+    assertThat(List.of(b, c))
+        .map(qp -> hosts.counter(name(qp.port()), "portMulticastRcvPkts"))
+        .containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aRateLimitOnOneBranchHoldsTheSenderBackAndLosesNothing() {
+    HandQp c = besideB();
+    String ah = ah(groupOf(b, c));
+    String toC = hosts.peerOf(name(c.port()));
+    String limit = hosts.inject("'fabricPort': '%s', 'rateLimit': {'bitsPerSecond': 1000}", toC);
+    String large = to(ah, MULTICAST_QPN, QKEY) + HandQp.sges(a.register(4_096));
+    for (HandQp member : List.of(b, c)) {
+      List.of(7, 8).forEach(wrId -> member.receive(wrId, member.register(4_136)).ok());
+    }
+    a.send(1, "SEND", large).ok();
+    a.expect("1:SUCCESS");
+    b.expect("7:SUCCESS");
+
+    a.send(2, "SEND", large).ok();
+
+    await().until(() -> hosts.counters("portXmitWait").keySet().equals(Set.of(toC)));
+    assertThat(hosts.counter(name(b.port()), "portMulticastRcvPkts")).isEqualTo(1);
+    rest.delete(limit);
+    b.expect("8:SUCCESS");
+    c.expect("7:SUCCESS", "8:SUCCESS");
+  }
+
+  @Test
+  void udUcAndRcQpsTakeTheirReceivesFromOneSrq() {
+    String srq = name(rest.post(hosts.b() + "/srqs", "{}"));
+    String inbox = HandQp.sges(b.register(45));
+    int wrId = 0;
+    for (String type : List.of("UD", "UC", "RC")) {
+      var shared =
+          new HandQp(rest, hosts.b(), rest.post(hosts.b() + "/qps", "{'type': '%s', 'srq': '%s'}", type, srq));
+      rest.post(srq + ":postRecv", "{'requests': [{'wrId': %d, " + inbox + "}]}", ++wrId);
+      if (type.equals("UD")) {
+        shared.modify("INIT", "'pkeyIndex': 0, 'port': 1, 'qkey': " + QKEY).ok();
+        shared.modify("RTR", "").ok();
+        send(1, name(rest.post(hosts.a() + "/ahs", "{'dlid': %d}", b.lid())), shared.qpn(), QKEY, HELLO);
+      } else {
+        HandQp sender = HandQp.on(rest, hosts.a(), type);
+        HandQp.wire(sender, shared);
+        sender.send(1, "SEND", HELLO).ok();
+      }
+      assertThat(shared.expect(wrId + ":SUCCESS").getFirst().get("byteLen").asInt())
+          .isEqualTo(type.equals("UD") ? 45 : 5);
+    }
   }
 
   private void sendToB(String ah) {

@@ -1,5 +1,6 @@
 package dev.weft.it;
 
+import java.util.Arrays;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.TwoHosts.nodeOf;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -43,8 +44,17 @@ class FaultTrafficTest {
             "all", this::allAtOnce,
             "delay", this::delay,
             "rateLimit", this::rateLimit,
-            "cut", this::cutWithAnotherRoute,
             "outage", this::shortOutage));
+  }
+
+  @Test
+  void aMessageWhoseCableIsCutUnderItFinishesByAnotherRoute() {
+    Map<String, Runnable> runs = new HashMap<>();
+    for (String model : List.of("ib", "roce", "iwarp")) {
+      runs.put("write on " + model, scenario(model, lab -> cutUnder(lab, true)));
+      runs.put("read on " + model, scenario(model, lab -> cutUnder(lab, false)));
+    }
+    runAll(runs);
   }
 
   @Test
@@ -174,19 +184,32 @@ class FaultTrafficTest {
     assertThat(lab.counter(port, "portXmitWait")).isLessThan(2_200_000);
   }
 
-  private void cutWithAnotherRoute(TwoHosts lab) {
-    End end = lab.connect();
-    JsonNode remote = end.peer().register(BYTES);
+  /** The bytes go from a to b. The cable is slow, then loses a packet, and then is cut. */
+  private void cutUnder(TwoHosts lab, boolean writes) {
+    End a = lab.connect();
+    End b = a.peer();
+    byte[] bytes = End.randomBytes(1, BYTES);
+    JsonNode source = a.register(bytes);
+    JsonNode sink = b.register(BYTES);
     String cut = lab.route().get(1);
+    String outwards = "'fabricPort': '%s', 'direction': 'TRANSMIT', ";
+    lab.inject(outwards + "'rateLimit': {'bitsPerSecond': 100000}", cut);
+    if (writes) {
+      a.postRdma("RDMA_WRITE", source, sink);
+    } else {
+      b.postRdma("RDMA_READ", sink, source);
+    }
+    await().until(() -> lab.counter(cut, "portXmitData") * 4 > 4_096);
+    lab.inject(outwards + "'drop': {'probability': 1}", cut);
+    await().until(() -> lab.counter(cut, "portXmitDiscards") > 0);
+
     lab.inject("'fabricPort': '%s', 'linkDown': {}", cut);
-    long before = lab.counter(cut, "portXmitData");
 
-    end.roundTrip(remote, 1);
-
-    assertThat(lab.route())
-        .doesNotContain(cut)
-        .allMatch(port -> lab.counter(port, "portXmitData") * 4 > BYTES);
-    assertThat(lab.counter(cut, "portXmitData")).isEqualTo(before);
+    assertThat((writes ? a : b).poll(1).getFirst().get("status").asString()).isEqualTo("SUCCESS");
+    await().until(() -> Arrays.equals(b.read(sink), bytes)); // An iWARP write completes as it leaves.
+    assertThat(lab.route()).doesNotContain(cut);
+    assertThat(lab.counter(lab.route().get(1), "portXmitData") * 4).isGreaterThan(BYTES / 2);
+    assertThat(lab.counter(cut, "portXmitData") * 4).isLessThan(BYTES / 2);
   }
 
   private void shortOutage(TwoHosts lab) {
