@@ -232,6 +232,7 @@ final class FakeAdapters {
     final Map<Integer, Stream> streams = new TreeMap<>();
     final Map<String, FakeQp> qps = new TreeMap<>();
     boolean outOfQps;
+    int mtu = 4_096;
     private final Map<Stream, ActEstablish.Builder> opening = new HashMap<>();
     private int lastQpn = 16;
     private int lastPort = 40_000;
@@ -265,7 +266,7 @@ final class FakeAdapters {
           Mad.newBuilder()
               .setPort(1)
               .setLid(fromLid)
-              .setMtu(4_096)
+              .setMtu(mtu)
               .setData(ByteString.copyFrom(data));
       CmMessage message = decode(data).message();
       int key;

@@ -168,6 +168,32 @@ class IbPairTest {
     pair.assertNothingHeld();
   }
 
+  @ParameterizedTest
+  @CsvSource({"1, REQ REJ 26 REQ REP RTU", "2, REQ REJ 26 REJ 26 REQ REP RTU"})
+  void aReqIsSentAgainWithTheMtuThatItsRejAsksFor(int copiesOfReq, String messages) {
+    pair.b.mtu = 1_024;
+    pair.fakes.copies = mad -> mad.message() instanceof Req ? copiesOfReq : 1;
+
+    ConnectionRecord active = pair.connect(AUTO_PORT);
+
+    assertThat(pair.fakes.madsSent).containsExactlyInAnyOrder(messages.split(" (?=R)"));
+    assertBoth(active, "ESTABLISHED");
+    assertThat(List.of(active, active.peer()))
+        .map(end -> pair.qp(end).attributes.getPathMtu())
+        .containsOnly(1_024);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, did not answer", "1, did not accept"})
+  void aConnectThatTimesOutSaysWhetherItsPeerWasThere(int copies, String words) {
+    pair.fakes.copies = _ -> copies;
+    ConnectionRecord active = pair.startConnect(MANUAL_PORT, 3);
+
+    pair.advance(Duration.ofSeconds(4));
+
+    assertThat(active.fields().getCloseMessage()).contains(words + " within 3000 ms");
+  }
+
   @Test
   void crossingDreqsAreBothAnswered() {
     ConnectionRecord active = pair.connect(AUTO_PORT);

@@ -107,6 +107,11 @@ public abstract class Endpoint {
   /** The request will wait for the user. */
   protected void onWaiting() {}
 
+  /** Says whether the peer would have answered by now, even with its user yet to accept. */
+  protected boolean isUnanswered() {
+    return false;
+  }
+
   /** The QP has received its first request. */
   protected void onFirstPacket() {}
 
@@ -130,7 +135,7 @@ public abstract class Endpoint {
     atid = device.atids().allocate(owner);
     record.fields().setAtid(atid);
     registry.add(record);
-    handshakeTimer.start(timeout, () -> abort(Failures.notAccepted(peer(), timeout)));
+    handshakeTimer.start(timeout, () -> abort(isUnanswered() ? Failures.notAnswered(peer(), timeout) : Failures.notAccepted(peer(), timeout)));
     bindAndOpen(peerAddress, qp, data);
   }
 

@@ -43,6 +43,12 @@ public final class Failures {
             .formatted(violation));
   }
 
+  static Ending notAnswered(String peer, Duration timeout) {
+    return Reason.TIMED_OUT.because(
+        "%s did not answer within %d ms. Check its address, that it is running, and the faults on the way."
+            .formatted(peer, timeout.toMillis()));
+  }
+
   static Ending notAccepted(String peer, Duration timeout) {
     return Reason.TIMED_OUT.because(
         "%s did not accept within %d ms. Accept the request there, or listen with autoAccept."

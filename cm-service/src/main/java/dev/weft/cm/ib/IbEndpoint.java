@@ -173,6 +173,12 @@ final class IbEndpoint extends MadEndpoint {
     sendMad(new Mra(localId(), remoteId(), Subject.REQ, SERVICE_TIMEOUT));
   }
 
+  /** A request that waits for its user gets an MRA. */
+  @Override
+  protected boolean isUnanswered() {
+    return state() == State.REQ_SENT;
+  }
+
   @Override
   protected void onFirstPacket() {
     if (awaitsRtu()) {
@@ -209,7 +215,7 @@ final class IbEndpoint extends MadEndpoint {
       case Mra mra -> onMra(mra);
       case Rep rep -> onRep(rep);
       case Rtu _ -> onFirstPacket();
-      case Rej rej -> onRej(rej);
+      case Rej rej -> onRej(mad.transactionId(), rej);
       case Dreq dreq -> onDreq(mad.transactionId(), dreq);
       case Drep _ -> {
         if (state() == State.DREQ_SENT) {
@@ -257,7 +263,19 @@ final class IbEndpoint extends MadEndpoint {
     }
   }
 
-  private void onRej(Rej rej) {
+  private void onRej(long transaction, Rej rej) {
+    int mtu = QpSettings.mtuAskedIn(rej);
+    if (awaitsRep() && mtu > 0) {
+      if (transaction != transactionId) {
+        return; // It answers a copy of a REQ whose MTU has been lowered since.
+      }
+      if (mtu < requireNonNull(req).mtu()) {
+        req = req.withMtu(mtu);
+        transactionId += 2L << 32; // Apart from its DREQ's.
+        repeatReq();
+        return;
+      }
+    }
     if (awaitsRep()) {
       setPeerData(rej.privateData());
     }

@@ -1,5 +1,7 @@
 package dev.weft.cm.ib;
 
+import dev.weft.wire.mad.RejectReason;
+import dev.weft.wire.mad.CmMessage.Rej;
 import dev.weft.api.v1.Access;
 import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Limits;
@@ -125,6 +127,17 @@ final class QpSettings {
   static int mtuCode(int bytes) {
     int log2 = Integer.SIZE - 1 - Integer.numberOfLeadingZeros(bytes / MTU_OF_CODE_0);
     return Math.clamp(log2, 1, MAX_MTU_CODE);
+  }
+
+  /** What a REJ 26 adds: the largest MTU that would do, in its first four bits. */
+  static byte[] mtuInfo(int maxMtu) {
+    return new byte[] {(byte) (mtuCode(maxMtu) << 4)};
+  }
+
+  /** Returns the code of the MTU that a REJ asks for instead, or 0. */
+  static int mtuAskedIn(Rej rej) {
+    boolean asks = rej.reason() == RejectReason.INVALID_MTU.code() && rej.info().length > 0;
+    return asks ? Byte.toUnsignedInt(rej.info()[0]) >> 4 : 0;
   }
 
   static boolean fits(int code, int maxMtu) {

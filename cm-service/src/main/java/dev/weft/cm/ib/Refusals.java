@@ -29,6 +29,7 @@ final class Refusals {
             case "NO_RESOURCES" -> NO_ROOM;
             case "STALE_CONN" -> ": it had an old connection to this QP, so connect again";
             case "INVALID_TRANSPORT_TYPE" -> ": its listener takes another ib.qpType";
+            case "INVALID_MTU" -> ": its MTU is smaller than this adapter's";
             default -> "";
           };
       ending = rejected(peer, why, cited);

@@ -1,5 +1,6 @@
 package dev.weft.device.ib;
 
+import dev.weft.api.internal.v1.ActOpenReq;
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
@@ -185,6 +186,16 @@ public class IbEngine extends Engine {
   @Override
   protected QpAttributes initAttributes() {
     return QpAttributes.newBuilder().setPkeyIndex(0).setPort(parts.firstPort()).build();
+  }
+
+  @Override
+  protected Endpoint newEndpoint(int tid, int localPort, ActOpenReq request, Route route) {
+    return new Endpoint(this, tid) {
+      @Override
+      protected int fitMtu(int pathMtu) {
+        return Math.min(pathMtu, profile.maxMtu());
+      }
+    };
   }
 
   @Override

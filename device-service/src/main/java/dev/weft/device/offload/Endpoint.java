@@ -48,9 +48,14 @@ public class Endpoint {
         ActEstablish.newBuilder()
             .setDlid(path.getDlid())
             .setPeerPortGuid(engine.portGuid(path.getPeerAdapterUid(), path.getPeerPort()))
-            .setMtu(path.getMtu())
+            .setMtu(fitMtu(path.getMtu()))
             .setRateMbps(path.getRateMbps())
             .setServiceLevel(path.getServiceLevel()));
+  }
+
+  /** Lowers a path's MTU to what the adapter can use. */
+  protected int fitMtu(int pathMtu) {
+    return pathMtu;
   }
 
   /** The host has taken a passive TID. */

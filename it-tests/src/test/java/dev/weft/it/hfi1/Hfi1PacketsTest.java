@@ -148,6 +148,20 @@ class Hfi1PacketsTest extends WithTwoHfis {
   }
 
   @Test
+  void adaptersWithUnequalMtusConnectAtTheSmallerInEitherDirection() {
+    make(0, "");
+    List<String> pair = List.of(hosts.a(), adapter(hosts.fabric(), "", "'maxMtu': 2048"));
+    for (List<String> ends : List.of(pair, pair.reversed())) {
+      End.listen(rest, ends.getLast(), true);
+      End end = End.connect(rest, ends.getFirst(), ends.getLast());
+      assertThat(List.of(end, end.peer()))
+          .map(each -> rest.get(each.qp()).at("/attributes/pathMtu").asInt())
+          .containsOnly(2048);
+      end.roundTrip(end.peer().register(20_000), 1);
+    }
+  }
+
+  @Test
   void aQpThatAsksFor10240Gets8192() {
     make(0, "");
     wire(10_240, 0);

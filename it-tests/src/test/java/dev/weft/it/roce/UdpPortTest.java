@@ -1,5 +1,14 @@
 package dev.weft.it.roce;
 
+import dev.weft.wire.mad.CmMessage.Patience;
+import dev.weft.wire.mad.CmMessage.QpOffer;
+import dev.weft.wire.mad.CmMessage.Rej;
+import dev.weft.wire.mad.CmMessage.Req;
+import dev.weft.wire.mad.PortSpace;
+import dev.weft.wire.mad.IpCmHeader;
+import dev.weft.wire.mad.CmPath;
+import dev.weft.wire.mad.CmMad;
+import java.util.function.Consumer;
 import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -114,6 +123,36 @@ class UdpPortTest {
   }
 
   @Test
+  void qp1TakesOnlySoManyMadsAndThenRejectsAnMtuAboveTheLinks() throws IOException {
+    Roce a = Roce.on(rest, SUBNET + 1);
+    End.listen(rest, a.name(), true);
+    try (var peer = socketAt(2)) {
+      byte[] req = reqFor8192();
+      byte[] damaged = req.clone(); // Within the limit it is a BAD_ICRC.
+      damaged[30] ^= 1;
+      for (int round = 0; round < 200 && a.drops("BAD_MAD") == 0; round++) {
+        for (int i = 0; i < 10_000; i++) {
+          send(peer, damaged);
+        }
+      }
+      assertThat(a.drops("BAD_MAD")).isPositive();
+
+      await()
+          .until(
+              () -> {
+                send(peer, req);
+                return a.portCounter("portXmitPkts") > 0;
+              });
+
+      var answer = new DatagramPacket(new byte[512], 512);
+      peer.receive(answer);
+      var rej = (Rej) CmMad.decode(Arrays.copyOfRange(answer.getData(), 20, 276)).message();
+      assertThat(rej.reason()).isEqualTo(26);
+      assertThat(rej.info()).as("the code of 4096").containsExactly(0x50);
+    }
+  }
+
+  @Test
   void anAdapterWhosePortWasTakenDuringARestartSaysSoAndRecovers() throws IOException {
     Roce a = Roce.on(rest, SUBNET + 1);
     Roce b = Roce.on(rest, SUBNET + 2);
@@ -147,13 +186,47 @@ class UdpPortTest {
   }
 
   private static byte[] sendOnly(int host, int qpn) {
+    return datagram(host, Opcode.SEND_ONLY, 8, packet -> packet.bth(qpn, 0, true));
+  }
+
+  private static byte[] reqFor8192() {
+    var req =
+        new Req(
+            1,
+            PortSpace.TCP.serviceId(End.PORT),
+            1,
+            new QpOffer(7, 0, 1, 1, 7, true, false),
+            Req.TRANSPORT_RC,
+            new Patience(20, 20, 15),
+            7,
+            0xFFFF,
+            /* mtu= */ 6,
+            new CmPath(0xFFFF, 0xFFFF, gid(2), gid(1), 0, 3, 0, 64, 0, false, 14),
+            null,
+            new IpCmHeader(1, gid(2).ipv4(), gid(1).ipv4()).encode(new byte[0]));
+    byte[] mad = new CmMad(1, req).encode();
+    return datagram(
+        2,
+        Opcode.UD_SEND_ONLY,
+        mad.length,
+        packet -> {
+          packet.bth(1, 0, false).deth(0x8001_0000, 1);
+          System.arraycopy(mad, 0, packet.bytes(), packet.payloadOffset(), mad.length);
+        });
+  }
+
+  private static byte[] datagram(int host, Opcode opcode, int length, Consumer<TransportPacket> fill) {
     var envelope = new Envelope();
-    envelope.sgid = Gid.parse("::ffff:" + SUBNET + host);
-    envelope.dgid = Gid.parse("::ffff:" + SUBNET + 1);
-    byte[] frame = new byte[128];
+    envelope.sgid = gid(host);
+    envelope.dgid = gid(1);
+    byte[] frame = new byte[128 + length];
     var packet = new TransportPacket();
-    packet.begin(frame, RoceFraming.BTH, Opcode.SEND_ONLY, 8, 0xFFFF, true).bth(qpn, 0, true);
+    fill.accept(packet.begin(frame, RoceFraming.BTH, opcode, length, 0xFFFF, true));
     return Arrays.copyOfRange(
         frame, RoceFraming.BTH, new RoceFraming(true).seal(0, envelope, packet));
+  }
+
+  private static Gid gid(int host) {
+    return Gid.parse("::ffff:" + SUBNET + host);
   }
 }

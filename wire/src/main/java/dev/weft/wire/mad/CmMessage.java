@@ -63,6 +63,10 @@ public sealed interface CmMessage {
     public static final int TRANSPORT_RC = 0;
     public static final int TRANSPORT_UC = 1;
 
+    public Req withMtu(int code) {
+      return new Req(localId, serviceId, caGuid, qp, transport, patience, retryCount, pkey, code, path, alternatePath, privateData);
+    }
+
     @Override
     public int remoteId() {
       return 0;
