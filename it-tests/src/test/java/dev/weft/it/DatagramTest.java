@@ -1,6 +1,5 @@
 package dev.weft.it;
 
-import java.util.Set;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.HandQp.QKEY;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +13,7 @@ import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -186,12 +186,20 @@ class DatagramTest {
     int wrId = 0;
     for (String type : List.of("UD", "UC", "RC")) {
       var shared =
-          new HandQp(rest, hosts.b(), rest.post(hosts.b() + "/qps", "{'type': '%s', 'srq': '%s'}", type, srq));
+          new HandQp(
+              rest,
+              hosts.b(),
+              rest.post(hosts.b() + "/qps", "{'type': '%s', 'srq': '%s'}", type, srq));
       rest.post(srq + ":postRecv", "{'requests': [{'wrId': %d, " + inbox + "}]}", ++wrId);
       if (type.equals("UD")) {
         shared.modify("INIT", "'pkeyIndex': 0, 'port': 1, 'qkey': " + QKEY).ok();
         shared.modify("RTR", "").ok();
-        send(1, name(rest.post(hosts.a() + "/ahs", "{'dlid': %d}", b.lid())), shared.qpn(), QKEY, HELLO);
+        send(
+            1,
+            name(rest.post(hosts.a() + "/ahs", "{'dlid': %d}", b.lid())),
+            shared.qpn(),
+            QKEY,
+            HELLO);
       } else {
         HandQp sender = HandQp.on(rest, hosts.a(), type);
         HandQp.wire(sender, shared);

@@ -1,6 +1,5 @@
 package dev.weft.it;
 
-import java.util.Arrays;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.TwoHosts.nodeOf;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +11,7 @@ import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -206,7 +206,8 @@ class FaultTrafficTest {
     lab.inject("'fabricPort': '%s', 'linkDown': {}", cut);
 
     assertThat((writes ? a : b).poll(1).getFirst().get("status").asString()).isEqualTo("SUCCESS");
-    await().until(() -> Arrays.equals(b.read(sink), bytes)); // An iWARP write completes as it leaves.
+    await()
+        .until(() -> Arrays.equals(b.read(sink), bytes)); // An iWARP write completes as it leaves.
     assertThat(lab.route()).doesNotContain(cut);
     assertThat(lab.counter(lab.route().get(1), "portXmitData") * 4).isGreaterThan(BYTES / 2);
     assertThat(lab.counter(cut, "portXmitData") * 4).isLessThan(BYTES / 2);

@@ -92,7 +92,7 @@ class IbCmTest {
   @Test
   void aQpThatReturnsWithoutADreqIsStaleOnceAndTimeWaitEnds() {
     End old = hosts.connect();
-    rest.post(a + "/faults", "{'dropCm': {'message': 'DREQ'}}");
+    rest.post(a + "/faults", "{'dropCm': {'message': 'DREQ', 'count': 100}}");
     rest.post(old.qp() + ":modify", "{'state': 'RESET'}");
     once(old.connection(), end -> events(end).endsWith("DISCONNECTED TIMEWAIT_EXIT"));
     String again = "'qp': '" + old.qp() + "',";

@@ -1,12 +1,12 @@
 package dev.weft.cli.sysfs;
 
-import dev.weft.api.v1.GetAdapterRequest;
-import dev.weft.api.v1.AdapterServiceGrpc;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.rpc.Code;
+import dev.weft.api.v1.AdapterServiceGrpc;
 import dev.weft.api.v1.Fabric;
 import dev.weft.api.v1.FabricServiceGrpc;
+import dev.weft.api.v1.GetAdapterRequest;
 import dev.weft.api.v1.GetFabricRequest;
 import dev.weft.api.v1.GetTransportCountersRequest;
 import dev.weft.api.v1.ListFabricsRequest;
@@ -98,7 +98,10 @@ public final class HostFiles {
     }
     var request = GetAdapterRequest.newBuilder().setName(node.getAdapter()).build();
     try {
-      return client.call(AdapterServiceGrpc.getGetAdapterMethod(), request).getModel().equals("roce");
+      return client
+          .call(AdapterServiceGrpc.getGetAdapterMethod(), request)
+          .getModel()
+          .equals("roce");
     } catch (ApiException e) {
       if (e.code() != Code.NOT_FOUND) {
         throw e;

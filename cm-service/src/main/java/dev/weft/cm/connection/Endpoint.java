@@ -135,7 +135,13 @@ public abstract class Endpoint {
     atid = device.atids().allocate(owner);
     record.fields().setAtid(atid);
     registry.add(record);
-    handshakeTimer.start(timeout, () -> abort(isUnanswered() ? Failures.notAnswered(peer(), timeout) : Failures.notAccepted(peer(), timeout)));
+    handshakeTimer.start(
+        timeout,
+        () ->
+            abort(
+                isUnanswered()
+                    ? Failures.notAnswered(peer(), timeout)
+                    : Failures.notAccepted(peer(), timeout)));
     bindAndOpen(peerAddress, qp, data);
   }
 

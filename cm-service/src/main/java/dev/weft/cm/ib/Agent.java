@@ -115,7 +115,8 @@ final class Agent implements IbClient.MadReceiver {
       answer(from, mad, new SidrRep(remote, status.code(), 0, req.serviceId(), 0, NOTHING));
     } else if (message instanceof Req || message instanceof Rep) {
       Subject subject = message instanceof Req ? Subject.REQ : Subject.REP;
-      byte[] info = reason == RejectReason.INVALID_MTU ? QpSettings.mtuInfo(from.getMtu()) : NOTHING;
+      byte[] info =
+          reason == RejectReason.INVALID_MTU ? QpSettings.mtuInfo(from.getMtu()) : NOTHING;
       answer(from, mad, new Rej(local, remote, subject, reason.code(), info, NOTHING));
     }
   }

@@ -1,14 +1,14 @@
 package dev.weft.cm.ib;
 
-import dev.weft.wire.mad.RejectReason;
-import dev.weft.wire.mad.CmMessage.Rej;
 import dev.weft.api.v1.Access;
 import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.wire.mad.CmMessage.QpOffer;
+import dev.weft.wire.mad.CmMessage.Rej;
 import dev.weft.wire.mad.CmMessage.Req;
+import dev.weft.wire.mad.RejectReason;
 
 /** What an end asks for, what the two ends agree on, and the QP attributes that follow. */
 final class QpSettings {

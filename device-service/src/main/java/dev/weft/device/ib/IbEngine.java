@@ -1,7 +1,7 @@
 package dev.weft.device.ib;
 
-import dev.weft.api.internal.v1.ActOpenReq;
 import com.google.protobuf.ByteString;
+import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.Mad;

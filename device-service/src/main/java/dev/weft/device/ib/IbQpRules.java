@@ -77,7 +77,8 @@ final class IbQpRules {
    *
    * @param address the attribute that names a peer on this link
    */
-  static void checkTransition(Qp.Type type, State from, State to, QpAttributes attributes, String address) {
+  static void checkTransition(
+      Qp.Type type, State from, State to, QpAttributes attributes, String address) {
     Rule rule = find(type, from, to);
     if (rule == null) {
       List<State> legal =

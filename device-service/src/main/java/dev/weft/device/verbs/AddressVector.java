@@ -50,7 +50,8 @@ public record AddressVector(int port, int dlid, OptionalInt sl, @Nullable Grh gr
       return Gid.parse(text);
     } catch (IllegalArgumentException e) {
       throw Errors.invalid(
-          "INVALID_GID", "dgid must be written as an IPv6 address is, such as fe80::2:c902:0:1, or on RoCE ::ffff:198.18.0.1.");
+          "INVALID_GID",
+          "dgid must be written as an IPv6 address is, such as fe80::2:c902:0:1, or on RoCE ::ffff:198.18.0.1.");
     }
   }
 

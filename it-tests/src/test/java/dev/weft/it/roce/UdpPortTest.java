@@ -1,14 +1,5 @@
 package dev.weft.it.roce;
 
-import dev.weft.wire.mad.CmMessage.Patience;
-import dev.weft.wire.mad.CmMessage.QpOffer;
-import dev.weft.wire.mad.CmMessage.Rej;
-import dev.weft.wire.mad.CmMessage.Req;
-import dev.weft.wire.mad.PortSpace;
-import dev.weft.wire.mad.IpCmHeader;
-import dev.weft.wire.mad.CmPath;
-import dev.weft.wire.mad.CmMad;
-import java.util.function.Consumer;
 import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -23,6 +14,14 @@ import dev.weft.wire.ib.Gid;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.RoceFraming;
 import dev.weft.wire.ib.TransportPacket;
+import dev.weft.wire.mad.CmMad;
+import dev.weft.wire.mad.CmMessage.Patience;
+import dev.weft.wire.mad.CmMessage.QpOffer;
+import dev.weft.wire.mad.CmMessage.Rej;
+import dev.weft.wire.mad.CmMessage.Req;
+import dev.weft.wire.mad.CmPath;
+import dev.weft.wire.mad.IpCmHeader;
+import dev.weft.wire.mad.PortSpace;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
@@ -31,6 +30,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Random;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -215,7 +215,8 @@ class UdpPortTest {
         });
   }
 
-  private static byte[] datagram(int host, Opcode opcode, int length, Consumer<TransportPacket> fill) {
+  private static byte[] datagram(
+      int host, Opcode opcode, int length, Consumer<TransportPacket> fill) {
     var envelope = new Envelope();
     envelope.sgid = gid(host);
     envelope.dgid = gid(1);

@@ -64,7 +64,19 @@ public sealed interface CmMessage {
     public static final int TRANSPORT_UC = 1;
 
     public Req withMtu(int code) {
-      return new Req(localId, serviceId, caGuid, qp, transport, patience, retryCount, pkey, code, path, alternatePath, privateData);
+      return new Req(
+          localId,
+          serviceId,
+          caGuid,
+          qp,
+          transport,
+          patience,
+          retryCount,
+          pkey,
+          code,
+          path,
+          alternatePath,
+          privateData);
     }
 
     @Override
