@@ -4,11 +4,22 @@ import static dev.weft.it.cli.Run.weft;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.Leftovers.assertHoldsNothing;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import com.google.common.primitives.Bytes;
+import dev.weft.it.rig.Linked;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
+import dev.weft.wire.iwarp.Terminate;
+import dev.weft.wire.iwarp.TerminateCause;
+import dev.weft.wire.mpa.MpaFrame;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,13 +81,28 @@ class RpingTest {
   }
 
   @Test
-  void aTerminateOnTheHeelsOfTheHandshakeIsExplained() {
-    try (var hosts = TwoHosts.on(rest, "nes")) {
-      listen(hosts, "'responder': 'RPING'");
-      rest.post(hosts.a() + "/faults", "{'badCrc': {}}");
-      for (int i = 0; i < 5; i++) {
-        ping(hosts, "-C 1").fails(1, "CRC");
+  void aTerminateOnTheHeelsOfTheHandshakeIsExplained() throws IOException {
+    String adapter = Linked.adapter(rest, "iwarp", Linked.LOOPBACK);
+    try (var server = new ServerSocket(0, 1, InetAddress.getByName(Linked.LOOPBACK))) {
+      server.setSoTimeout(60_000);
+      Run client =
+          weft(
+              "rping -c -a %s -p %d --adapter %s", Linked.LOOPBACK, server.getLocalPort(), adapter);
+      try (Socket peer = server.accept()) {
+        peer.getInputStream().readNBytes(MpaFrame.HEADER_LENGTH);
+        byte[] reply =
+            new MpaFrame(MpaFrame.Kind.REPLY, false, true, 1, null, new byte[0]).encode();
+        peer.getOutputStream()
+            .write(Bytes.concat(reply, Terminate.firstFpdu(TerminateCause.BAD_CRC, true, false)));
+        // It stays so while this socket is open, and has no closeMessage yet.
+        await()
+            .during(Duration.ofMillis(300))
+            .until(
+                () -> rest.list("connections?state=DISCONNECTING&adapter=" + adapter).size() == 1);
       }
+      client.fails(1, "The peer sent a Terminate", "CRC");
+    } finally {
+      rest.delete(adapter + "?force=true");
     }
   }
 
