@@ -4,6 +4,7 @@ import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.weft.cli.client.Client;
+import dev.weft.cli.client.Unreachable;
 import dev.weft.cli.shell.Terminal;
 import dev.weft.kit.error.ApiException;
 import io.grpc.MethodDescriptor;
@@ -13,14 +14,17 @@ import java.util.Deque;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** One run's calls. It deletes what the run made, also when a signal ends the process. */
 public final class Session implements AutoCloseable {
   private static final Duration PAUSE = Duration.ofMillis(20);
 
+  private record Deletion(String name, Runnable call) {}
+
   final Terminal terminal;
   private final Client weft;
-  private final Deque<Runnable> deletions = new ArrayDeque<>();
+  private final Deque<Deletion> deletions = new ArrayDeque<>();
 
   public Session(Client weft, Terminal terminal) {
     this.terminal = terminal;
@@ -48,18 +52,24 @@ public final class Session implements AutoCloseable {
 
   /** Notes a deletion for the end of the run. The last one noted goes first. */
   <Q extends Message> void atEnd(MethodDescriptor<Q, Empty> delete, Q request) {
-    deletions.push(() -> weft.call(delete, request));
+    String name = (String) request.getField(request.getDescriptorForType().findFieldByName("name"));
+    deletions.push(new Deletion(name, () -> weft.call(delete, request)));
   }
 
   @Override
   public void close() {
-    for (Runnable deletion : deletions) {
+    for (; !deletions.isEmpty(); deletions.pop()) {
       try {
-        deletion.run();
+        deletions.element().call.run();
       } catch (ApiException e) {
         if (e.code() != Code.NOT_FOUND) {
           terminal.note("weft: could not clean up: " + e.getMessage());
         }
+      } catch (Unreachable e) {
+        terminal.note(
+            "weft: left behind, to delete once Weft is back: "
+                + deletions.stream().map(Deletion::name).collect(Collectors.joining(", ")));
+        throw e;
       }
     }
   }

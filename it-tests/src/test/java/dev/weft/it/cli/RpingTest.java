@@ -83,7 +83,7 @@ class RpingTest {
   @Test
   void aTerminateOnTheHeelsOfTheHandshakeIsExplained() throws IOException {
     String adapter = Linked.adapter(rest, "iwarp", Linked.LOOPBACK);
-    try (var server = new ServerSocket(0, 1, InetAddress.getByName(Linked.LOOPBACK))) {
+    try (var server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       server.setSoTimeout(60_000);
       Run client =
           weft(

@@ -6,7 +6,9 @@ import static dev.weft.it.rig.Linked.LOOPBACK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.weft.it.cli.Run;
 import dev.weft.it.rig.Linked;
+import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.Series;
 import dev.weft.it.rig.WeftUp;
@@ -124,7 +126,9 @@ class ConfinedWeftTest {
   void listenersListenAgainAfterAKillOrSayWhyNot() throws IOException {
     JsonNode other = rest.post("listeners", "{'adapter': '%s'}", pair.a());
     pair.connect();
+    Run rping = Run.against(rest, "rping -s -p " + Program.freePorts()).awaitOutput("listening on");
     weft.program().kill();
+    rping.fails(5, "left behind", "listeners/", "adapters/rping-");
     try (var _ = new ServerSocket(pair.port(), 1, InetAddress.getLoopbackAddress())) {
       weft.killAndRestart();
       await().untilAsserted(() -> assertThat(problem(pair.listener())).contains("EADDRINUSE"));
@@ -134,6 +138,7 @@ class ConfinedWeftTest {
     await().untilAsserted(() -> assertThat(problem(pair.listener())).isEmpty());
     var again = pair.connect();
     again.roundTrip(again.peer().register(1000), 1);
+    rest.list("adapters").forEach(each -> rest.delete(name(each) + "?force=true"));
   }
 
   private String problem(JsonNode listener) {
