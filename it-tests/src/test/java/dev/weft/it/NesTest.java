@@ -199,6 +199,20 @@ class NesTest {
   }
 
   @Test
+  void destroyingAQpThatIsStillConnectedDropsItsHalfOfAnFpdu() {
+    connect("", "'split': {'sizes': [512]}");
+    String slow = sendPartOfAnFpdu();
+    JsonNode buffer = rest.list(pair.b + "/mrs").getFirst();
+
+    rest.delete(pair.receiver.qp() + "?force=true");
+    rest.delete(slow);
+
+    assertThat(pair.sender.poll(1).getFirst().get("status").asString()).isEqualTo("WR_FLUSH_ERR");
+    assertThat(pair.receiver.read(buffer)).containsOnly(0);
+    assertThat(List.of(count("pauQpsDestroyed"), count("forwardedFrames"))).containsExactly(1L, 0L);
+  }
+
+  @Test
   void withNoMemoryTheRingRunsDryAndATimerRefillsIt() {
     connect("'hashCommandTime': '0.05s'", "'split': {'sizes': [16]}");
     String noMemory = pair.inject(pair.b, "'outOfMemory': {}");
@@ -274,9 +288,9 @@ class NesTest {
     connect("'kr': true, 'readDepth': 8, 'totalQps': 66, 'totalRegions': 8192");
     JsonNode limits = rest.get(pair.b).get("limits");
     assertThat(
-            List.of("maxQpWr", "maxQpRdAtom", "maxQp", "maxMr", "maxSge").stream()
+            List.of("maxQpWr", "maxQpRdAtom", "maxQp", "maxPd", "maxMr", "maxSge").stream()
                 .map(n -> limits.get(n).asInt()))
-        .containsExactly(510, 8, 2, 8191, 4);
+        .containsExactly(510, 8, 2, 46, 8191, 4);
     assertThat(nes().get("pciDevice").asString()).isEqualTo("0x0110");
 
     JsonNode qp = rest.post(pair.b + "/qps", "{'maxSendWr': 31, 'maxRecvWr': 1}");
