@@ -52,6 +52,11 @@ class ModelsTest {
 
     sendWriteAndRead(active, passive, 1);
     sendWriteAndRead(passive, active, 2);
+    for (End end : List.of(active, passive)) {
+      assertThat(end.connection().at("/mpa/agreed/ord").asInt())
+          .as("the reads that may be in flight, against those that the peer serves")
+          .isBetween(1, end.peer().connection().at("/mpa/agreed/ird").asInt());
+    }
 
     rest.post(name(active.connection()) + ":disconnect", "{}");
     assertThat(List.of(active.now().get("closeReason"), passive.now().get("closeReason")))

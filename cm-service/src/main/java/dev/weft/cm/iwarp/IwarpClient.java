@@ -8,6 +8,7 @@ import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.MpaProfile;
 import dev.weft.api.v1.Qp;
+import dev.weft.api.v1.QpAttributes;
 import dev.weft.cm.connection.CmClient;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Endpoint;
@@ -69,6 +70,11 @@ public class IwarpClient extends CmClient {
   /** Says whether that also bounds the wait for the MPA reply, whatever the connect allows. */
   protected boolean timesTheReply() {
     return false;
+  }
+
+  /** The depths that a QP's user has given it. */
+  Mpa depthsChosenFor(Device device, QpAttributes qp) {
+    return MpaChoices.of(qp);
   }
 
   /** Refuses an IRD or an ORD that is past the adapter's limit. */

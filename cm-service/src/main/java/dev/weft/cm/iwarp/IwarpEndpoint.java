@@ -304,8 +304,9 @@ final class IwarpEndpoint extends Endpoint {
   }
 
   /** The call's choices come first, then the QP's depths, then the listener's choices. */
-  private Negotiation negotiation() {
-    Mpa standing = MpaChoices.over(MpaChoices.of(qpAttributes()), listenersChoices);
+  Negotiation negotiation() {
+    Mpa standing =
+        MpaChoices.over(client.depthsChosenFor(device, qpAttributes()), listenersChoices);
     return new Negotiation(device.adapter().getModel(), MpaChoices.over(chosen, standing));
   }
 

@@ -139,7 +139,7 @@ final class Negotiation {
             .setIrd(ird());
     Enhanced theirs = peerFrame.enhanced();
     if (theirs == null) {
-      return terms.setOrd(chosen.hasOrd() ? ord() : Math.min(ord(), BLIND_ORD)).build();
+      return terms.setOrd(blindOrd()).build();
     }
     terms.setOrd(Math.min(ord(), theirs.ird())); // UNSETTLED is above every depth.
     if (initiator && theirs.ord() != UNSETTLED) {
@@ -163,7 +163,12 @@ final class Negotiation {
     return own.getPeerToPeer() || profile.getNeedsPeerToPeer();
   }
 
-  private int ird() {
+  /** Its ORD with a peer that does not give its IRD. */
+  int blindOrd() {
+    return chosen.hasOrd() ? ord() : Math.min(ord(), BLIND_ORD);
+  }
+
+  int ird() {
     return depth(own.hasIrd() ? own.getIrd() : UNSETTLED, limits.getMaxQpRdAtom());
   }
 

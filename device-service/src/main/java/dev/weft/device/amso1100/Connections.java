@@ -146,10 +146,8 @@ final class Connections {
     ActOpenReq open = message.getActOpenReq();
     QueuePair qp = engine.bindings().require(open.getConnection());
     int handle = driver.resources.handleOf(qp).number();
-    Errand depths =
-        setDepths(handle, qp.attributes().getMaxRdAtomic(), qp.attributes().getMaxDestRdAtomic());
     return send(
-        depths,
+        setDepths(handle, open.getOrd(), open.getIrd()),
         () -> {
           if (isCurrent(asker)) {
             connects.put(handle, message);

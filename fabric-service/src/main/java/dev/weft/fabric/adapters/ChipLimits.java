@@ -24,11 +24,11 @@ final class ChipLimits {
 
   private static void lower(Limits.Builder limits, FieldDescriptor option, Object value) {
     for (ChipLimit rule : option.getOptions().getExtension(Chip.chipLimit)) {
-    for (String name : rule.getLimitsList()) {
-      FieldDescriptor limit = Limits.getDescriptor().findFieldByName(name);
-      limits.setField(
-          limit, Math.min((int) limits.getField(limit), (int) value - rule.getReservedCount()));
-    }
+      for (String name : rule.getLimitsList()) {
+        FieldDescriptor limit = Limits.getDescriptor().findFieldByName(name);
+        limits.setField(
+            limit, Math.min((int) limits.getField(limit), (int) value - rule.getReservedCount()));
+      }
     }
   }
 }

@@ -13,6 +13,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +67,18 @@ class Amso1100ConnectionTest {
     assertThat(a.insides().at("/requests/recent/7/data").binaryValue()).endsWith(data);
     assertThat(b.insides().at("/events/recent/0/data").binaryValue()).endsWith(data);
     assertThat(b.recent("requests")).endsWith("QP_CREATE", "QP_MODIFY", "CR_ACCEPT");
+  }
+
+  @Test
+  void aConnectGivesTheFirmwareTheDepthsThatWereChosen() {
+    End.listen(rest, b.name(), true);
+    String body = "{'adapter': '%s', 'peer': '%s', 'port': %d, 'mpa': {'ord': 128, 'ird': 3}}";
+    JsonNode connection = rest.post("connections", body, a.name(), b.name(), End.PORT);
+
+    assertThat(connection.at("/mpa/agreed/ord").asInt()).isEqualTo(128);
+    assertThat(HexFormat.of().formatHex(a.insides().at("/requests/recent/6/data").binaryValue()))
+        .as("QP_MODIFY")
+        .endsWith("00000080" + "00000003");
   }
 
   @Test
