@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.slf4j.LoggerFactory;
@@ -81,6 +82,12 @@ public final class Weft {
       order = 103,
       description = "Shows this help.")
   boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Shows this command's version.")
+  boolean version;
 
   private Weft() {}
 
@@ -162,15 +169,22 @@ public final class Weft {
 
   private static int execute(ParseResult parsed, Terminal terminal) {
     CommandLine last = parsed.asCommandLineList().getLast();
-    if (parsed.asCommandLineList().stream().noneMatch(CommandLine::isUsageHelpRequested)) {
+    boolean help = parsed.asCommandLineList().stream().anyMatch(CommandLine::isUsageHelpRequested);
+    if (!help && !parsed.isVersionHelpRequested()) {
       return new CommandLine.RunLast().execute(parsed);
     }
     try {
-      terminal.write(usage(last).getBytes(UTF_8));
+      terminal.write((help ? usage(last) : version()).getBytes(UTF_8));
       return Exit.OK;
     } catch (RuntimeException e) {
       return Exit.report(e, terminal);
     }
+  }
+
+  /** The version is in the manifest of the jar. */
+  private static String version() {
+    String version = Weft.class.getPackage().getImplementationVersion();
+    return "weft " + Objects.requireNonNullElse(version, "(not packaged)") + "\n";
   }
 
   private static String usage(CommandLine command) {

@@ -136,12 +136,16 @@ public final class AdapterCommand extends ApiCommand implements Branching {
   }
 
   private static Table qps(Json adapter) {
-    var table = new Table("QP", "TYPE", "STATE", "SEND CQ", "RECV CQ", "CONNECTION", "REASON");
+    var table =
+        new Table(
+            "QP", "TYPE", "STATE", "SENDS", "RECVS", "SEND CQ", "RECV CQ", "CONNECTION", "REASON");
     for (Json qp : adapter.list("qps")) {
       table.row(
           id(qp.text("name")),
           qp.text("type"),
           qp.text("state"),
+          qp.text("postedSends"),
+          qp.text("postedRecvs"),
           id(qp.text("sendCq")),
           id(qp.text("recvCq")),
           id(qp.text("connection")),

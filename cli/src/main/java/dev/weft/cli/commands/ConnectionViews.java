@@ -63,6 +63,7 @@ final class ConnectionViews {
             .fact("TID", one.text("tid"))
             .fact("P_Key", one.text("pkey"))
             .fact("MPA", ApiCommand.settings(one.get("mpa").get("agreed")))
+            .fact("IB", ApiCommand.settings(one.get("ib").get("agreed")))
             .fact("Private data", text(one.text("peerPrivateData")).replaceFirst("\0+$", ""))
             .fact(
                 "Events",

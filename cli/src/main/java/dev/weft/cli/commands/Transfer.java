@@ -91,15 +91,16 @@ final class Transfer {
     try {
       End local = prepare(api, connection);
       if (!peer.has("qp")) {
-        return move(api, local, null);
+        return move(api, local, null, false);
       }
-      return move(api, local, prepare(api, responder.isEmpty() ? peer : connection));
+      End far = prepare(api, responder.isEmpty() ? peer : connection);
+      return move(api, local, far, connection.get("mpa").get("agreed").number("ord") > 0);
     } finally {
       regions.forEach(api::delete);
     }
   }
 
-  private Json move(Api api, End local, @Nullable End far) {
+  private Json move(Api api, End local, @Nullable End far, boolean readsBehind) {
     Json request =
         Json.of(
             "opcode",
@@ -108,15 +109,14 @@ final class Transfer {
             sges(local));
     End source = operation == Operation.READ ? Objects.requireNonNull(far) : local;
     if (text != null) {
-      api.post(
-          source.region.text("name") + ":write",
-          Json.of("data", Base64.getEncoder().encodeToString(text.getBytes(UTF_8))));
+      api.post(source.region.text("name") + ":write", Json.of("data", encoded(text)));
     }
     boolean receives = far != null && operation == Operation.SEND;
     if (far != null && receives) {
       require(
           depth >= 0 && depth <= local.qp.number("maxSendWr"),
           "--depth must be at most " + local.qp.text("maxSendWr") + ".");
+      requireNoOtherWork(api, far.qp);
       Json receive = Json.of("wrId", far.region.text("lkey"), "sges", sges(far), "times", count);
       api.post(far.qp.text("name") + ":postRecv", Json.of("requests", List.of(receive.value())));
       regions.remove(far.region.text("name")); // It must outlive the receive.
@@ -127,42 +127,71 @@ final class Transfer {
               .with("rkey", far.region.text("rkey"));
     }
     Json result = repeat(api, local, request, count);
-    if (far == null || (result.text("status").equals("SUCCESS") && !isComplete(result))) {
+    if (far == null || result.number("outstanding") > 0) {
       return result;
     }
-    String problem = receives ? awaitReceive(api, far) : "";
-    if (!isComplete(result)) {
-      return result;
-    }
-    if (operation == Operation.WRITE) {
+    String problem = "";
+    if (receives) {
+      boolean ranOut = result.text("status").equals("SUCCESS") && !isComplete(result);
+      problem = ranOut ? stillPosted(far) : awaitReceive(api, far);
+    } else if (operation == Operation.WRITE && readsBehind && isComplete(result)) {
       // An iWARP Write completes once it is sent. A Read behind it shows that it was placed.
       problem =
           repeat(api, local, request.with("opcode", "RDMA_READ").with("sges", List.of()), 1)
               .text("failure");
     }
-    if (!problem.isEmpty()) {
-      return result.with("failure", problem);
+    if (!result.has("failure")) {
+      result = result.with("failure", problem);
+    }
+    if (text == null || !isComplete(result)) {
+      return result;
     }
     End sink = operation == Operation.READ ? local : far;
-    return text == null
-        ? result
-        : result.with(
-            "data",
-            api.post(sink.region.text("name") + ":read", Json.of("length", length())).text("data"));
+    String arrived =
+        api.post(sink.region.text("name") + ":read", Json.of("length", length())).text("data");
+    return text.isEmpty() || arrived.equals(encoded(text))
+        ? result.with("data", arrived)
+        : result.with("failure", "The data is not in the peer's memory: it was lost, or is late.");
+  }
+
+  private static String encoded(String text) {
+    return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+  }
+
+  /** A Send would fill another's receive, and the poll would take another's completion. */
+  private static void requireNoOtherWork(Api api, Json qp) {
+    String instead = " Use --op write, which leaves them alone.";
+    require(!qp.has("srq"), qp.text("name") + " takes its receives from an SRQ." + instead);
+    require(qp.number("postedRecvs") == 0, qp.text("name") + " has receives posted." + instead);
+    require(
+        api.get(qp.text("recvCq")).number("pending") == 0,
+        qp.text("recvCq") + " holds completions." + instead);
   }
 
   private Json repeat(Api api, End local, Json request, long times) {
-    return api.post(
-        local.qp.text("name") + ":repeat",
-        Json.of(
-            "request",
-            request.value(),
-            "count",
-            times,
-            "depth",
-            depth,
-            "duration",
-            Units.seconds(duration)));
+    Json result =
+        api.post(
+            local.qp.text("name") + ":repeat",
+            Json.of(
+                "request",
+                request.value(),
+                "count",
+                times,
+                "depth",
+                depth,
+                "duration",
+                Units.seconds(duration)));
+    if (result.number("outstanding") == 0) {
+      return result;
+    }
+    regions.clear(); // Without them the work would fail, and take the connection with it.
+    return result.with("failure", "No answer. The work is still queued, so its regions stay.");
+  }
+
+  private static String stillPosted(End far) {
+    return "The receive on "
+        + far.qp.text("name")
+        + " is still posted: the data is lost or late, or other work came first.";
   }
 
   /** Returns what went wrong, if anything did. */
@@ -170,9 +199,7 @@ final class Transfer {
     Json polled = api.post(far.qp.text("recvCq") + ":poll", Json.of("timeout", "10s", "max", 1));
     Json completion = polled.list("completions").stream().findAny().orElse(Json.of());
     if (!completion.text("wrId").equals(far.region.text("lkey"))) {
-      return "The receive on "
-          + far.qp.text("name")
-          + " is still posted: the data is late, or other work came first.";
+      return stillPosted(far);
     }
     regions.add(far.region.text("name"));
     return completion.text("status").equals("SUCCESS")

@@ -295,6 +295,8 @@ public final class QueuePair {
         .setRecvCq(receives.cq().name())
         .setMaxSendWr(sends.capacity())
         .setMaxRecvWr(receives.capacity())
+        .setPostedSends(sends.size())
+        .setPostedRecvs(receives.size())
         .setMaxInlineData(shape.maxInlineData)
         .setSrq(srq == null ? "" : srq.name())
         .setAttributes(transport == null ? attributes : transport.current(attributes))

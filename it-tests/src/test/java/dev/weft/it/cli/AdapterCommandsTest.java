@@ -109,10 +109,41 @@ class AdapterCommandsTest extends WithFabric {
   }
 
   @Test
-  void aSendThatIsLostExitsWith3() {
+  void workWithNoAnswerExitsWith3AndMayStillArrive() {
     connect("--model ib --fabric " + lab);
     weft("fault drop %s host00000/1 --probability 1", lab).ok();
-    assertThat(weft("connect send %s --op write --duration 50ms", a).exits(3)).contains("0 of 1");
+    assertThat(weft("connect send %s late --op write --duration 50ms", a).exits(3))
+        .contains("0 of 1", "still queued");
+    assertThat(weft("adapter show %s", a).ok()).containsPattern("RTS +1 +0");
+    weft("fault reset %s", lab).ok();
+    assertThat(weft("connect send %s next", a).ok()).containsPattern("Arrived: +next");
+  }
+
+  @Test
+  void aWriteOnUcIsCheckedInThePeersMemory() {
+    connect("--model ib --fabric " + lab);
+    weft("connect open %s %s 7471 --id %2$s --ib-qp-type uc", a, b).ok();
+    assertThat(weft("connect show %s", b).ok()).contains("UC");
+    assertThat(weft("connect send %s hi --op write", b).ok()).containsPattern("Arrived: +hi");
+    weft("fault drop %s host00000/1 --probability 1", lab).ok();
+    assertThat(weft("connect send %s hi --op write", b).exits(3)).contains("lost");
+  }
+
+  @Test
+  void aSendTakesNeitherTheUsersReceiveNorItsCompletion() {
+    connect("--model ib --fabric " + lab);
+    var rest = WeftUp.shared().rest();
+    JsonNode near = rest.get("connections/" + a);
+    String far = rest.get(near.get("peerConnection").asString()).get("qp").asString();
+    rest.post(far + ":postRecv", "{'requests': [{'wrId': 77}]}");
+    weft("connect send %s hi", a).fails(1, "receives posted", "--op write");
+
+    rest.post(near.get("qp").asString() + ":repeat", "{'request': {'opcode': 'SEND'}, 'count': 1}");
+    weft("connect send %s hi", a).fails(1, "holds completions");
+    weft("connect send %s hi --op write", a).ok();
+    assertThat(rest.list("adapters/" + b + "/mrs")).isEmpty();
+    JsonNode polled = rest.post(rest.get(far).get("recvCq").asString() + ":poll", "{}");
+    assertThat(polled.at("/completions/0/wrId").asString()).isEqualTo("77");
   }
 
   @Test

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
+import dev.weft.it.rig.WeftUp;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -115,6 +116,28 @@ class ShellTest {
     } finally {
       server.stop(0);
     }
+  }
+
+  @Test
+  void aFollowerWithATokenMissesNothingWhenWeftIsKilled() throws IOException {
+    Path token = Files.writeString(folder.resolve("token"), SECRET);
+    try (var own = new WeftUp("--data", "" + folder.resolve("data"), "--token-file", "" + token)) {
+      weft("fabric list --server :%d", own.port()).fails(1, "WEFT_TOKEN");
+      String at = " --server :" + own.port() + " --token-file " + token;
+      Run follower =
+          weft("events -f --type fabric-created -n 2 --json" + at).awaitOutput("Following");
+      weft("fabric create torus before" + at).ok();
+      own.killAndRestart();
+      weft("fabric create torus after" + at).ok();
+      assertThat(follower.jsonLines())
+          .extracting(event -> event.get("resource").asString())
+          .containsExactly("fabrics/before", "fabrics/after");
+    }
+  }
+
+  @Test
+  void theVersionNeedsNoServer() {
+    assertThat(weft("--version").ok()).startsWith("weft ").hasLineCount(1);
   }
 
   @Test
