@@ -50,16 +50,20 @@ export function clock(time) {
 /** The last part of a resource's name. @param {string} name */
 export const idOf = (name) => name.slice(name.lastIndexOf("/") + 1);
 
+/** The bytes of one of the API's `bytes` fields. @param {string} base64 */
+export const binary = (base64) => Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
+
+const INITIALS =
+  /\b(abi|ack|ah|api|ca|cm|cq|cqe|crc|dgid|dlid|fecn|fpdu|guid|ird|l2t|lid|mac|mpa|mr|msn|mtu|nak|opfn|ord|pau|pci|pd|pio|psn|qp|qpn|rdma|rnr|rtr|sc|sdma|sge|sl|slid|smt|srq|tcam|tcp|tid|vlan|wr)(?=s?\b)/g;
+
 /** `linkDown` or `LINK_DOWN` as `Link down`. @param {string} identifier */
 export function words(identifier) {
   const text = identifier
     .replace(/([a-z0-9])([A-Z])/g, "$1 $2")
     .replaceAll("_", " ")
-    .toLowerCase();
-  const kept = text.replace(/\b(crc|msn|mtu|qp|cq|api|rdma|lid|tid|mpa|fecn)\b/g, (w) =>
-    w.toUpperCase(),
-  );
-  return kept.charAt(0).toUpperCase() + kept.slice(1);
+    .toLowerCase()
+    .replace(INITIALS, (word) => word.toUpperCase());
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** Orders `leaf2` before `leaf10`. */

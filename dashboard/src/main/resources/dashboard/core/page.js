@@ -35,6 +35,13 @@ export function go(target) {
   location.hash = target;
 }
 
+/** Goes from a deleted resource's own view to its list. @param {string} name */
+export function leave(name) {
+  if (here().path.split("/", 2).join("/") === name) {
+    go(href(name.slice(0, name.indexOf("/"))));
+  }
+}
+
 /** One of the URL's parameters. @param {string} name */
 export function param(name) {
   return here().query.get(name) ?? "";

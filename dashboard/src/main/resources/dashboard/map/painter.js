@@ -56,9 +56,11 @@ function nameFor(pen, box, width) {
   while (rest.length > 2 && !fits(rest)) {
     rest = `…${rest.slice(2)}`;
   }
-  return rest.length > 5 || rest === box.stem
-    ? rest
-    : (/[1-9]\d*$|0$/.exec(box.stem)?.find(fits) ?? "");
+  if (rest.length > 5 || rest === box.stem) {
+    return rest;
+  }
+  const number = /([1-9]\d*|0)\D*$/.exec(box.stem)?.[1] ?? "";
+  return [number, `…${number.slice(-1)}`].find((text) => number && fits(text)) ?? "";
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Viewport} view @param {Scale} scale */
@@ -146,7 +148,7 @@ function paintBoxes(pen, view) {
       );
       pen.fillText(text ?? "", x, y);
     } else if (box.tier > 0 && width > 14) {
-      pen.fillText(nameFor(pen, box, width - 4), x, y);
+      pen.fillText(nameFor(pen, box, width - 2), x, y);
     }
     if (box.tier === 0 && box.room * view.scale > 11) {
       pen.save();

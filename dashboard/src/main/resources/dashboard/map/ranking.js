@@ -15,14 +15,15 @@ export function busiest(cables) {
     );
 }
 
-/** @param {Cable[]} cables */
+/** In the order of `weft top`: down, erring now, degraded, and then by their errors. @param {Cable[]} cables */
 export function sickest(cables) {
   return cables
     .filter((cable) => cable.errors > 0 || cable.state !== "ACTIVE")
     .sort(
       (a, b) =>
-        a.rate / a.fullRate - b.rate / b.fullRate ||
+        Number(b.state === "DOWN") - Number(a.state === "DOWN") ||
         b.errorRate - a.errorRate ||
+        Number(b.state === "DEGRADED") - Number(a.state === "DEGRADED") ||
         b.errors - a.errors,
     );
 }

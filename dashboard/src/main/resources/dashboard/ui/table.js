@@ -53,7 +53,7 @@ export class Paged {
   table(columns, whenEmpty) {
     const to = (/** @type {string} */ token, /** @type {string} */ text) =>
       html`<a href=${hrefWith({ [this.#param]: token })}>${text}</a>`;
-    return html`${table(this.items, columns, whenEmpty)}<p class="pager">${
+    return html`<div class="paged">${table(this.items, columns, whenEmpty)}</div><p class="pager">${
       param(this.#param) ? to("", "First page") : nothing
     }${this.#next ? to(this.#next, "Next page") : nothing}</p>`;
   }

@@ -1,10 +1,11 @@
-import { idOf, percent, words } from "../core/format.js";
+import { idOf, percent } from "../core/format.js";
 import { href, reload } from "../core/page.js";
 import { html, nothing } from "../lib.js";
 import { toast } from "./toasts.js";
 
-const GOOD = /^(ACTIVE|READY|ESTABLISHED|RTS|VALID|RUNNING|DELIVERED|SUCCESS)$/;
-const BAD = /^(DOWN|UNAVAILABLE|FAILED|REJECTED|ERR|INVALID|NO_ROUTE|LINK_DOWN|LOOP|OVERRUN)$/;
+const GOOD = /^(ACTIVE|READY|ESTABLISHED|RTS|VALID|RUNNING|DELIVERED|SUCCESS|RESOLVED)$/;
+const BAD =
+  /^(DOWN|UNAVAILABLE|FAILED|REJECTED|ERR|INVALID|NO_ROUTE|LINK_DOWN|LOOP|OVERRUN|NO ANSWER|\w+_ERR)$/;
 const BUSY = /^(CONNECTING|REQUESTED|DISCONNECTING|SCHEDULED|DEGRADED|ARMED|RTR|SQD|SQE|IN FORCE)$/;
 
 /** @param {string} state */
@@ -43,18 +44,6 @@ export function facts(terms) {
     ([, v]) => v !== undefined && v !== "" && v !== nothing,
   );
   return html`<dl>${given.map(([term, value]) => html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`;
-}
-
-/** Any of the API's values, as nested lists. @param {any} value @returns {unknown} */
-export function tree(value) {
-  if (Array.isArray(value)) {
-    return typeof value[0] === "object"
-      ? html`<details><summary>${value.length} in all</summary>${value.map(tree)}</details>`
-      : value.join(", ");
-  }
-  return typeof value === "object"
-    ? facts(Object.fromEntries(Object.entries(value).map(([key, v]) => [words(key), tree(v)])))
-    : String(value);
 }
 
 /** @param {number} share */

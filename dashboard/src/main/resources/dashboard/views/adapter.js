@@ -1,12 +1,13 @@
 /** @import { Resource, View } from "../core/types.js" */
-import { get, post } from "../core/api.js";
+import { get, list, post } from "../core/api.js";
 import { isAbout } from "../core/events.js";
 import { bytes, clock, count, hex, idOf, words } from "../core/format.js";
-import { openApi } from "../core/schema.js";
+import { openApi, referenceOf } from "../core/schema.js";
 import { html, nothing } from "../lib.js";
 import { folded } from "../ui/form.js";
 import { Paged, table } from "../ui/table.js";
-import { badge, button, card, facts, heading, link, meter, tree } from "../ui/widgets.js";
+import { tree } from "../ui/tree.js";
+import { badge, button, card, facts, heading, link, meter } from "../ui/widgets.js";
 import { deleteAdapterButton } from "./adapters.js";
 import { capturesCard } from "./captures.js";
 import { FaultForm, faultList } from "./fault-parts.js";
@@ -26,7 +27,9 @@ const qpRows = (qps) =>
       State: (qp) => html`${badge(qp.state)} <small>${qp.stateReason}</small>`,
       "Send CQ": (qp) => idOf(qp.sendCq),
       "Receive CQ": (qp) => idOf(qp.recvCq),
-      "Depths#": (qp) => `${count(qp.maxSendWr)} / ${count(qp.maxRecvWr)}`,
+      "Sends#": (qp) => `${count(qp.postedSends)} of ${count(qp.maxSendWr)}`,
+      "Receives#": (qp) =>
+        qp.srq ? `SRQ ${idOf(qp.srq)}` : `${count(qp.postedRecvs)} of ${count(qp.maxRecvWr)}`,
       Connection: (qp) => link(qp.connection),
     },
     "There are none. A connection makes its own.",
@@ -43,6 +46,24 @@ const cqRows = (cqs) =>
     },
     "There are none.",
   );
+
+/** @param {Paged} srqs */
+const srqRows = (srqs) =>
+  srqs.table(
+    {
+      SRQ: (srq) => idOf(srq.name),
+      "Depth#": (srq) => count(srq.maxWr),
+      "Posted#": (srq) => count(srq.posted),
+      "Limit#": (srq) => count(srq.limit),
+    },
+    "",
+  );
+
+/** The name of the schema of a model's insides, if it shows them. @param {string} model */
+function insidesOf(model) {
+  const call = openApi.paths[`/v1/adapters/{adapter}/${model}`]?.get;
+  return call ? referenceOf(call.responses[200].content["application/json"].schema) : "";
+}
 
 /** @param {Paged} mrs */
 const regionRows = (mrs) =>
@@ -85,6 +106,7 @@ export function adapterView(name) {
   const lists = {
     qps: paged("qps"),
     cqs: paged("cqs"),
+    srqs: paged("srqs"),
     mrs: paged("mrs"),
     captures: paged("captures"),
     faults: paged("faults"),
@@ -92,17 +114,17 @@ export function adapterView(name) {
   };
   /** @type {Resource} */
   let adapter;
-  /** @type {{tids: Resource, counters: Resource, insides: Resource | undefined} | undefined} */
+  /** @type {{tids: Resource, counters: Resource, insides: Resource | undefined, model: Resource, node: Resource} | undefined} */
   let details;
   /** @type {FaultForm | undefined} */
   let faultForm;
 
   /** @param {NonNullable<typeof details>} given */
-  function body({ tids, counters, insides }) {
-    faultForm ??= new FaultForm("adapter");
+  function body({ tids, counters, insides, model, node }) {
+    faultForm ??= new FaultForm(model.faults);
     const summary = facts({
       Fabric: link(adapter.fabric),
-      Node: html`<code>${link(adapter.node)}</code>`,
+      Node: link(node.name, node.description || node.guid),
       Ports: adapter.fabricPorts.map((/** @type {string} */ port) => html`${link(port)} `),
       Worker: idOf(adapter.worker),
     });
@@ -121,12 +143,14 @@ export function adapterView(name) {
           qpRows(lists.qps),
           button("Create a QP", () => post(`${name}/qps`)),
         )}
-        ${card("Completion queues", cqRows(lists.cqs))}${card("Memory regions", regionRows(lists.mrs))}
+        ${card("Completion queues", cqRows(lists.cqs))}
+        ${lists.srqs.items.length > 0 ? card("Shared receive queues", srqRows(lists.srqs)) : nothing}
+        ${card("Memory regions", regionRows(lists.mrs))}
         ${capturesCard(name, lists.captures)}${card("Async events", events)}
-        ${insides ? card(`Inside the ${adapter.model}`, html`<div class="tree">${tree(insides)}</div>`) : nothing}
+        ${insides ? card(`Inside the ${adapter.model}`, tree(insides, insidesOf(adapter.model))) : nothing}
       </div>
       <div>
-        ${card("Where it is", [summary, folded("Limits", tree(adapter.limits))])}${card("TID tables", tidRows(tids))}
+        ${card("Where it is", [summary, folded("Limits", tree(adapter.limits, "Limits"))])}${card("TID tables", tidRows(tids))}
         ${card("Transport counters", counterRows(counters))}
         ${card("Faults", [faultList(lists.faults.items), folded("Inject a fault", faultForm.render(name, {}))])}
       </div>
@@ -139,15 +163,16 @@ export function adapterView(name) {
     follows: (event) => isAbout(event, name),
     async load() {
       adapter = await get(name);
-      const hasInsides = `/v1/adapters/{adapter}/${adapter.model}` in openApi.paths;
       if (adapter.state === "READY") {
-        const [tids, counters, insides] = await Promise.all([
+        const [tids, counters, insides, model, node] = await Promise.all([
           get(`${name}/tidTables`),
           get(`${name}/transportCounters`),
-          hasInsides ? get(`${name}/${adapter.model}`) : undefined,
+          insidesOf(adapter.model) ? get(`${name}/${adapter.model}`) : undefined,
+          list("models").then((all) => all.find((each) => idOf(each.name) === adapter.model) ?? {}),
+          get(adapter.node),
           ...Object.values(lists).map((each) => each.load()),
         ]);
-        details = { tids, counters, insides };
+        details = { tids, counters, insides, model, node };
       } else {
         details = undefined;
       }

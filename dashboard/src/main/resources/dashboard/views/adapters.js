@@ -1,7 +1,7 @@
 /** @import { Resource, View } from "../core/types.js" */
 import { list, post, remove } from "../core/api.js";
 import { count, idOf } from "../core/format.js";
-import { go, href } from "../core/page.js";
+import { go, href, leave } from "../core/page.js";
 import { bodyOf } from "../core/schema.js";
 import { html } from "../lib.js";
 import { fieldsOf, form } from "../ui/form.js";
@@ -13,8 +13,12 @@ import { linkLayerOf } from "./fabric-frame.js";
 export const deleteAdapterButton = ({ name }) =>
   button(
     "Delete",
-    () =>
-      confirm(`Delete ${idOf(name)}, with its memory and its connections?`) && remove(name, true),
+    async () => {
+      if (confirm(`Delete ${idOf(name)}, with its memory and its connections?`)) {
+        await remove(name, true);
+        leave(name);
+      }
+    },
     "danger",
   );
 
@@ -38,6 +42,9 @@ export function adaptersView() {
       ...field,
       ...{
         model: { choices: ids(models), value: "ib", hint: "The table below compares them." },
+        hostAddress: {
+          hint: "For real sockets, on Ethernet models: an address inside `--allow-network`.",
+        },
         fabric: { choices: ["", ...ids(fabrics)], hint: "The default one grows as needed." },
       }[field.name],
     }));

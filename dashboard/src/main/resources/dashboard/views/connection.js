@@ -4,7 +4,8 @@ import { clock, idOf, words } from "../core/format.js";
 import { href, hrefWith, param } from "../core/page.js";
 import { html, nothing } from "../lib.js";
 import { Paged, table } from "../ui/table.js";
-import { badge, card, facts, heading, link, tabs, tree } from "../ui/widgets.js";
+import { tree } from "../ui/tree.js";
+import { badge, card, facts, heading, link, tabs } from "../ui/widgets.js";
 import { capturesCard } from "./captures.js";
 import { connectionButtons } from "./connections.js";
 import { ladder } from "./ladder.js";
@@ -45,7 +46,7 @@ export function connectionView(name) {
       const summary = facts({
         Adapter: link(c.adapter),
         Side: words(c.side),
-        QP: idOf(c.qp),
+        QP: c.qp && `${idOf(c.qp)}, ${c.ib?.qpType ?? "RC"}`,
         TID: c.tid,
         Partition: c.pkey,
         "Other end": peer && html`${link(peer.name)} on ${link(peer.adapter)}`,
@@ -74,7 +75,8 @@ export function connectionView(name) {
         <div>
           ${card("This end", summary, route ? html`<a class="button" href=${route}>Show its route</a>` : nothing)}
           ${c.state === "ESTABLISHED" ? sender.render(c, peer) : nothing}
-          ${card("RDMA CM events", events)}${c.mpa ? card("MPA", html`<div class="tree">${tree(c.mpa)}</div>`) : nothing}
+          ${card("RDMA CM events", events)}${c.mpa ? card("MPA", tree(c.mpa, "MpaOutcome")) : nothing}
+          ${c.ib ? card("InfiniBand CM", tree(c.ib, "IbOutcome")) : nothing}
         </div>
       </div>`;
     },

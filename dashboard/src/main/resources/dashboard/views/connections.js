@@ -1,13 +1,13 @@
 /** @import { Resource, View } from "../core/types.js" */
 import { list, page, post, remove } from "../core/api.js";
 import { clock, idOf, words } from "../core/format.js";
-import { go, href, param } from "../core/page.js";
+import { go, href, leave, param } from "../core/page.js";
 import { html, nothing } from "../lib.js";
 import { form } from "../ui/form.js";
 import { Paged } from "../ui/table.js";
 import { badge, button, card, heading, link, tabs } from "../ui/widgets.js";
 
-const STATES = ["", "ESTABLISHED", "REQUESTED", "CLOSED", "REJECTED", "FAILED"];
+const STATES = ["", "ESTABLISHED", "REQUESTED", "RESOLVED", "CLOSED", "REJECTED", "FAILED"];
 
 /** What can be done with a connection in its state. @param {Resource} connection */
 export function connectionButtons({ name, state }) {
@@ -21,32 +21,34 @@ export function connectionButtons({ name, state }) {
   };
   return (
     methods[/** @type {keyof typeof methods} */ (state)]?.map(verb) ??
-    button("Delete", () => remove(name), "danger")
+    button("Delete", () => remove(name).then(() => leave(name)), "danger")
   );
 }
 
 /** Connects, and first makes the peer listen if it is Weft's and does not. @param {Resource} request */
-async function connect({ adapter, peer = "", port }) {
+async function connect({ adapter, peer = "", port, qpType }) {
   const isAddress = /^[\d.]+$/.test(peer);
-  if (
-    peer &&
-    !isAddress &&
-    !(await list("listeners", { adapter: peer })).some((each) => each.port === Number(port))
-  ) {
-    await post("listeners", { adapter: peer, port, autoAccept: true });
+  const ib = qpType ? { qpType } : undefined;
+  // UD services have a port space of their own.
+  const serves = (/** @type {Resource} */ listener) =>
+    listener.port === Number(port) &&
+    (Boolean(listener.qp) || listener.ib?.qpType === "UD") === (qpType === "UD");
+  if (peer && !isAddress && !(await list("listeners", { adapter: peer })).some(serves)) {
+    await post("listeners", {
+      adapter: peer,
+      port,
+      autoAccept: true,
+      ib: qpType === "UD" ? ib : undefined,
+    });
   }
-  go(
-    href(
-      (
-        await post("connections", {
-          adapter,
-          port,
-          async: true,
-          [isAddress ? "peerAddress" : "peer"]: peer,
-        })
-      ).name,
-    ),
-  );
+  const request = { adapter, port, ib, async: true, [isAddress ? "peerAddress" : "peer"]: peer };
+  go(href((await post("connections", request)).name));
+}
+
+/** Two adapters that can reach each other, if there are two. @param {Resource[]} adapters */
+function likelyPair(adapters) {
+  const alike = Map.groupBy(adapters, ({ fabric, model }) => `${fabric} ${model}`);
+  return [...alike.values()].find((group) => group.length > 1) ?? adapters;
 }
 
 /** @returns {View} */
@@ -54,29 +56,37 @@ export function connectionsView() {
   const listeners = new Paged("listeners");
   /** @type {Paged} */
   let connections;
-  /** @type {string[]} */
+  /** @type {Resource[]} */
   let adapters = [];
 
   function connectForm() {
     if (adapters.length === 0) {
       return html`<p class="empty">First ${link("adapters", "attach two adapters")}.</p>`;
     }
+    const ids = (/** @type {Resource[]} */ some) => some.map(({ name }) => idOf(name));
+    const [from, to] = ids(likelyPair(adapters));
     const fields = [
       {
         name: "adapter",
         label: "From",
-        suggestions: adapters,
-        value: adapters[0],
+        suggestions: ids(adapters),
+        value: from,
         hint: "An adapter.",
       },
       {
         name: "peer",
         label: "To",
-        suggestions: adapters,
-        value: adapters[1],
+        suggestions: ids(adapters),
+        value: to,
         hint: "An adapter, or an IP address.",
       },
       { name: "port", value: "7471", hint: "If that adapter has no listener there, one is made." },
+      {
+        name: "qpType",
+        label: "QP type",
+        choices: ["", "UC", "UD"],
+        hint: "The default is RC, which is all that iWARP has.",
+      },
     ];
     return form(fields, "Connect", connect);
   }
@@ -87,7 +97,7 @@ export function connectionsView() {
     async load() {
       const chosen = new Paged("connections", param("state") ? { state: param("state") } : {});
       const [{ items }] = await Promise.all([page("adapters"), chosen.load(), listeners.load()]);
-      adapters = items.map(({ name }) => idOf(name));
+      adapters = items;
       connections = chosen;
     },
     render() {
@@ -114,7 +124,8 @@ export function connectionsView() {
           Adapter: (l) => link(l.adapter),
           "Port#": (l) => l.port,
           "STID#": (l) => l.stid,
-          Accepts: (l) => (l.autoAccept ? "By itself" : "When told to"),
+          Accepts: (l) =>
+            html`${l.served ? `As a responder: ${l.responder}` : l.autoAccept || l.qp ? "By itself" : "When told to"} <small>${l.problem}</small>`,
           "": (l) => button("Delete", () => remove(l.name), "danger"),
         },
         "There are none.",

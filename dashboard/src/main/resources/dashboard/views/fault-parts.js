@@ -2,6 +2,7 @@
 
 /** @import { Resource } from "../core/types.js" */
 /** @import { Graph } from "../map/graph.js" */
+/** @import { Field } from "../ui/form.js" */
 import { post, remove } from "../core/api.js";
 import { idOf, words } from "../core/format.js";
 import { bodyOf, referenceOf, resolve } from "../core/schema.js";
@@ -11,6 +12,11 @@ import { table } from "../ui/table.js";
 import { button } from "../ui/widgets.js";
 
 const MOST_LISTED = 50;
+const PORT = {
+  name: "fabricPort",
+  label: "Port",
+  hint: "Either end of the cable, as `leaf0001/5`.",
+};
 const request = () => bodyOf("/v1/fabrics/{fabric}/faults");
 
 /** Every kind that this Weft has, in the proto's order. */
@@ -32,9 +38,12 @@ function targetOf(kind) {
 /** A fault's kind and its settings. @param {Resource} fault */
 export function describeFault(fault) {
   const [kind = ""] = kinds().find(([name]) => name in fault) ?? [];
-  const settings = Object.entries(fault[kind] ?? {}).filter(
-    ([, value]) => value && value !== "0" && `${value}` !== "",
-  );
+  const settings = Object.entries({
+    ...fault[kind],
+    direction: /^(TRANSMIT|RECEIVE)$/.exec(fault.direction)?.[0],
+  })
+    // Only `opcode` can be set to 0.
+    .filter(([key, value]) => key === "opcode" || (value && value !== "0" && `${value}` !== ""));
   return html`${words(kind)} <small>${settings.map(([key, value]) => `${words(key).toLowerCase()} ${value}`).join(", ")}</small>`;
 }
 
@@ -57,24 +66,41 @@ export function faultList(faults, graph) {
     : nothing;
 }
 
+/** The kinds that a fabric takes. @param {Resource} fabric @param {string} [target] only those that are set on this */
+export function kindsFor({ linkLayer }, target) {
+  return kinds()
+    .map(([name]) => name)
+    .filter((name) => !target || targetOf(name) === target)
+    .filter((name) => name !== "congestion" || linkLayer === "OMNI_PATH");
+}
+
 export class FaultForm {
   #kind;
 
-  /** @param {string} [target] offers only the kinds that are set on this */
-  constructor(target) {
-    const offered = kinds().filter(([name]) => !target || targetOf(name) === target);
-    this.#kind = new OneOf("Kind", Object.fromEntries(offered));
+  /** @param {string[]} offered kinds */
+  constructor(offered) {
+    this.#kind = new OneOf(
+      "Kind",
+      Object.fromEntries(kinds().filter(([name]) => offered.includes(name))),
+    );
   }
 
   /** @param {string} parent @param {Resource} [place] what it is set on, if that is not for the user to type */
   render(parent, place) {
-    const target = targetOf(this.#kind.chosen).replace("cable", "fabricPort");
+    const { chosen } = this.#kind;
+    const target = targetOf(chosen);
+    const where = target === "cable" ? [PORT] : fieldsOf(request(), [target]);
+    const onPackets = /\.(Chance|Delay|RateLimit)$/.test(referenceOf(request()[chosen] ?? {}));
+    const [kind, ...settings] = this.#kind.fields();
     const fields = [
-      ...this.#kind.fields(),
-      ...fieldsOf(request(), [...(place ? [] : [target]), "duration"]),
+      /** @type {Field} */ (kind),
+      ...(place ? [] : where),
+      ...settings,
+      ...fieldsOf(request(), [...(onPackets ? ["direction"] : []), "startDelay", "duration"]),
     ];
-    return form(fields, "Inject", (given) =>
-      post(`${parent}/faults`, this.#kind.complete({ ...place, ...given })),
-    );
+    return form(fields, "Inject", (given) => {
+      const fabricPort = given.fabricPort?.replace(/(?: *\/ *|\/ports\/)(\d+)$/, "/ports/$1");
+      return post(`${parent}/faults`, this.#kind.complete({ ...given, fabricPort, ...place }));
+    });
   }
 }

@@ -7,7 +7,7 @@ import { LiveFabric } from "../map/live-fabric.js";
 import { Paged } from "../ui/table.js";
 import { badge, button, card, link } from "../ui/widgets.js";
 import { fabricFrame } from "./fabric-frame.js";
-import { describeFault, FaultForm, liftButton, whereIs } from "./fault-parts.js";
+import { describeFault, FaultForm, kindsFor, liftButton, whereIs } from "./fault-parts.js";
 import { cableHref } from "./map-panels.js";
 
 /** @param {string} name @returns {View} */
@@ -32,14 +32,14 @@ export function faultsView(name) {
       await Promise.all([live.load(), faults.load()]);
     },
     render() {
-      form ??= new FaultForm();
+      form ??= new FaultForm(kindsFor(live.fabric));
       const rows = faults.table(
         {
           Fault: describeFault,
           On: where,
           State: (fault) => badge(fault.state === "ACTIVE" ? "IN FORCE" : fault.state),
           From: (fault) => clock(fault.startTime),
-          Until: (fault) => (fault.endTime ? clock(fault.endTime) : "It is lifted"),
+          Until: (fault) => (fault.endTime ? clock(fault.endTime) : "No end set"),
           "": liftButton,
         },
         "Nothing is broken. Click a cable on the map, or inject a fault below.",

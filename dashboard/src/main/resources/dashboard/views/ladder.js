@@ -5,6 +5,7 @@ import { html, nothing, svg } from "../lib.js";
 const WIDTH = 860;
 const ROW = 24;
 const HEAD = 56;
+const LONGEST_TITLE = 24;
 /** Each end has a lane for its connection manager and one for its adapter. */
 const LANES = [
   { manager: 130, adapter: 330 },
@@ -71,7 +72,7 @@ export function ladder(connection, peer, wireOnly) {
   const start = all[0]?.micros ?? 0;
   const height = HEAD + ROW * (arrows.length + 1);
   const lane = (/** @type {number} */ x, /** @type {string} */ title, /** @type {string} */ role) =>
-    svg`<g class="lane"><text x=${x} y="16">${title}</text><text class="role" x=${x} y="32">${role}</text><path d="M${x} 40V${height}" /></g>`;
+    svg`<g class="lane"><text x=${x} y="16">${title.length > LONGEST_TITLE ? `…${title.slice(1 - LONGEST_TITLE)}` : title}</text><text class="role" x=${x} y="32">${role}</text><path d="M${x} 40V${height}" /></g>`;
   return html`<svg class="ladder" viewBox="0 0 ${WIDTH} ${height}" role="group" aria-label="The handshake, message by message">
     ${LANES.map(({ manager, adapter }, side) => {
       const end = ends[side];

@@ -8,7 +8,7 @@ import { portLabel, portName } from "../map/graph.js";
 import { Chart } from "../ui/chart.js";
 import { folded } from "../ui/form.js";
 import { badge, button, facts, link, meter } from "../ui/widgets.js";
-import { FaultForm, faultList } from "./fault-parts.js";
+import { FaultForm, faultList, kindsFor } from "./fault-parts.js";
 import { panelHeading } from "./map-panels.js";
 
 /** One cable: its rates, and the ways to break and mend it. */
@@ -16,12 +16,13 @@ export class CablePanel {
   #live;
   #chart = new Chart(["A to B", "B to A"], bitRate, 130);
   #charted = 0;
-  #form = new FaultForm("cable");
+  #form;
 
   /** @param {LiveFabric} live @param {Cable} cable */
   constructor(live, cable) {
     this.#live = live;
     this.cable = cable;
+    this.#form = new FaultForm(kindsFor(live.fabric, "cable"));
   }
 
   /** @param {Resource[]} faults the fabric's */

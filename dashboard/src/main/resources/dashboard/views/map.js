@@ -29,6 +29,9 @@ import { nodeSearch } from "./map-search.js";
 /** Wide enough for a box to show its name. */
 const READABLE = { host: 16, switch: 120 };
 
+const chosenScale = () =>
+  Object.entries(SCALES).find(([key]) => key === param("colour"))?.[1] ?? LOAD;
+
 /** The map, and a panel on what the URL selects in it. @implements {View} */
 class MapView {
   #live;
@@ -83,7 +86,7 @@ class MapView {
     this.#map ??= this.#newMap();
     const map = this.#map;
     const { graph, fabric } = this.#live;
-    const scale = SCALES[param("colour")] ?? LOAD;
+    const scale = chosenScale();
     if (map.layout.graph !== graph) {
       map.show(graph, scale, { nodes: [], cables: [] });
     }
@@ -113,7 +116,7 @@ class MapView {
     const scales = Object.entries(SCALES).map(([key, scale]) => ({
       text: scale.name,
       href: hrefWith({ colour: scale === LOAD ? "" : key }),
-      current: scale === (SCALES[param("colour")] ?? LOAD),
+      current: scale === chosenScale(),
     }));
     const tool = (
       /** @type {string} */ text,

@@ -94,7 +94,7 @@ export function portView(name) {
       return fabricFrame(
         fabric,
         html`<div class="with-side">
-          <div class="columns">${Object.entries(charts).map(([title, { element }]) => card(title, element))}</div>
+          <div class="columns">${Object.entries(charts).map(([title, { element }]) => card(html`${title} <small>${node.description || node.guid} / ${idOf(name)}</small>`, element))}</div>
           <div>
             ${card(html`${link(node.name, node.description || node.guid)} / ${idOf(name)}`, summary, onMap)}
             ${card(

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import tools.jackson.databind.JsonNode;
 
@@ -129,7 +130,63 @@ class PagesTest extends WithDashboard {
     browser.sees("main", "RTS", "8 KiB", "Local write");
     browser.click("Delete");
     browser.confirm();
-    eventually(() -> assertThat(rest.tryGet("adapters/page-a").status()).isEqualTo(404));
+    browser.sees("h1", "Adapters");
+    assertThat(rest.tryGet("adapters/page-a").status()).isEqualTo(404);
+  }
+
+  @Test
+  void onlyFaultsThatApplyAreOfferedAndInsidesAreReadable() {
+    rest.post("adapters", "{'id': 'page-amso', 'model': 'amso1100'}");
+    browser.open("adapters/page-amso");
+    browser.sees("main", "PCI id", "43455048 45555300", "RNIC_OPEN"); // The window begins CEPHEUS.
+    assertThat(choices())
+        .contains("firmwarePause", "split")
+        .doesNotContain("dropCm", "outOfMemory");
+    rest.delete("adapters/page-amso");
+
+    String fabric = newFabric("'fatTree': {'radix': 4, 'hosts': 4}");
+    browser.open(fabric + "/faults");
+    browser.type("Kind", "Drop");
+    assertThat(choices()).contains("drop").doesNotContain("congestion");
+    browser.type("Port", "leaf0001 / 3");
+    browser.type("Direction", "Transmit");
+    browser.type("Opcode", "0", Keys.ENTER);
+    browser.sees("tbody", "leaf0001 / 3", "opcode 0", "TRANSMIT");
+    rest.delete(fabric);
+  }
+
+  @Test
+  void ucAndUdAreConnectedAndALostWriteIsNotShownAsArrived() {
+    String fabric = newFabric("'fatTree': {'radix': 4, 'hosts': 4}");
+    for (String id : List.of("page-c", "page-d")) {
+      rest.post("adapters", "{'id': '%s', 'model': 'ib', 'fabric': '%s'}".formatted(id, fabric));
+    }
+    connect("UD");
+    browser.sees("main", "RESOLVED", "SIDR_REP");
+    connect("UC");
+    browser.sees("main", "ESTABLISHED", "InfiniBand CM");
+    assertThat(choices()).containsExactly("RDMA_WRITE");
+
+    String port = rest.get("adapters/page-d").at("/fabricPorts/0").asString();
+    rest.post(
+        fabric + "/faults", "{'fabricPort': '%s', 'drop': {'probability': 1}}".formatted(port));
+    browser.click("Send");
+    browser.sees("[role=status] dl", "was lost");
+    rest.delete(fabric + "?force=true");
+  }
+
+  private static void connect(String qpType) {
+    browser.open("connections");
+    browser.type("From", "page-c");
+    browser.type("QP type", qpType);
+    browser.type("To", "page-d", Keys.ENTER);
+  }
+
+  /** What the page's first menu offers. */
+  private static List<String> choices() {
+    return browser.find("select").findElements(By.tagName("option")).stream()
+        .map(option -> option.getDomAttribute("value"))
+        .toList();
   }
 
   @Test
