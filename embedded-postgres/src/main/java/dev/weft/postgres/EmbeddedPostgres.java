@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.channels.FileChannel;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,7 +61,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
   private final Path programs;
   private final FileChannel lock;
   private final String clusterName;
-  private final int port;
+  private int port;
   private String password = "";
   private @Nullable Process watchdog;
 
@@ -69,13 +71,14 @@ public final class EmbeddedPostgres implements AutoCloseable {
     this.lock = lock;
     this.programs = Binaries.unpack();
     this.clusterName = "weft-" + UUID.nameUUIDFromBytes(folder.toString().getBytes(UTF_8));
-    try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      this.port = socket.getLocalPort();
-    }
   }
 
   /** Starts the server in a folder, making a new database there if it has none. */
   public static EmbeddedPostgres start(Path folder) throws IOException {
+    return start(folder, EmbeddedPostgres::freePort);
+  }
+
+  static EmbeddedPostgres start(Path folder, IOSupplier<Integer> ports) throws IOException {
     Path real = Files.createDirectories(folder).toRealPath();
     Files.setPosixFilePermissions(real, PosixFilePermissions.fromString("rwx------"));
     FileChannel lock =
@@ -88,7 +91,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
       var server = new EmbeddedPostgres(real, lock);
       server.initialize();
       server.stop(); // An orphan would keep its old port and outlive this run too.
-      server.resume();
+      server.startOnOneOf(ports);
       return server;
     } catch (IOException | RuntimeException e) {
       lock.close();
@@ -158,6 +161,35 @@ public final class EmbeddedPostgres implements AutoCloseable {
   public void close() throws IOException {
     try (lock) {
       stop();
+    }
+  }
+
+  /** Another program may take a free port before the server listens on it. */
+  private void startOnOneOf(IOSupplier<Integer> ports) throws IOException {
+    for (int triesLeft = 2; ; triesLeft--) {
+      port = ports.get();
+      try {
+        resume();
+        return;
+      } catch (IOException e) {
+        if (triesLeft == 0 || isFree(port)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  static int freePort() throws IOException {
+    try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    }
+  }
+
+  private static boolean isFree(int port) throws IOException {
+    try (var _ = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      return true;
+    } catch (BindException taken) {
+      return false;
     }
   }
 

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -88,6 +90,20 @@ class EmbeddedPostgresTest {
     Files.writeString(temp.resolve("data/postgresql.conf"), "no_such_setting = 1");
 
     assertThatThrownBy(() -> EmbeddedPostgres.start(temp)).hasMessageContaining("server.log");
+  }
+
+  @Test
+  void takesAnotherPortIfARivalWasQuicker() throws Exception {
+    try (var rival = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      var ports = List.of(rival.getLocalPort()).iterator();
+
+      try (var server =
+          EmbeddedPostgres.start(
+              temp, () -> ports.hasNext() ? ports.next() : EmbeddedPostgres.freePort())) {
+        assertThat(query(server.jdbcUrl(), "select 1")).isEqualTo("1");
+        assertThat(temp.resolve("server.log")).content().contains("could not bind");
+      }
+    }
   }
 
   @Test

@@ -3,12 +3,18 @@ package dev.weft.cli.host;
 import com.google.common.net.InetAddresses;
 import dev.weft.kit.rpc.Token;
 import java.io.IOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** A process's HTTP port, the gRPC port after it, and the token that guards both. */
 public record Endpoints(InetAddress address, int httpPort, Token token) {
+  // Kept from the garbage collector, which would close them.
+  private static final Queue<DatagramSocket> CLAIMS = new ConcurrentLinkedQueue<>();
+
   public Endpoints {
     if (httpPort < 1 || httpPort > 65_534) {
       throw new IllegalArgumentException(
@@ -27,11 +33,14 @@ public record Endpoints(InetAddress address, int httpPort, Token token) {
    * could take it before the servers listen.
    */
   public static Endpoints onFreePorts(InetAddress address, Token token) throws IOException {
+    return onFreePorts(address, token, new Random());
+  }
+
+  static Endpoints onFreePorts(InetAddress address, Token token, Random random) throws IOException {
     for (int triesLeft = 100; ; triesLeft--) {
-      var pair =
-          new Endpoints(address, 2 * ThreadLocalRandom.current().nextInt(5_000, 16_000), token);
+      var pair = new Endpoints(address, 2 * random.nextInt(5_000, 16_000), token);
       try {
-        pair.checkFree();
+        pair.claim();
         return pair;
       } catch (IOException taken) {
         if (triesLeft == 0) {
@@ -67,6 +76,21 @@ public record Endpoints(InetAddress address, int httpPort, Token token) {
             e);
       }
     }
+  }
+
+  /**
+   * The servers listen only seconds later, so another Weft would find the pair free too. Whoever
+   * holds the UDP port of the same number has it. That holds between users, and ends with kill -9.
+   */
+  private void claim() throws IOException {
+    var claim = new DatagramSocket(httpPort, InetAddress.getLoopbackAddress());
+    try {
+      checkFree();
+    } catch (IOException taken) {
+      claim.close();
+      throw taken;
+    }
+    CLAIMS.add(claim);
   }
 
   private String host() {

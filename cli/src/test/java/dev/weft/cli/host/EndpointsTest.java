@@ -1,0 +1,22 @@
+package dev.weft.cli.host;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.kit.rpc.Token;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class EndpointsTest {
+  @Test
+  void twoStartsThatDrawTheSamePortsGetDifferentPairsBeforeEitherListens() throws IOException {
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+
+    Endpoints first = Endpoints.onFreePorts(loopback, Token.NONE, new Random(1));
+    Endpoints second = Endpoints.onFreePorts(loopback, Token.NONE, new Random(1));
+
+    assertThat(second.httpPort()).isNotIn(first.httpPort(), first.grpcPort());
+    assertThat(second.grpcPort()).isNotEqualTo(first.httpPort());
+  }
+}
