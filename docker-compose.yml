@@ -2,16 +2,21 @@
 # The API's token: docker compose exec gateway cat /run/weft/api/token
 # The password of Grafana's admin: docker compose exec grafana cat /run/weft/grafana/password
 
+# `up` gives up at the first "unhealthy", and on a busy machine a service also waits for those that
+# it calls. A check that passes ends the start period at once.
+x-patience: &patience
+  interval: 2s
+  timeout: 30s
+  retries: 15
+  start_period: 10m
+
 x-weft: &weft
   image: weft:local
   pull_policy: never # The secrets service builds it, once for all.
   restart: unless-stopped
   healthcheck:
+    <<: *patience
     test: [CMD, healthcheck]
-    interval: 2s
-    timeout: 10s
-    retries: 5
-    start_period: 2m
 
 x-after-postgres: &after-postgres
   postgres:
@@ -29,6 +34,9 @@ services:
     network_mode: none
     entrypoint:
       - make-secrets
+      # Each file is on a volume of its own, which only the containers that need it mount, so its
+      # mode can let their different users read it.
+      - "444"
       - /run/weft/api/token
       - /run/weft/service/token
       - /run/weft/database/password
@@ -67,11 +75,9 @@ services:
       - postgres:/var/lib/postgresql
       - database-password:/run/weft/database:ro
     healthcheck:
+      <<: *patience
       # Over TCP, which the server does not open until it has made the database.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=weft]
-      interval: 2s
-      retries: 5
-      start_period: 1m
     depends_on:
       secrets:
         condition: service_completed_successfully
@@ -133,10 +139,8 @@ services:
       - api-token:/run/weft/api:ro
       - prometheus:/prometheus
     healthcheck:
+      <<: *patience
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
-      interval: 2s
-      retries: 5
-      start_period: 1m
     depends_on:
       gateway:
         condition: service_healthy
@@ -171,10 +175,8 @@ services:
       - grafana-password:/run/weft/grafana:ro
       - grafana:/var/lib/grafana
     healthcheck:
+      <<: *patience
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
-      interval: 2s
-      retries: 5
-      start_period: 3m
     depends_on:
       settings:
         condition: service_completed_successfully

@@ -26,5 +26,5 @@ FROM service AS all-in-one
 COPY --from=build /postgres /opt/weft/libexec/lib
 ENV XDG_DATA_HOME=/var/lib WEFT_TOKEN_FILE=/var/lib/weft/token
 VOLUME /var/lib/weft
-HEALTHCHECK --interval=2s --timeout=10s --retries=5 --start-period=2m CMD ["healthcheck"]
+HEALTHCHECK --interval=2s --timeout=30s --retries=15 --start-period=10m CMD ["healthcheck"]
 ENTRYPOINT ["all-in-one"]
