@@ -17,6 +17,7 @@ public final class Fabric implements AutoCloseable {
   private final Weft weft;
   private final String name;
   private @Nullable Ufm ufm;
+  private boolean closed;
 
   Fabric(Weft weft, JsonObject created) {
     this.weft = weft;
@@ -87,9 +88,13 @@ public final class Fabric implements AutoCloseable {
     return ufm;
   }
 
+  /** Deletes it once, because by a second call the name may be another's. */
   @Override
-  public void close() {
-    weft.deleteIfThere(name + "?force=true");
+  public synchronized void close() {
+    if (!closed) {
+      weft.deleteIfThere(name + "?force=true");
+      closed = true;
+    }
   }
 
   @Override

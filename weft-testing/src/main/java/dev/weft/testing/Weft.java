@@ -69,7 +69,7 @@ public final class Weft {
    * A Weft that runs already, and has gRPC on the port after its URL's.
    *
    * @param server a URL or a host. The port is 8470 unless given
-   * @param token empty if it asks for none
+   * @param token as a file holds it, or empty if it asks for none
    */
   public static Weft at(String server, String token) {
     Matcher parts = SERVER.matcher(server);
@@ -77,10 +77,15 @@ public final class Weft {
       throw new IllegalArgumentException(
           "\"" + server + "\" is not a Weft's URL, such as http://127.0.0.1:8470.");
     }
+    // The HTTP client would refuse it too, but with the token in its message.
+    String secret = token.strip();
+    if (!secret.matches("[!-~]*")) {
+      throw new IllegalArgumentException("A token is one word of ASCII characters.");
+    }
     String scheme = Objects.requireNonNullElse(parts.group(1), "http://");
     int port = Integer.parseInt(Objects.requireNonNullElse(parts.group(3), "8470"));
     return new Weft(
-        URI.create(scheme + parts.group(2) + ":" + port), token, port + 1, UfmPorts.DIRECT);
+        URI.create(scheme + parts.group(2) + ":" + port), secret, port + 1, UfmPorts.DIRECT);
   }
 
   /** Such as {@code http://127.0.0.1:8470}, with no slash at the end. */

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.WeftUp;
+import dev.weft.testing.Fabric;
 import dev.weft.testing.Weft;
 import java.io.File;
 import java.time.Duration;
@@ -64,6 +65,31 @@ class TestLibraryTest {
         .withMessageContaining("not a JSON object");
     assertThatThrownBy(() -> weft.generate("{'taurus': {}}"))
         .hasMessageContainingAll("400", "taurus");
+  }
+
+  @Test
+  void takesATokenAsAFileHoldsItAndQuotesNoBadOne() {
+    String url = WeftUp.shared().rest().baseUrl();
+
+    assertThat(Weft.at(url, "a-secret-with-a-line-end\n").get("models").has("models")).isTrue();
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Weft.at(url, "a-secret\nand-more").get("models"))
+        .withMessageNotContaining("a-secret");
+  }
+
+  @Test
+  void sparesALaterFabricOfTheSameName() {
+    Weft weft = Weft.at(WeftUp.shared().rest().baseUrl(), "");
+    String request = "{'id': 'taken-twice', 'torus': {}}";
+    Fabric first = weft.generate(request);
+    first.close();
+
+    try (Fabric second = weft.generate(request)) {
+      first.close();
+      assertThatThrownBy(() -> weft.generate(request)).hasMessageContaining("409");
+
+      assertThat(second.get("").get("name").getAsString()).isEqualTo(first.name());
+    }
   }
 
   private static String failureWith(Map<String, String> settings) {
