@@ -37,7 +37,7 @@ class FirstRunTest {
     try (var weft =
         user.run(
             Checkout.cloneTo(user.home().resolve("a clone"), folder.resolve("origin")),
-            Map.of("JAVA_HOME", ""),
+            Map.of("JAVA_HOME", "", "WEFT_JAVA_OPTS", Program.QUICK_START),
             List.of("./weft", "up", "--demo", "--port", "" + port))) {
       checkDemo(weft, port);
       assertThat(weft.output()).startsWith("Building Weft");

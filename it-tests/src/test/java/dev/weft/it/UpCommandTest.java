@@ -62,10 +62,7 @@ class UpCommandTest {
   @Test
   void theNextEphemeralWeftClearsAwayAKilledOnesFolderAndNoOther() throws Exception {
     Path notWefts = Files.createDirectory(folder.resolve("weft-ephemeral-notes"));
-    var environment =
-        Map.of(
-            "WEFT_JAVA_OPTS",
-            System.getenv().getOrDefault("WEFT_JAVA_OPTS", "") + " -Djava.io.tmpdir=" + folder);
+    var environment = Map.of("WEFT_JAVA_OPTS", Program.QUICK_START + " -Djava.io.tmpdir=" + folder);
     var command = List.of("./weft", "up", "--ephemeral", "--port=0");
     try (var survivor = new Program(Program.ROOT, environment, command)) {
       var rest = new Rest(survivor.awaitUrl(), Map.of());

@@ -37,7 +37,7 @@ class ArchiveTest {
 
     runtime = folder.resolve("a runtime");
     Path jlink = Path.of(System.getProperty("java.home"), "bin", "jlink");
-    run(jlink, "--add-modules", MODULES, "--output", runtime);
+    run(jlink, "-J-XX:TieredStopAtLevel=1", "--add-modules", MODULES, "--output", runtime);
     assertThat(runtime.resolve("bin/javac")).doesNotExist();
 
     // The system's programs, but for its Java and Maven.
@@ -86,8 +86,8 @@ class ArchiveTest {
   void aUserWhoIsNotRootRunsTheShellExampleAndItLeavesNothing() throws IOException {
     var user = new OrdinaryUser(folder);
     Path temporary = Files.createDirectory(user.home().resolve("tmp"));
-    var environment =
-        Map.of("TMPDIR", temporary.toString(), "WEFT_JAVA_OPTS", "-Djava.io.tmpdir=" + temporary);
+    String options = Program.QUICK_START + " -Djava.io.tmpdir=" + temporary;
+    var environment = Map.of("TMPDIR", temporary.toString(), "WEFT_JAVA_OPTS", options);
     String path = "PATH=" + withRuntime().get("PATH");
     String script = installed.resolve("examples/test-fabric.sh").toString();
 
@@ -126,7 +126,12 @@ class ArchiveTest {
         new Program(
             installed.resolve("examples/junit"),
             Map.of(
-                "PATH", bin + ":" + System.getenv("PATH"), "MAVEN_OPTS", "-XX:TieredStopAtLevel=1"),
+                "PATH",
+                bin + ":" + System.getenv("PATH"),
+                "MAVEN_OPTS",
+                Program.QUICK_START,
+                "WEFT_JAVA_OPTS",
+                Program.QUICK_START),
             List.of("mvn", "-B", "-ntp", "-s", "" + settings, "-gs", "" + settings, "test"));
 
     assertThat(maven.succeeded()).contains("Tests run: 1, Failures: 0, Errors: 0, Skipped: 0");

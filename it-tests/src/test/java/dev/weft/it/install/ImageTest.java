@@ -33,7 +33,7 @@ class ImageTest {
   @BeforeAll
   @Timeout(value = 15, unit = TimeUnit.MINUTES)
   static void build() throws IOException {
-    Checkout.copyTo(folder.resolve("clone"));
+    Checkout.copyForDockerTo(folder.resolve("clone"));
     Files.writeString(
         folder.resolve("compose.yml"),
         "services: {weft: {image: '%s', build: {context: clone, dockerfile: deploy/Dockerfile}}}"
@@ -83,7 +83,8 @@ class ImageTest {
   }
 
   private void run() {
-    docker("run --detach --name=%s -v %s:/var/lib/weft -p 127.0.0.1:" + PORT + ":8470 " + IMAGE);
+    String options = "-v %s:/var/lib/weft -e WEFT_JAVA_OPTS -p 127.0.0.1:" + PORT + ":8470 ";
+    docker("run --detach --name=%s " + options + IMAGE);
     await()
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofMillis(500))
@@ -100,6 +101,7 @@ class ImageTest {
   /** Runs docker with these words, where {@code %s} is the container's name and its volume's. */
   private static String docker(String words) {
     List<String> command = List.of(("docker " + words.replace("%s", NAME)).split(" ", -1));
-    return new Program(folder, Map.of(), command).succeeded().strip();
+    var environment = Map.of("WEFT_JAVA_OPTS", Program.QUICK_START);
+    return new Program(folder, environment, command).succeeded().strip();
   }
 }

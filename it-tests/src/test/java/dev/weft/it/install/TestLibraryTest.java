@@ -27,8 +27,9 @@ class TestLibraryTest {
   @Test
   void startsTheProgramOnThePathWhichEndsEvenIfTheJvmIsKilled() {
     String path = Program.ROOT + ":" + System.getenv("PATH");
+    var settings = Map.of("PATH", path, "WEFT_JAVA_OPTS", Program.QUICK_START);
 
-    Weft weft = Weft.at(UsersSuite.passesWith(Map.of("PATH", path), "halt"), "");
+    Weft weft = Weft.at(UsersSuite.passesWith(settings, "halt"), "");
 
     await()
         .atMost(Duration.ofMinutes(1))

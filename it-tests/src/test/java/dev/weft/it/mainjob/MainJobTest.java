@@ -10,8 +10,6 @@ import dev.weft.it.rig.Prometheus;
 import dev.weft.it.rig.Readme;
 import dev.weft.it.rig.WeftUp;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -42,9 +40,7 @@ class MainJobTest {
   @Tag("interop")
   @Timeout(value = 15, unit = TimeUnit.MINUTES)
   void underComposeFromAFreshClone() throws Exception {
-    Path clone = Checkout.copyTo(folder.resolve("clone"));
-    new Program(clone, Map.of(), List.of("chmod", "-R", "go=", ".")).succeeded(); // As umask 077.
-    try (var weft = new Compose(clone)) {
+    try (var weft = new Compose(Checkout.copyForDockerTo(folder.resolve("clone")))) {
       weft.up();
       assertThat(weft.run("ps", "--format", "{{.Service}} {{.Health}}").lines())
           .containsExactlyInAnyOrder(

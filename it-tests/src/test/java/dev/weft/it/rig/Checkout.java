@@ -11,7 +11,16 @@ import java.util.Map;
 public final class Checkout {
   private Checkout() {}
 
-  public static Path copyTo(Path folder) throws IOException {
+  /**
+   * As made under umask 077. Docker's cache goes by modes too, so images that are built from such
+   * copies share one run of Maven.
+   */
+  public static Path copyForDockerTo(Path folder) throws IOException {
+    new Program(copyTo(folder), Map.of(), List.of("chmod", "-R", "go=", ".")).succeeded();
+    return folder;
+  }
+
+  private static Path copyTo(Path folder) throws IOException {
     var listing = List.of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
     for (String file : new Program(Program.ROOT, Map.of(), listing).succeeded().split("\0", -1)) {
       if (Files.isRegularFile(Program.ROOT.resolve(file))) {

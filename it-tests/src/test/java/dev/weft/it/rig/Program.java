@@ -19,6 +19,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Program implements AutoCloseable {
   public static final Path ROOT = Path.of(System.getProperty("weft.root"));
 
+  /** For WEFT_JAVA_OPTS. It halves the CPU time of a Weft that does little more than start. */
+  public static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
   // Below the range that the kernel hands to outgoing connections.
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000, 30_000));
