@@ -4,16 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.api.v1.Mr;
 import dev.weft.device.Work;
-import dev.weft.device.memory.RegionFiles;
 import dev.weft.testkit.Fuzzer;
 import dev.weft.wire.ib.Opcode;
 import dev.weft.wire.ib.TransportPacket;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -23,7 +20,10 @@ import org.junit.jupiter.api.Test;
 public class TidRdmaFuzzTest extends WithTidEnds {
   private static final int MAX_STEPS = 60;
   private static final int RUNS = 800;
-  private static Path fuzzFolder;
+  private static final byte[] GUARD = Work.randomBytes(1, PAGE);
+  private static TidRdmaFuzzTest ends;
+  private Mr near;
+  private Mr far;
 
   @Test
   void noPacketBreaksEitherEndLeaksOrLandsOutsideItsRegion() throws Exception {
@@ -37,35 +37,41 @@ public class TidRdmaFuzzTest extends WithTidEnds {
   }
 
   public static void fuzzerTestOneInput(byte[] input) throws IOException {
-    fuzzFolder = fuzzFolder == null ? Files.createTempDirectory("tid") : fuzzFolder;
-    var test = new TidRdmaFuzzTest();
-    test.folder = fuzzFolder;
-    test.makeEnds();
-    try {
-      test.run(input);
-    } finally {
-      test.closeEnds();
-      Stream.of(fuzzFolder.toFile().listFiles()).forEach(file -> RegionFiles.delete(file.toPath()));
+    if (ends == null) {
+      ends = new TidRdmaFuzzTest();
+      ends.prepare();
     }
+    ends.run(input);
+  }
+
+  /** The adapters and their regions cost more than a run, so all runs share them. */
+  private void prepare() throws IOException {
+    folder = Files.createTempDirectory("tid");
+    makeEnds();
+    near = a.mr(SEGMENT + PAGE);
+    far = b.mr(SEGMENT);
+    a.verbs.mrs().require(near.getName()).store(SEGMENT, GUARD, 0, PAGE);
   }
 
   private void run(byte[] input) {
+    for (End end : List.of(a, b)) {
+      end.qp.reset();
+      end.qp.set(Work.init().build());
+    }
     negotiate(attributes().setPathMtu(8192).setRetryCnt(2), DEFAULTS);
     int[] count = {0};
     pair.wire = bytes -> mutate(bytes, count[0]++, input);
-    Mr near = a.mr(SEGMENT + PAGE);
-    Mr far = b.mr(SEGMENT);
     a.post(
         Work.write(1, far, 0, Work.sge(near, 0, SEGMENT)),
         Work.read(2, far, 0, Work.sge(near, 0, SEGMENT)));
-    byte[] guard = Work.randomBytes(1, PAGE);
-    a.verbs.mrs().require(near.getName()).store(SEGMENT, guard, 0, PAGE);
     for (int i = 0; i < MAX_STEPS && (pair.step() || pair.skipAhead()); i++) {}
 
     a.qp.fail("The run is over.");
     b.qp.fail("The run is over.");
     assertThat(a.poll()).map(done -> done.getWrId()).containsExactly(1L, 2L);
-    assertThat(Arrays.copyOfRange(a.read(near), SEGMENT, SEGMENT + PAGE)).isEqualTo(guard);
+    byte[] past = new byte[PAGE];
+    a.verbs.mrs().require(near.getName()).load(SEGMENT, past, 0, PAGE);
+    assertThat(past).isEqualTo(GUARD);
     assertNothingHeld();
   }
 
@@ -78,6 +84,9 @@ public class TidRdmaFuzzTest extends WithTidEnds {
         bytes[8 + (input[at + 1] & 0x3F) % (bytes.length - 12)] ^= input[at + 2];
         both |= input[at + 3] % 2 != 0;
       }
+    }
+    if (Arrays.equals(bytes, original)) {
+      return both ? List.of(original, original) : List.of(original);
     }
     var packet = new TransportPacket();
     if (packet.parse(bytes, 8, bytes.length - 4) != null

@@ -2,7 +2,6 @@ package dev.weft.it.hfi1;
 
 import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.HandQp;
@@ -20,7 +19,7 @@ class Hfi1PkeysTest extends WithTwoHfis {
 
     sendDatagram("'dlid': " + b.lid(), b.qpn());
 
-    await().until(() -> insides(b).at("/traps/0/sends").asInt() > 2);
+    until(() -> insides(b).at("/traps/0/sends").asInt() > 2);
     JsonNode seen = insides(b);
     JsonNode trap = seen.at("/traps/0");
     assertThat(List.of("number", "slid", "dlid", "sourceQpn", "destQpn"))
@@ -28,8 +27,7 @@ class Hfi1PkeysTest extends WithTwoHfis {
         .containsExactly(257, a.lid(), b.lid(), a.qpn(), b.qpn());
     assertThat(seen.at("/firstReceiveOffender/pkey").asString()).isEqualTo("0x0001");
     assertThat(seen.at("/firstReceiveOffender/lid").asInt()).isEqualTo(a.lid());
-    await()
-        .until(() -> hosts.counters("portRcvConstraintErrors").equals(Map.of(name(b.port()), 1L)));
+    until(() -> hosts.counters("portRcvConstraintErrors").equals(Map.of(name(b.port()), 1L)));
 
     String repress = "{'transactionId': " + trap.get("transactionId") + "}";
     rest.post(hosts.b() + "/hfi1:repressTrap", repress);
@@ -51,7 +49,7 @@ class Hfi1PkeysTest extends WithTwoHfis {
     b.modify("SQD", "").ok();
     b.modify("SQD", "'pkeyIndex': 0").ok();
     sendDatagram("'dlid': " + b.lid(), b.qpn());
-    await().until(() -> insides(b).get("traps").size() == 1);
+    until(() -> insides(b).get("traps").size() == 1);
 
     rest.delete(hosts.fabric() + "/partitions/0x1");
     sendDatagram("'dlid': " + b.lid(), b.qpn());
@@ -66,7 +64,7 @@ class Hfi1PkeysTest extends WithTwoHfis {
     join("LIMITED");
     End.listen(rest, hosts.b(), true);
     hosts.tryConnect("'pkey': '0x1', ").refused(400, "both limited members");
-    await().until(() -> insides(b).at("/traps/0/destQpn").asInt() == 1);
+    until(() -> insides(b).at("/traps/0/destQpn").asInt() == 1);
   }
 
   /** Puts a UD QP at each end in partition 1, of which a is a limited member. */

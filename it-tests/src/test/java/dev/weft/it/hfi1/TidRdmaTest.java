@@ -11,6 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -135,10 +138,16 @@ class TidRdmaTest extends WithTidRdma {
   @Test
   void withAll32FlowsHeldAWriteDrawsAnRnrNakAndSpendsNoRetry() {
     negotiate("", PATIENT);
-    List<HandQp> holders = new ArrayList<>();
     String fault = drop(WRITE_DATA, 0);
-    for (int i = 0; i < 32; i++) {
-      holders.add(holdAFlow());
+    List<HandQp> holders;
+    try (var threads = Executors.newFixedThreadPool(8)) {
+      holders =
+          Stream.generate(() -> CompletableFuture.supplyAsync(this::holdAFlow, threads))
+              .limit(32)
+              .toList()
+              .stream()
+              .map(CompletableFuture::join)
+              .toList();
     }
     until(() -> counter(b, "sequenceNaks") == 32);
     assertThat(tidRdma(b).get("flowsInUse").asInt()).isEqualTo(32);
@@ -278,7 +287,9 @@ class TidRdmaTest extends WithTidRdma {
     HandQp from = HandQp.on(rest, a.adapter(), "RC");
     HandQp to = HandQp.on(rest, b.adapter(), "RC");
     greet(from, to, 4096, PATIENT);
-    until(() -> isSettled(from, "ENABLED"));
+    // This passes behind the hidden request, which the first one's ACK set off.
+    from.send(0, "RDMA_WRITE", "").ok();
+    from.expect("0:SUCCESS");
     postWrite(from, to, SEGMENT);
     return to;
   }

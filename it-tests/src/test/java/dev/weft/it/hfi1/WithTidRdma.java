@@ -3,14 +3,11 @@ package dev.weft.it.hfi1;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.HandQp.sges;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.HandQp;
-import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Callable;
 import tools.jackson.databind.JsonNode;
 
 /** Two hfi1 adapters whose QPs have agreed on TID RDMA. */
@@ -31,7 +28,10 @@ abstract class WithTidRdma extends WithTwoHfis {
   /** No RNR retry is allowed, and no ACK comes too late. */
   static final String PATIENT = RTS.replace("'rnrRetry': 2", "'rnrRetry': 0");
 
-  /** For tests that wait out a timeout: 268 ms. */
+  /**
+   * For tests that wait out a timeout: 268 ms. What they assert also holds if a stall causes more
+   * timeouts than the loss does.
+   */
   static final String PROMPT = PATIENT.replace("'timeout': 22", "'timeout': 16");
 
   void negotiate(String tidRdmaOptions, String rts) {
@@ -133,9 +133,5 @@ abstract class WithTidRdma extends WithTwoHfis {
 
   static List<Packet> only(int opcode, List<Packet> packets) {
     return packets.stream().filter(packet -> packet.opcode() == opcode).toList();
-  }
-
-  static void until(Callable<Boolean> condition) {
-    await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(30)).until(condition);
   }
 }

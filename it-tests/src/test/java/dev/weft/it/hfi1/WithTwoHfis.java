@@ -2,12 +2,15 @@ package dev.weft.it.hfi1;
 
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.HandQp.sges;
+import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.HandQp;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
 import dev.weft.it.rig.WeftUp;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AfterEach;
 import tools.jackson.databind.JsonNode;
 
@@ -105,5 +108,13 @@ abstract class WithTwoHfis {
     action.run();
     rest.post(capture + ":stop", "{}");
     return rest.download(capture + ":download").body();
+  }
+
+  static void until(Callable<Boolean> condition) {
+    await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(5))
+        .atMost(Duration.ofSeconds(30))
+        .until(condition);
   }
 }
