@@ -3,6 +3,7 @@ package dev.weft.device.hfi1;
 import dev.weft.api.v1.Hfi1;
 import dev.weft.device.packet.ConnectedTransport;
 import dev.weft.device.packet.PacketWriter;
+import dev.weft.device.rc.RcTransport;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.wire.ib.Envelope;
 import dev.weft.wire.ib.Opcode;
@@ -28,6 +29,7 @@ final class Hfi1Connection implements ConnectedTransport {
   private final SendCounts counts = new SendCounts();
   private int runningSize = FIRST_RUNNING_SIZE;
   private Pending pending = Pending.NONE;
+  private int acksOwingBecn;
   private boolean responseOwesBecn;
   private boolean nextOwesBecn;
 
@@ -40,8 +42,21 @@ final class Hfi1Connection implements ConnectedTransport {
 
   @Override
   public void receiveRequest(TransportPacket packet) {
-    answerFecn(packet);
-    inner.receiveRequest(packet);
+    Opcode.Operation operation = packet.opcode().operation();
+    if (engine.arrivedWithFecn()
+        && inner instanceof RcTransport reliable
+        && (operation == Opcode.Operation.SEND || operation == Opcode.Operation.WRITE)) {
+      packet.requestAck();
+      reliable.receiveRequest(packet);
+      if (reliable.ackAtOnce()) {
+        acksOwingBecn++;
+      } else {
+        responseOwesBecn = true;
+      }
+    } else {
+      answerFecn(packet);
+      inner.receiveRequest(packet);
+    }
   }
 
   @Override
@@ -107,10 +122,15 @@ final class Hfi1Connection implements ConnectedTransport {
 
   /** Is told of each of its packets, just before that is sealed. */
   void sending(Envelope envelope, TransportPacket packet) {
-    boolean response = packet.opcode().isResponse();
-    envelope.becn = nextOwesBecn || (response && responseOwesBecn);
-    nextOwesBecn = false;
-    responseOwesBecn &= !response;
+    if (acksOwingBecn > 0 && packet.opcode() == Opcode.ACKNOWLEDGE) {
+      acksOwingBecn--;
+      envelope.becn = true;
+    } else {
+      boolean response = packet.opcode().isResponse();
+      envelope.becn = nextOwesBecn || (response && responseOwesBecn);
+      nextOwesBecn = false;
+      responseOwesBecn &= !response;
+    }
 
     runningSize = (runningSize + packet.payloadLength()) / 2;
     boolean pio =
@@ -138,10 +158,6 @@ final class Hfi1Connection implements ConnectedTransport {
       return;
     }
     switch (packet.opcode().operation()) {
-      case SEND, WRITE -> {
-        packet.requestAck();
-        responseOwesBecn = true;
-      }
       case READ_RESPONSE, ATOMIC_ACKNOWLEDGE ->
           engine.sendCnp(packet, qp.attributes().getDestQpn());
       case ACKNOWLEDGE -> {}

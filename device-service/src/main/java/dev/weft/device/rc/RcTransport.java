@@ -55,6 +55,14 @@ public class RcTransport implements ConnectedTransport {
     }
   }
 
+  /**
+   * Has the ACK that the last request asked for go by itself, ahead of any other. Says whether it
+   * will: one that is behind a read or an atomic does not, nor does a NAK.
+   */
+  public final boolean ackAtOnce() {
+    return responder.ackAtOnce();
+  }
+
   @Override
   public void receiveResponse(TransportPacket packet, long now) {
     if (sending == null) {

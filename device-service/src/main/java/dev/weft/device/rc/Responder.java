@@ -44,6 +44,7 @@ public final class Responder {
   private @Nullable Refusal failure;
 
   private @Nullable ReceiveExtension extension;
+  private @Nullable PromptAcks prompt;
 
   Responder(QueuePair qp, Profile profile) {
     this.qp = qp;
@@ -119,8 +120,22 @@ public final class Responder {
     packet.aeth(syndrome, msn);
   }
 
+  /** Keeps the ACK that is owed from merging, unless it has other responses to wait for. */
+  boolean ackAtOnce() {
+    if (answer != ACK || !fetches.isEmpty() || unfinishedFrom() < expected) {
+      return false;
+    }
+    prompt = prompt == null ? new PromptAcks() : prompt;
+    boolean added = prompt.add(expected - 1, credits(), msn);
+    answer = added ? NO_ANSWER : ACK;
+    return added;
+  }
+
   boolean hasOutput() {
-    return isAnswerDue() || isServing() || isExtensionDue();
+    return (prompt != null && !prompt.isEmpty())
+        || isAnswerDue()
+        || isServing()
+        || isExtensionDue();
   }
 
   public void receive(TransportPacket packet) {
@@ -151,6 +166,9 @@ public final class Responder {
 
   /** Says whether it stopped only because the burst is full. */
   boolean transmit(PacketWriter out) {
+    if (prompt != null) {
+      prompt.transmit(out, qp.attributes().getDestQpn());
+    }
     while (isServing() && out.hasRoom()) {
       serve(fetches.first(), out);
     }

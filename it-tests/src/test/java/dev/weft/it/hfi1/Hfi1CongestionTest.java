@@ -3,11 +3,11 @@ package dev.weft.it.hfi1;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.HandQp.sges;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.HandQp;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,12 +43,43 @@ class Hfi1CongestionTest extends WithTwoHfis {
             () -> {
               send(5); // Its ACK is marked, to no effect.
               read();
-              await().until(() -> status(b, "portRcvBecn") > 0);
+              until(() -> status(b, "portRcvBecn") > 0);
             });
     assertThat(reading)
         .filteredOn(Packet::becn)
         .map(packet -> packet.opcode() + ":" + packet.psn())
         .containsExactly(CNP + ":0");
+  }
+
+  @Test
+  void eachMarkedPacketOfASendDrawsItsOwnAck() {
+    make(0, "");
+    wire(256, 0);
+    congest("TRANSMIT");
+    assertThat(capture(b, () -> send(100 * 256)))
+        .filteredOn(Packet::sent)
+        .allMatch(packet -> packet.opcode() == ACK && packet.becn())
+        .map(Packet::psn)
+        .isEqualTo(IntStream.range(0, 100).boxed().toList());
+  }
+
+  @Test
+  void fecnOnAnAtomicReturnsBecnAndOnItsAckACnp() {
+    make(0, "'tidRdma': {}");
+    wire(4096, 0);
+    hosts.inject("'fabricPort': '%s', 'congestion': {'opcode': 19}", name(a.port()));
+    hosts.inject("'fabricPort': '%s', 'congestion': {'opcode': 18}", name(a.port()));
+    // Each end's OPFN request is a compare-and-swap.
+    Runnable negotiate =
+        () -> {
+          send(5);
+          until(() -> status(a, "portRcvBecn") == 2 && status(b, "portRcvBecn") == 2);
+        };
+    assertThat(capture(a, negotiate))
+        .filteredOn(packet -> packet.sent() && packet.becn())
+        .hasSize(2)
+        .filteredOn(packet -> packet.opcode() == CNP)
+        .hasSize(1);
   }
 
   @Test
@@ -60,7 +91,7 @@ class Hfi1CongestionTest extends WithTwoHfis {
     send(5);
     use("UD");
     sendDatagram("'dlid': " + b.lid(), b.qpn());
-    await().until(() -> status(a, "portRcvBecn") == 2);
+    until(() -> status(a, "portRcvBecn") == 2);
     assertThat(insides(a).at("/received/0/opcode").asInt()).isEqualTo(CNP);
   }
 
@@ -74,7 +105,7 @@ class Hfi1CongestionTest extends WithTwoHfis {
     String fault = congest("TRANSMIT");
     send(5);
     rest.delete(fault);
-    await().until(() -> insides(a).at("/congestion/indexes/0").asInt() == 1);
+    until(() -> insides(a).at("/congestion/indexes/0").asInt() == 1);
     JsonNode congestion = insides(a).get("congestion");
     assertThat(congestion.get("packetGap").asString()).isEqualTo("0.002048s");
     assertThat(congestion.get("log"))
