@@ -9,6 +9,7 @@ import dev.weft.api.v1.Fault.KindCase;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.registry.NodeFinder;
 import dev.weft.fabric.topology.LinkRate;
+import dev.weft.fabric.topology.OmniPathLinks;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
@@ -57,6 +58,10 @@ final class FaultRequests {
     int port = reader.isOfNode() ? Topology.NONE : reader.port(fabric, cabled);
     int node = reader.isOfNode() ? reader.node(fabric, cabled) : cabled.nodeOf(port);
     reader.readSettings(cabled, port);
+    if (request.hasDegrade() && fabric.linkLayer() == LinkLayer.OMNI_PATH) {
+      Fault.Degrade degrade = request.getDegrade();
+      OmniPathLinks.check(cabled.rate(port).with(degrade.getWidth(), degrade.getSpeed()));
+    }
     long start = reader.start(now);
     int peer = reader.isOfNode() ? Topology.NONE : cabled.peer(port);
     return new Injection(

@@ -3,7 +3,6 @@ package dev.weft.it.hfi1;
 import static dev.weft.it.rig.End.name;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.weft.it.rig.TwoHosts;
 import java.util.List;
@@ -39,7 +38,7 @@ class OmniPathFabricTest extends WithTwoHfis {
     rest.tryPost(port + "/portStatus:clear", "{'mask': 'all'}").refused(400, "mask");
 
     rest.post(hosts.fabric() + "/traffic", "{'pattern': 'ALL_TO_ALL'}");
-    await().until(() -> rest.get(port + "/portStatus").get("portXmitData").asLong() > 0);
+    until(() -> rest.get(port + "/portStatus").get("portXmitData").asLong() > 0);
   }
 
   @Test
@@ -58,6 +57,15 @@ class OmniPathFabricTest extends WithTwoHfis {
     }
     rest.tryPost("adapters", "{'model': 'ib', 'fabric': '%s'}", hosts.fabric())
         .refused(400, "OMNI_PATH");
+  }
+
+  @Test
+  void aDegradedCableLosesLanesButHasNoOtherSpeed() {
+    make(0, "");
+    String degrade = "{'fabricPort': '" + name(a.port()) + "', 'degrade': {%s}}";
+    rest.tryPost(hosts.fabric() + "/faults", degrade, "\"speed\": \"QDR\"").refused(400, "EDR");
+    rest.post(hosts.fabric() + "/faults", degrade, "\"width\": \"1X\"");
+    assertThat(a.port().get("width").asString()).isEqualTo("1X");
   }
 
   @Test
@@ -153,7 +161,7 @@ class OmniPathFabricTest extends WithTwoHfis {
     assertThat(seen)
         .singleElement()
         .matches(packet -> !packet.is16B() && packet.dlid() == group.get("mlid").asInt());
-    await().until(() -> hosts.counter(name(b.port()), "portRcvFecn") == 1);
+    until(() -> hosts.counter(name(b.port()), "portRcvFecn") == 1);
   }
 
   private String text(String suffix) {
