@@ -50,6 +50,11 @@ final class OpaLinkLayer implements LinkLayer {
   }
 
   @Override
+  public int levelForData(int level) {
+    return chip.classes.forData(level);
+  }
+
+  @Override
   public Route route(AddressVector to, int partition) {
     return lids.parts().routes().toLid(to.port(), dlid(to), partition);
   }
@@ -58,7 +63,7 @@ final class OpaLinkLayer implements LinkLayer {
   public void address(Envelope envelope, AddressVector to, Route route) {
     lids.address(envelope, to, route);
     envelope.dlid = dlid(to);
-    envelope.serviceLevel = chip.classes.forData(envelope.serviceLevel); // It may be a partition's.
+    envelope.serviceLevel = levelForData(envelope.serviceLevel); // It may be a partition's.
     envelope.serviceClass = chip.classes.classOf(envelope.serviceLevel);
     chip.lacksPkey =
         route.violatesPartition() && Pkey.indexIn(pkeys(to.port()), route.path().getPkey()) < 0;

@@ -8,6 +8,7 @@ import java.util.stream.IntStream;
 final class ServiceClasses {
   static final int LEVELS = 32;
   static final int MANAGEMENT = 15;
+  private static final int NARROW_LEVELS = 16;
 
   private final int[] classes;
   private final int[] levels = IntStream.range(0, LEVELS).toArray();
@@ -29,10 +30,13 @@ final class ServiceClasses {
     return levels[serviceClass];
   }
 
-  /** The SL itself, unless it leads to management: then the next one that does not. */
+  /**
+   * The SL itself, unless it leads to management: then the next one that does not, of the 16 that a
+   * REQ and a 9B header have room for.
+   */
   int forData(int level) {
-    for (int tried = 0; tried < LEVELS && classes[level] == MANAGEMENT; tried++) {
-      level = (level + 1) % LEVELS;
+    for (int tried = 0; tried < NARROW_LEVELS && classes[level] == MANAGEMENT; tried++) {
+      level = (level + 1) % NARROW_LEVELS;
     }
     return level;
   }

@@ -195,6 +195,11 @@ public class IbEngine extends Engine {
       protected int fitMtu(int pathMtu) {
         return Math.min(pathMtu, profile.maxMtu());
       }
+
+      @Override
+      protected int fitServiceLevel(int pathLevel) {
+        return link.levelForData(pathLevel);
+      }
     };
   }
 

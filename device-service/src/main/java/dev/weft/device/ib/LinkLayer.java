@@ -19,6 +19,11 @@ public interface LinkLayer {
   /** Refuses an address that this link cannot send to. */
   void check(AddressVector to);
 
+  /** The SL itself, or another if this link keeps it from data. */
+  default int levelForData(int level) {
+    return level;
+  }
+
   /** The way to an address, in the partition with this 15-bit key. */
   Route route(AddressVector to, int partition);
 

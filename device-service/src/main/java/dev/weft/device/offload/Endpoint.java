@@ -50,12 +50,17 @@ public class Endpoint {
             .setPeerPortGuid(engine.portGuid(path.getPeerAdapterUid(), path.getPeerPort()))
             .setMtu(fitMtu(path.getMtu()))
             .setRateMbps(path.getRateMbps())
-            .setServiceLevel(path.getServiceLevel()));
+            .setServiceLevel(fitServiceLevel(path.getServiceLevel())));
   }
 
   /** Lowers a path's MTU to what the adapter can use. */
   protected int fitMtu(int pathMtu) {
     return pathMtu;
+  }
+
+  /** Moves a path's SL to one that the adapter can send data on. */
+  protected int fitServiceLevel(int pathLevel) {
+    return pathLevel;
   }
 
   /** The host has taken a passive TID. */

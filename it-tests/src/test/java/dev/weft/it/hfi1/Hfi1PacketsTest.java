@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
@@ -161,6 +163,33 @@ class Hfi1PacketsTest extends WithTwoHfis {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"0, 15, 1", "15, 0, 0"})
+  void aConnectionWhosePartitionsSlLeadsToManagementTakesTheNext(int sl, int scOfSl0, int sc) {
+    make(0, "'slToSc': [" + scOfSl0 + "]");
+    rest.post(
+        hosts.fabric() + "/partitions",
+        "{'pkey': '0x1', 'qos': {'serviceLevel': %d}, 'members': [%s, %s]}",
+        sl,
+        fullMember(a),
+        fullMember(b));
+    End.listen(rest, hosts.b(), true);
+    assertThat(capture(a, () -> hosts.tryConnect("'pkey': '0x1', ").ok()))
+        .isNotEmpty()
+        .allMatch(packet -> packet.serviceClass() == sc);
+    assertThat(rest.list(hosts.b() + "/qps").stream().map(qp -> qp.at("/attributes/sl")))
+        .filteredOn(JsonNode::isInt)
+        .map(JsonNode::asInt)
+        .containsExactly(sc);
+  }
+
+  @Test
+  void aTableThatLeavesNoSlForDataIsRefused() {
+    make(0, "");
+    String body = "{'model': 'hfi1', 'options': {'hfi1': {'slToSc': %s}}}";
+    rest.tryPost("adapters", body, Collections.nCopies(15, 15)).refused(400, "slToSc", "15");
+  }
+
   @Test
   void aQpThatAsksFor10240Gets8192() {
     make(0, "");
@@ -266,5 +295,9 @@ class Hfi1PacketsTest extends WithTwoHfis {
           .hasSameSizeAs(Packet.allIn(file))
           .containsOnly("erf:opa.snc");
     }
+  }
+
+  private static String fullMember(HandQp qp) {
+    return "{\"guid\": %s, \"membership\": \"FULL\"}".formatted(qp.port().get("guid"));
   }
 }
