@@ -17,3 +17,12 @@ scrape_configs:
         authorization:
           type: Bearer # Prometheus 2.42 does not default it here.
           credentials_file: /run/weft/api/token
+    # A timeout cannot be longer than its interval, so a fabric of 2,000 cables or more, which has
+    # over 100,000 series, gets more of both. The rules need two samples in a minute.
+    relabel_configs:
+      - source_labels: [__meta_weft_links]
+        regex: '[2-9]\d{3}|\d{5,}'
+        target_label: __scrape_interval__
+        replacement: 25s
+      - source_labels: [__scrape_interval__]
+        target_label: __scrape_timeout__

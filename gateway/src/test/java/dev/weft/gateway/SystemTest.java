@@ -95,7 +95,8 @@ class SystemTest {
             """
             [{"targets": ["HERE"], "labels": {"__metrics_path__": "/metrics"}},
              {"targets": ["HERE"],
-              "labels": {"__metrics_path__": "/v1/fabrics/lab/metrics", "fabric": "lab"}}]
+              "labels": {"__metrics_path__": "/v1/fabrics/lab/metrics", "fabric": "lab",
+                         "__meta_weft_links": "0"}}]
             """
                 .replace("HERE", "127.0.0.1:" + rig.port()));
 

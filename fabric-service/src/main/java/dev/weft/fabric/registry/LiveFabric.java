@@ -124,6 +124,7 @@ public final class LiveFabric {
         .setName(name)
         .setEpoch(epoch.number())
         .setLinkLayer(linkLayer())
+        .setLinkCount(epoch.topology().linkCount())
         .build();
   }
 }

@@ -23,6 +23,7 @@ import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
@@ -77,9 +78,13 @@ public final class SystemService {
     }
     List<Object> groups = new ArrayList<>();
     groups.add(group(address, "__metrics_path__", "/metrics"));
-    for (String name : directory.fabrics().stream().map(FabricEntry::getName).sorted().toList()) {
-      String path = "/v1/" + name + "/metrics";
-      groups.add(group(address, "__metrics_path__", path, "fabric", Names.idIn("fabrics", name)));
+    for (FabricEntry fabric :
+        directory.fabrics().stream().sorted(Comparator.comparing(FabricEntry::getName)).toList()) {
+      String path = "/v1/" + fabric.getName() + "/metrics";
+      String id = Names.idIn("fabrics", fabric.getName());
+      String links = String.valueOf(fabric.getLinkCount());
+      groups.add(
+          group(address, "__metrics_path__", path, "fabric", id, "__meta_weft_links", links));
     }
     return JsonWriter.write(groups);
   }

@@ -17,8 +17,7 @@ import tools.jackson.databind.JsonNode;
 public record Prometheus(int port) {
   /** Starts one that finds its targets through a Weft's service discovery. */
   public Program start(Deployment weft, Path folder, Path... ruleFiles) throws IOException {
-    Files.writeString(
-        folder.resolve("prometheus.yml"),
+    return startWith(
         """
         global: {scrape_interval: 3s, scrape_timeout: 3s, evaluation_interval: 1s}
         rule_files: %s
@@ -26,7 +25,12 @@ public record Prometheus(int port) {
           - job_name: weft
             http_sd_configs: [{url: "%s/v1/prometheus/targets", refresh_interval: 1s}]
         """
-            .formatted(Arrays.toString(ruleFiles), weft.rest().baseUrl()));
+            .formatted(Arrays.toString(ruleFiles), weft.rest().baseUrl()),
+        folder);
+  }
+
+  public Program startWith(String settings, Path folder) throws IOException {
+    Files.writeString(folder.resolve("prometheus.yml"), settings);
     return new Program(
         folder,
         Map.of(),
