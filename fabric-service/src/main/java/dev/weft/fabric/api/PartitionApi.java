@@ -36,6 +36,7 @@ import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
+import dev.weft.kit.resource.Times;
 import dev.weft.kit.rpc.Change;
 import dev.weft.wire.ib.Pkey;
 import io.grpc.ServerServiceDefinition;
@@ -228,8 +229,11 @@ public final class PartitionApi {
 
   private static Partition view(
       LiveFabric fabric, Definition partition, Predicate<String> unknown) {
-    return Partition.newBuilder()
-        .setName(PartitionSet.name(fabric, partition.key()))
+    var view = Partition.newBuilder();
+    if (partition.createTime() != null) {
+      view.setCreateTime(Times.timestamp(partition.createTime()));
+    }
+    return view.setName(PartitionSet.name(fabric, partition.key()))
         .setPkey(Names.pkey(partition.key()))
         .setDisplayName(partition.displayName())
         .addAllMembers(partition.members().values())

@@ -9,11 +9,11 @@ import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.ByteString;
-import com.google.protobuf.Timestamp;
 import dev.weft.api.v1.Endpoint;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
@@ -60,7 +60,7 @@ final class EndpointStore {
         settings.hasUfm() ? ufm.getMissingPkeyIsNotFound() : null,
         ufm.getTls() ? settings.getCertificate() : null,
         ufm.getTls() ? endpoint.privateKey().toByteArray() : null,
-        Instant.ofEpochSecond(settings.getCreateTime().getSeconds()));
+        Times.instant(settings.getCreateTime()));
   }
 
   static Row deleteRow(StoredEndpoint endpoint) {
@@ -75,11 +75,10 @@ final class EndpointStore {
     return all;
   }
 
-  /** Endpoints keep their time in whole seconds. */
   static Endpoint.Builder named(LiveFabric fabric, String id, Instant created) {
     return Endpoint.newBuilder()
         .setName(Names.qualify(StoredEndpoint.collection(fabric), id))
-        .setCreateTime(Timestamp.newBuilder().setSeconds(created.getEpochSecond()));
+        .setCreateTime(Times.timestamp(created));
   }
 
   private static StoredEndpoint read(ResultSet row, LiveFabric fabric) throws SQLException {

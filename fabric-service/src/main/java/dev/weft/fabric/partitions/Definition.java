@@ -6,6 +6,7 @@ import com.google.common.collect.Maps;
 import dev.weft.api.v1.Partition.Member;
 import dev.weft.api.v1.Partition.Membership;
 import dev.weft.wire.ib.Pkey;
+import java.time.Instant;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -16,19 +17,21 @@ import org.jspecify.annotations.Nullable;
  * @param key the 15 bits that name it
  * @param members by their {@code guid}, as {@link Members} spells it
  * @param ipOverIb kept for UFM's clients, which set it and read it back
+ * @param createTime null until it is in force, and for the default partition
  */
 public record Definition(
     int key,
     String displayName,
     Qos qos,
     ImmutableSortedMap<String, Member> members,
-    boolean ipOverIb) {
+    boolean ipOverIb,
+    @Nullable Instant createTime) {
   /** The default partition of a new fabric. */
   static final Definition DEFAULT = defaultWith(Membership.FULL);
 
   public Definition(
       int key, String displayName, Qos qos, ImmutableSortedMap<String, Member> members) {
-    this(key, displayName, qos, members, true);
+    this(key, displayName, qos, members, true, null);
   }
 
   /** The default partition with every port in it. */
@@ -41,7 +44,8 @@ public record Definition(
   }
 
   public Definition withMembers(Map<String, Member> all) {
-    return new Definition(key, displayName, qos, ImmutableSortedMap.copyOf(all), ipOverIb);
+    return new Definition(
+        key, displayName, qos, ImmutableSortedMap.copyOf(all), ipOverIb, createTime);
   }
 
   /** With more members, which take the place of those that have the same GUIDs. */
@@ -52,7 +56,11 @@ public record Definition(
   }
 
   public Definition withQos(Qos settings) {
-    return new Definition(key, displayName, settings, members, ipOverIb);
+    return new Definition(key, displayName, settings, members, ipOverIb, createTime);
+  }
+
+  Definition madeAt(@Nullable Instant time) {
+    return new Definition(key, displayName, qos, members, ipOverIb, time);
   }
 
   /** How the members differ between two forms of a partition, of which one may not exist. */

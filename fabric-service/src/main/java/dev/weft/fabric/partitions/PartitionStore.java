@@ -4,6 +4,7 @@ import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.BOOLEAN;
 import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
+import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableSortedMap;
@@ -18,6 +19,7 @@ import dev.weft.kit.store.Table;
 import dev.weft.wire.ib.Pkey;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Timestamp;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -35,7 +37,8 @@ final class PartitionStore {
           .column("mtu_limit", INT)
           .column("rate_limit_mbps", INT)
           .column("service_level", INT)
-          .column("ip_over_ib", BOOLEAN);
+          .column("ip_over_ib", BOOLEAN)
+          .column("create_time", TIMESTAMP);
   private static final Table MEMBERS =
       ofFabric("partition_members")
           .key("pkey", INT)
@@ -67,6 +70,7 @@ final class PartitionStore {
       var qos =
           new Qos(
               row.getInt("mtu_limit"), row.getInt("rate_limit_mbps"), row.getInt("service_level"));
+      Timestamp created = row.getTimestamp("create_time");
       partitions.put(
           key,
           new Definition(
@@ -74,7 +78,8 @@ final class PartitionStore {
               row.getString("display_name"),
               qos,
               ImmutableSortedMap.copyOf(membersOf(row)),
-              row.getBoolean("ip_over_ib")));
+              row.getBoolean("ip_over_ib"),
+              created == null ? null : created.toInstant()));
     }
 
     void readLayout(ResultSet row) throws SQLException {
@@ -115,7 +120,8 @@ final class PartitionStore {
             qos.mtuLimit(),
             qos.rateLimitMbps(),
             qos.serviceLevel(),
-            partition.ipOverIb()));
+            partition.ipOverIb(),
+            partition.createTime()));
     members.entriesOnlyOnLeft().keySet().forEach(guid -> rows.add(MEMBERS.delete(uid, key, guid)));
     for (Member member : partition.members().values()) {
       String guid = member.getGuid();

@@ -16,6 +16,8 @@ import dev.weft.kit.resource.Names;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.wire.ib.Pkey;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -115,7 +117,13 @@ public final class Partitions implements Feature {
               .formatted(MAX_MEMBERS));
     }
     PartitionSet before = PartitionSet.of(change.previous());
-    var after = new PartitionSet(partitions, Map.of());
+    Instant now = Instant.now().truncatedTo(ChronoUnit.MICROS);
+    var dated = new ArrayList<Definition>();
+    for (Definition partition : partitions) {
+      Definition old = before.find(partition.key());
+      dated.add(partition.madeAt(old == null ? now : old.createTime()));
+    }
+    var after = new PartitionSet(dated, Map.of());
     if (after.byKey().equals(before.byKey())) {
       return;
     }
@@ -160,7 +168,7 @@ public final class Partitions implements Feature {
     List<Definition> all = others(change, partition.key());
     all.add(partition);
     replaceAll(change, all);
-    return partition;
+    return Objects.requireNonNull(PartitionSet.of(change).find(partition.key()));
   }
 
   private static List<Definition> others(EpochChange change, int key) {

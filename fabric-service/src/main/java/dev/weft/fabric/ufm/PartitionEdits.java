@@ -101,7 +101,8 @@ final class PartitionEdits {
         old.displayName(),
         Qos.read(qos.build()),
         next.members(),
-        request.hasIpOverIb() ? request.getIpOverIb() : old.ipOverIb());
+        request.hasIpOverIb() ? request.getIpOverIb() : old.ipOverIb(),
+        old.createTime());
   }
 
   private static Map<String, Member> named(EpochChange change, EditUfmPartitionRequest request) {
