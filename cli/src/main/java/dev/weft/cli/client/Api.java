@@ -37,10 +37,21 @@ public final class Api {
 
   private final String server;
   private final Token token;
+  private final String idempotencyKey;
 
   public Api(String server, Token token) {
+    this(server, token, "");
+  }
+
+  private Api(String server, Token token, String idempotencyKey) {
     this.server = server;
     this.token = token;
+    this.idempotencyKey = idempotencyKey;
+  }
+
+  /** For one change, whose repeat then gets the first answer. */
+  public Api withIdempotencyKey(String key) {
+    return new Api(server, token, key);
   }
 
   /** Escapes one part of a path, or one value of a query. */
@@ -176,6 +187,9 @@ public final class Api {
     http.setConnectTimeout((int) CONNECT_LIMIT.toMillis());
     http.setReadTimeout((int) limit.toMillis());
     token.authorization().ifPresent(value -> http.setRequestProperty("Authorization", value));
+    if (!idempotencyKey.isEmpty()) {
+      http.setRequestProperty("Idempotency-Key", idempotencyKey);
+    }
     return http;
   }
 
@@ -208,7 +222,11 @@ public final class Api {
               .findAny()
               .orElseThrow(() -> new IOException("what listens there answered HTTP " + status));
       Json info = error.list("details").stream().findFirst().orElse(Json.of());
-      throw ApiException.of(code, info.text("reason"), error.text("message"));
+      var refusal = ApiException.of(code, info.text("reason"), error.text("message"));
+      for (String fact : info.get("metadata").fields()) {
+        refusal = refusal.with(fact, info.get("metadata").text(fact));
+      }
+      throw refusal;
     }
   }
 

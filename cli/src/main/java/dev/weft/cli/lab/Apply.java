@@ -1,15 +1,17 @@
 package dev.weft.cli.lab;
 
-import com.google.rpc.Code;
 import dev.weft.cli.client.Json;
 import dev.weft.cli.client.Unreachable;
 import dev.weft.cli.lab.Step.Action;
 import dev.weft.kit.error.ApiException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Makes what a lab file has and the server lacks: all of it, or none. */
 final class Apply {
@@ -18,7 +20,7 @@ final class Apply {
   private final Receipts receipts;
   private final Mistakes mistakes;
   private final Map<Entry, Json> present = new HashMap<>();
-  private final List<Entry> begun = new ArrayList<>();
+  private final SequencedMap<Entry, String> receiptIds = new LinkedHashMap<>();
 
   Apply(Lab lab) {
     this.lab = lab;
@@ -32,13 +34,22 @@ final class Apply {
     lab.entries().forEach(references::check);
     mistakes.stopIfAny();
     lab.entries().forEach(entry -> mistakes.check(entry.start, () -> compare(entry)));
+    List<String> dropped =
+        lab.dropped().stream()
+            .filter(
+                name ->
+                    resources
+                        .find(name)
+                        .flatMap(receipts::of)
+                        .filter(receipts::isOfThisFile)
+                        .isPresent())
+            .toList();
+    dropped.stream().filter(Naming::hasMadeUpId).forEach(this::refuseEditOf);
     mistakes.stopIfAny();
 
     var steps = new ArrayList<Step>();
-    for (String name : lab.dropped()) {
-      if (resources.find(name).flatMap(receipts::of).isPresent()) {
-        steps.add(new Step(name, Action.KEPT, "no longer in the file; weft delete removes it"));
-      }
+    for (String name : dropped) {
+      steps.add(new Step(name, Action.KEPT, "no longer in the file; weft delete removes it"));
     }
     for (Entry entry : lab.entries()) {
       Json resource = present.get(entry);
@@ -79,7 +90,7 @@ final class Apply {
     String wayOut =
         receipts.isOfThisFile(receipt)
             ? " To make it anew, run weft delete first."
-            : " It is from " + receipt.text("file") + ".";
+            : " It is from " + receipts.origin(receipt) + ".";
     for (var each : Settings.differences(receipt.text("request"), entry.settings)) {
       mistakes.add(
           entry.at(each.path()),
@@ -98,39 +109,69 @@ final class Apply {
     present.put(entry, resource);
   }
 
+  /** An entry with no id gets another name when it is edited, and would run beside its old self. */
+  private void refuseEditOf(String dropped) {
+    for (Entry entry : lab.entries()) {
+      if (entry.kind == Kind.of(dropped)
+          && Naming.hasMadeUpId(entry.name)
+          && !present.containsKey(entry)) {
+        mistakes.add(
+            entry.start,
+            "This looks like an edit of %s, which the file made and no longer has. Run weft delete first or, to have both, give this one an id."
+                .formatted(dropped));
+        return;
+      }
+    }
+  }
+
   /** For an apply that was killed, and a file that has moved. */
   private void completeReceipt(Entry entry, Json resource) {
     Json receipt = receipts.of(resource).orElseThrow();
-    if (receipts.isOurs(receipt, entry)
-        && !(receipt.has("made") && receipts.isOfThisFile(receipt))) {
-      receipts.finish(entry, resource);
+    if (receipts.isOurs(receipt) && !(receipt.has("made") && receipts.isOfThisFile(receipt))) {
+      receipts.finish(receipt.text("id"), entry, resource);
     }
   }
 
   private Json create(Entry entry) {
     try {
-      receipts.begin(entry);
-      begun.add(entry);
-      Json resource = resources.create(entry);
-      receipts.finish(entry, resource);
+      String id = receipts.begin(entry);
+      receiptIds.put(entry, id);
+      Json resource = resources.create(entry, id);
+      receipts.finish(id, entry, resource);
       return resource;
     } catch (ApiException e) {
-      if (e.code() == Code.ALREADY_EXISTS && resources.find(entry.name).isPresent()) {
-        begun.remove(entry); // Someone else was quicker.
-      }
       mistakes.add(entry.start, entry.name + " was refused: " + e.getMessage());
-      throw mistakes.failure(takeBack());
+      throw mistakes.failure(takeBack(entry, e));
     }
   }
 
-  private String takeBack() {
+  private String takeBack(Entry refused, ApiException refusal) {
     try {
-      for (Entry entry : begun.reversed()) {
-        // The one that was refused may be there too: a failed connect leaves its record.
-        resources.find(entry.name).ifPresent(resource -> resources.delete(resource, false));
-        receipts.forget(entry.name);
+      // A failed connect leaves its record, and the default partition may be half set.
+      String lastId = receiptIds.get(refused);
+      if (lastId != null
+          && (refusal.metadata("connection").equals(refused.name)
+              || refused.name.endsWith(Resources.DEFAULT_PARTITION))) {
+        resources.find(refused.name).ifPresent(left -> receipts.finish(lastId, refused, left));
       }
-      return "What this apply had made was taken back.";
+      var delete = new Delete(lab, false, false);
+      var kept = new StringBuilder();
+      for (var begun : receiptIds.reversed().entrySet()) {
+        String name = begun.getKey().name;
+        Predicate<Json> ofThisApply = receipt -> receipt.text("id").equals(begun.getValue());
+        Step step =
+            resources
+                .find(name)
+                .filter(resource -> receipts.of(resource).filter(ofThisApply).isPresent())
+                .map(delete::delete)
+                .orElse(new Step(name, Action.ABSENT, ""));
+        if (step.action() == Action.KEPT) {
+          kept.append("\nBut %s is left: %s.".formatted(name, step.note()));
+        } else {
+          receipts.forget(name, ofThisApply);
+        }
+      }
+      return "What this apply had made was taken back." + kept;
     } catch (ApiException | Unreachable e) {
       return "Some of what this apply made is left: %s Run weft apply again, or weft delete."
           .formatted(e.getMessage());

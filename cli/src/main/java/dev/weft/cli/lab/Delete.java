@@ -3,6 +3,7 @@ package dev.weft.cli.lab;
 import dev.weft.cli.client.Api;
 import dev.weft.cli.client.Json;
 import dev.weft.cli.lab.Step.Action;
+import dev.weft.kit.resource.Names;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -38,15 +39,12 @@ final class Delete {
     var names = new ArrayList<>(lab.dropped());
     names.addAll(lab.byName().keySet());
     names.sort(Comparator.comparing(Kind::of));
-    Set<String> receipted = Set.copyOf(receipts.names());
     var steps = new ArrayList<Step>();
     for (String name : names.reversed()) {
       progress.accept("Deleting " + name);
       Step step = resources.find(name).map(this::delete).orElse(new Step(name, Action.ABSENT, ""));
-      if (!dryRun
-          && (step.action() == Action.DELETED
-              || (step.action() == Action.ABSENT && receipted.contains(name)))) {
-        receipts.forget(name);
+      if (!dryRun && step.action() != Action.KEPT) {
+        receipts.forget(name, each -> step.action() == Action.DELETED || receipts.isOurs(each));
       }
       steps.add(step);
     }
@@ -61,7 +59,7 @@ final class Delete {
     return steps;
   }
 
-  private Step delete(Json resource) {
+  Step delete(Json resource) {
     String name = resource.text("name");
     Json receipt = receipts.of(resource).orElse(null);
     if (receipt == null) {
@@ -69,9 +67,17 @@ final class Delete {
           ? new Step(name, Action.ABSENT, "")
           : new Step(name, Action.KEPT, "no lab file made it");
     }
-    Entry entry = lab.byName().get(name);
-    if (entry != null && !receipts.isOurs(receipt, entry)) {
-      return new Step(name, Action.KEPT, "it is from " + receipt.text("file"));
+    if (!receipts.isOurs(receipt) && !(force && receipts.differsOnlyInHost(receipt))) {
+      String wayOut = receipts.differsOnlyInHost(receipt) ? "; weft delete --force removes it" : "";
+      return new Step(name, Action.KEPT, "it is from " + receipts.origin(receipt) + wayOut);
+    }
+    // To put the default partition back lets every port in, which others may have shut out since.
+    if (name.endsWith(Resources.DEFAULT_PARTITION)
+        && !force
+        && !Resources.isUntouched(resource)
+        && !receipt.text("outcome").equals(Settings.outcome(Kind.PARTITIONS, resource))) {
+      return new Step(
+          name, Action.KEPT, "it has been changed since; weft delete --force puts it back");
     }
     List<String> others = force ? List.of() : othersIn(name);
     if (!others.isEmpty()) {
@@ -83,7 +89,7 @@ final class Delete {
           "it holds "
               + shown
               + (more > 0 ? " and " + more + " more" : "")
-              + "; --force deletes those too");
+              + "; weft delete --force removes those too");
     }
     if (!dryRun) {
       resources.delete(resource, force);
@@ -103,11 +109,13 @@ final class Delete {
                   Api.query("listeners", "adapter", name),
                   Api.query("connections", "adapter", name),
                   name + "/faults");
+          case ENDPOINTS -> List.of(Names.root(name) + "/faults");
           default -> List.of();
         };
     return lists.stream()
         .flatMap(path -> resources.list(path).stream())
         .filter(each -> !OVER.contains(each.text("state")))
+        .filter(each -> Kind.of(name) != Kind.ENDPOINTS || each.text("endpoint").equals(name))
         .map(each -> each.text("name"))
         .filter(each -> !gone.contains(each) && !each.endsWith(Resources.DEFAULT_PARTITION))
         .toList();

@@ -24,11 +24,7 @@ record Lab(
     var resources = new Resources(api);
     Map<String, Entry> byName = Naming.of(entries, resources, mistakes);
     return new Lab(
-        entries,
-        byName,
-        mistakes,
-        resources,
-        new Receipts(api, resources, file.toRealPath().toString()));
+        entries, byName, mistakes, resources, new Receipts(api, resources, byName, file));
   }
 
   /** The names that this file once made, and no longer has. */

@@ -45,7 +45,7 @@ public abstract class LabCommand extends ReportingCommand implements Callable<In
     @Option(
         names = "--force",
         description =
-            "Deletes the file's fabrics and adapters even if they hold others' resources.")
+            "Deletes what the file made even if it holds others' resources, or was applied on another machine.")
     boolean force;
 
     @Override

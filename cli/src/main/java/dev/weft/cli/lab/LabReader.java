@@ -25,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
@@ -47,6 +48,8 @@ final class LabReader {
   private static final int MAX_MERGE_DEPTH = 20;
   private static final Pattern QUOTED_INDENT_OR_BLANK =
       Pattern.compile("(?m)\"[^\"\n]*+\"|'[^'\n]*+'|^[ \t]++(?=[^#\r\n])|([\t\u00a0])");
+  private static final Pattern QUOTED = Pattern.compile("\"(?:[^\"\\\\\n]++|\\\\.)*+\"|'[^'\n]*+'");
+  private static final Pattern ESCAPE = Pattern.compile("\\\\(/)|\\\\.");
 
   private final Path file;
   private final Mistakes mistakes;
@@ -74,7 +77,7 @@ final class LabReader {
     var options = new LoaderOptions();
     options.setMaxAliasesForCollections(MAX_VALUES);
     options.setCodePointLimit(MAX_BYTES);
-    String text = withPlainSpaces(textOf(file));
+    String text = withPlainSlashes(withPlainSpaces(textOf(file)));
     try {
       for (Node document : new Yaml(options).composeAll(new StringReader(text))) {
         if (!isNull(document)) {
@@ -114,6 +117,22 @@ final class LabReader {
         : QUOTED_INDENT_OR_BLANK
             .matcher(text)
             .replaceAll(found -> found.group(1) == null ? "$0" : " ");
+  }
+
+  /** The parser refuses the escape {@code \/}. Spaces after the quote keep the columns true. */
+  private static String withPlainSlashes(String text) {
+    return QUOTED
+        .matcher(text)
+        .replaceAll(
+            found -> {
+              String quoted = found.group();
+              if (quoted.startsWith("'")) {
+                return "$0";
+              }
+              String plain =
+                  ESCAPE.matcher(quoted).replaceAll(each -> each.group(1) == null ? "$0" : "/");
+              return Matcher.quoteReplacement(plain) + " ".repeat(quoted.length() - plain.length());
+            });
   }
 
   private static ByteString bytesOf(Path path, int limit) throws IOException {

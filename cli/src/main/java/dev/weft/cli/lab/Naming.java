@@ -78,6 +78,10 @@ final class Naming {
         });
   }
 
+  static boolean hasMadeUpId(String name) {
+    return name.matches(".*/" + Kind.of(name).singular() + "-[0-9a-f]{12}(-\\d+)?");
+  }
+
   /** An id that is left out comes from the settings, so that every apply finds the same one. */
   private String id(Entry entry) {
     if (entry.kind == Kind.PARTITIONS) {

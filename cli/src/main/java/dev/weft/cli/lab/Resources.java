@@ -70,14 +70,16 @@ final class Resources {
         && qos.fields().stream().allMatch(field -> qos.number(field) == 0);
   }
 
-  Json create(Entry entry) {
+  /** A repeat with the same key gets the first answer. The default partition is just set again. */
+  Json create(Entry entry, String key) {
+    Api once = api.withIdempotencyKey(key);
     try {
       return switch (entry.request.build()) {
-        case ImportFabricRequest request -> upload(request);
+        case ImportFabricRequest request -> upload(once, request);
         case CreatePartitionRequest request when entry.name.endsWith(DEFAULT_PARTITION) ->
             setPartition(entry.name, json(request));
         default ->
-            api.post(entry.name.substring(0, entry.name.lastIndexOf('/')), json(entry.request));
+            once.post(entry.name.substring(0, entry.name.lastIndexOf('/')), json(entry.request));
       };
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -113,7 +115,7 @@ final class Resources {
         : api.get(Names.root(resource.text("name"))).text("createTime");
   }
 
-  private Json upload(ImportFabricRequest request) throws IOException {
+  private static Json upload(Api api, ImportFabricRequest request) throws IOException {
     Json options = json(request.toBuilder().clearFile());
     String path = "fabrics:import";
     for (String field : options.fields()) {

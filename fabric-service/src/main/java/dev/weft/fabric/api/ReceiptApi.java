@@ -24,21 +24,25 @@ public final class ReceiptApi {
   private static final int MAX_RECEIPTS = 100_000;
   private static final Table RECEIPTS =
       Table.named("receipts")
-          .key("resource", TEXT)
+          .key("id", TEXT)
+          .column("resource", TEXT)
+          .column("host", TEXT)
           .column("file", TEXT)
           .column("request", TEXT)
           .column("made", TEXT)
           .column("outcome", TEXT);
 
-  private final NavigableMap<String, Receipt> byResource = new TreeMap<>();
+  private final NavigableMap<String, Receipt> byId = new TreeMap<>();
 
   public ReceiptApi(Database database) {
     database.query(
         "select * from receipts",
         row ->
-            byResource.put(
-                row.getString("resource"),
+            byId.put(
+                row.getString("id"),
                 Receipt.newBuilder()
+                    .setId(row.getString("id"))
+                    .setHost(row.getString("host"))
                     .setResource(row.getString("resource"))
                     .setFile(row.getString("file"))
                     .setRequest(row.getString("request"))
@@ -56,28 +60,29 @@ public final class ReceiptApi {
   }
 
   private synchronized Receipt set(Receipt receipt, Change<Receipt> change) {
-    String resource = receipt.getResource();
-    if (byResource.size() >= MAX_RECEIPTS && !byResource.containsKey(resource)) {
+    String id = receipt.getId();
+    if (byId.size() >= MAX_RECEIPTS && !byId.containsKey(id)) {
       throw ApiException.resourceExhausted(
           "TOO_MANY_RECEIPTS",
           "Lab files have made " + MAX_RECEIPTS + " resources. Run weft delete on some of them.");
     }
     var row =
         RECEIPTS.put(
-            resource,
+            id,
+            receipt.getResource(),
+            receipt.getHost(),
             receipt.getFile(),
             receipt.getRequest(),
             receipt.getMade(),
             receipt.getOutcome());
     var _ = change.commit(receipt, List.of(row));
-    byResource.put(resource, receipt);
+    byId.put(id, receipt);
     return receipt;
   }
 
   private synchronized ListReceiptsResponse list(ListReceiptsRequest request) {
     Page<Receipt> page =
-        Page.ofIds(
-            byResource, _ -> true, "receipts", request.getPageSize(), request.getPageToken());
+        Page.ofIds(byId, _ -> true, "receipts", request.getPageSize(), request.getPageToken());
     return ListReceiptsResponse.newBuilder()
         .addAllReceipts(page.items())
         .setNextPageToken(page.nextPageToken())
@@ -86,8 +91,8 @@ public final class ReceiptApi {
 
   private synchronized Empty delete(DeleteReceiptRequest request, Change<Empty> change) {
     Empty answer = Empty.getDefaultInstance();
-    var _ = change.commit(answer, List.of(RECEIPTS.delete(request.getResource())));
-    byResource.remove(request.getResource());
+    var _ = change.commit(answer, List.of(RECEIPTS.delete(request.getId())));
+    byId.remove(request.getId());
     return answer;
   }
 }

@@ -8,7 +8,9 @@ import dev.weft.it.rig.Program;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -50,7 +52,8 @@ class ApplyTest extends WithLab {
     assertThat(rest.list("receipts").toString()).doesNotContain("hunter22");
     apply(lab.replace("hunter22", "hunter23")).failed("lab.yaml:10:", "ufm.password");
 
-    assertThat(apply(lab).succeeded()).hasSize(15);
+    setInReceipts(String.join("|", planned.keySet()), "made", ""); // As a killed apply leaves them.
+    assertThat(apply(lab).succeeded().values()).hasSize(15).containsOnly("UNCHANGED");
     assertThat(delete("--dry-run").succeeded().values()).hasSize(15).containsOnly("DELETED");
     assertThat(planned.keySet()).allMatch(this::exists);
     assertThat(delete().succeeded().values()).hasSize(15).containsOnly("DELETED");
@@ -71,6 +74,8 @@ class ApplyTest extends WithLab {
 
     Files.writeString(folder.resolve("site.topo"), topology);
     apply(lab).succeeded();
+    setInReceipts("fabrics/lab-site", "made", "");
+    assertThat(apply(lab).succeeded().values()).containsExactly("UNCHANGED");
     assertThat(rest.get("fabrics/lab-site").get("routingEngine").asString()).isEqualTo("MINHOP");
     Files.writeString(folder.resolve("site.topo"), topology.replace("host00001", "other"));
     apply(lab).failed("other settings: file");
@@ -169,12 +174,8 @@ class ApplyTest extends WithLab {
   void anApplyThatWasKilledIsFinished() {
     String lab = small("lab-half") + "traffic: [{id: t, pattern: INCAST}]";
     apply(lab).succeeded();
-    // As if killed once between a create and its receipt, and once just before a create.
-    for (JsonNode receipt : rest.list("receipts")) {
-      if (receipt.get("resource").asString().matches(".*lab-half(-a|/traffic/t)")) {
-        rest.post("receipts", "%s", receipt.asObject().put("made", ""));
-      }
-    }
+    // As if killed between a create and its receipt, and just before a create.
+    setInReceipts(".*lab-half(-a|/traffic/t)?", "made", "");
     rest.delete("fabrics/lab-half/traffic/t");
 
     assertThat(apply(lab).succeeded().values())
@@ -191,6 +192,96 @@ class ApplyTest extends WithLab {
 
     assertThat(apply(lab).succeeded().values()).containsExactly("CREATED");
     assertThat(delete().succeeded().values()).containsExactly("DELETED");
+  }
+
+  @Test
+  void anUnfinishedReceiptDoesNotClaimWhatIsLaterMadeByHand() {
+    apply(small("lab-late")).succeeded();
+    setInReceipts(".*lab-late(-a)?", "made", "");
+    rest.delete("adapters/lab-late-a");
+    rest.post("adapters", "{'id': 'lab-late-a', 'model': 'ib', 'fabric': 'lab-late'}");
+
+    apply(small("lab-late")).failed("adapters/lab-late-a exists, and no lab file");
+    assertThat(delete().succeeded()).containsEntry("adapters/lab-late-a", "KEPT");
+    rest.delete("adapters/lab-late-a");
+    assertThat(delete().succeeded()).containsEntry("fabrics/lab-late", "DELETED");
+  }
+
+  @Test
+  void whatOthersHaveSinceMadeInAFabricIsKept() {
+    rest.post("fabrics", "{'id': 'lab-keys', 'fatTree': {'radix': 4, 'hosts': 4}}");
+    apply(
+            """
+            partitions:
+              - {parent: lab-keys, pkey: 0x5}
+              - {parent: lab-keys, pkey: 0x7fff, members: {guid: ALL_CAS}}
+            endpoints: [{parent: lab-keys, id: door, ufm: {port: PORT, username: u, password: p}}]
+            """
+                .replace("PORT", "" + Program.freePorts()))
+        .succeeded();
+    rest.delete("fabrics/lab-keys/partitions/0x5");
+    rest.post("fabrics/lab-keys/partitions", "{'pkey': '0x5'}");
+    rest.post("fabrics/lab-keys/partitions/0x7fff:setMembers", "{}");
+    rest.post("fabrics/lab-keys/faults", "{'endpoint': 'door', 'apiError': {}}");
+
+    assertThat(delete().succeeded().values()).hasSize(4).containsOnly("KEPT");
+    assertThat(delete("--force").succeeded().values())
+        .containsExactly("DELETED", "DELETED", "KEPT", "KEPT");
+    rest.delete("fabrics/lab-keys");
+  }
+
+  @Test
+  void aFileAtTheSamePathOnAnotherMachineIsAnotherFile() {
+    apply(small("lab-far")).succeeded();
+    setInReceipts(".*lab-far(-a)?", "host", "another-machine");
+    assertThat(delete().out()).contains("lab.yaml on another-machine");
+
+    assertThat(apply(small("lab-near")).succeeded()).hasSize(2);
+    assertThat(delete("--force").succeeded()).hasSize(2);
+    assertThat(apply(small("lab-far")).succeeded().values()).containsOnly("UNCHANGED");
+    assertThat(delete().succeeded().values()).containsOnly("KEPT");
+    assertThat(delete("--force").succeeded().values()).containsOnly("DELETED");
+  }
+
+  @Test
+  void anEditOfAnEntryWithNoIdMakesNoSecondResource() {
+    apply(small("lab-edit") + "traffic: [{pattern: INCAST}]").succeeded();
+
+    apply(small("lab-edit") + "traffic: [{pattern: ALL_TO_ALL}]")
+        .failed("lab.yaml:3:11: This looks like an edit of fabrics/lab-edit/traffic/");
+    assertThat(rest.list("fabrics/lab-edit/traffic")).hasSize(1);
+    assertThat(delete().succeeded()).containsEntry("fabrics/lab-edit", "DELETED");
+  }
+
+  @Test
+  void aRefusalLeavesWhatOthersMadeWhileTheApplyRan() {
+    String lab =
+        small("lab-race")
+            + """
+            listeners: [{adapter: lab-race-a, port: 1}]
+            connections: [{id: lab-race, adapter: lab-race-a, peer: lab-race-a, port: 1}]
+            traffic: [{id: t, pattern: INCAST}]
+            """;
+    var applying = CompletableFuture.supplyAsync(() -> apply(lab), Thread.ofVirtual()::start);
+    String waiting = "connections?adapter=lab-race-a&state=REQUESTED";
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> exists("connections/lab-race") && !rest.list(waiting).isEmpty());
+    rest.post("fabrics/lab-race/traffic", "{'id': 't', 'pattern': 'INCAST'}");
+    rest.post(rest.list(waiting).getFirst().get("name").asString() + ":accept", "{}");
+
+    applying.join().failed("fabrics/lab-race is left: it holds fabrics/lab-race/traffic/t");
+    assertThat(exists("adapters/lab-race-a")).isFalse();
+    assertThat(delete().succeeded()).containsEntry("fabrics/lab-race/traffic/t", "KEPT");
+    assertThat(delete("--force").succeeded()).containsEntry("fabrics/lab-race", "DELETED");
+  }
+
+  private void setInReceipts(String resources, String field, String value) {
+    for (JsonNode receipt : rest.list("receipts")) {
+      if (receipt.get("resource").asString().matches(resources)) {
+        rest.post("receipts", "%s", receipt.asObject().put(field, value));
+      }
+    }
   }
 
   private static String small(String id) {

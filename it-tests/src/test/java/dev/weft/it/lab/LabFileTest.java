@@ -56,6 +56,7 @@ class LabFileTest extends WithLab {
             CLEAN.replace("- {pattern", "- {parent: fabrics/no, pattern").replace("0x12", "0X0012"),
             "---\n" + CLEAN.replace("traffic:", "---\ntraffic:") + "---\n",
             "x-tree: &tree {radix: 4, hosts: 9}\n" + CLEAN.replace("radix: 4,", "<<: *tree,"),
+            json.replace("/", "\\/"),
             json)) {
       Map<String, String> again = apply(text).succeeded();
       assertThat(again.keySet()).as(text).isEqualTo(made.keySet());
