@@ -114,6 +114,26 @@ class TidRdmaFaultTest extends WithTidEnds {
   }
 
   @Test
+  void aGapInReadDataSpendsARetry() {
+    negotiate(attributes().setRetryCnt(0), DEFAULTS);
+    drop(Opcode.TID_READ_RESP, 10, 10);
+    a.post(read(1, SEGMENT));
+    pair.run();
+    a.expect("1:RETRY_EXC_ERR");
+    assertThat(sent(Opcode.TID_READ_REQ)).hasSize(1);
+    assertNothingHeld();
+  }
+
+  @Test
+  void theLastPacketOfAReadIsMadeGoodWithNoResync() {
+    negotiate();
+    drop(Opcode.TID_READ_RESP, 64, 64);
+    transfer(read(1, SEGMENT));
+    assertThat(sent(Opcode.TID_READ_REQ)).map(TransportPacket::dmaLength).containsOnly((long) SEGMENT).hasSize(2);
+    assertThat(opcodes()).doesNotContain(Opcode.TID_RESYNC);
+  }
+
+  @Test
   void readDataOfAStaleGenerationIsDropped() {
     negotiate();
     transfer(read(1, SEGMENT));

@@ -183,7 +183,16 @@ class TidRdmaTest extends WithTidRdma {
     assertThat(counter(b, "tidWaits")).isEqualTo(3);
 
     queue.get(2).modify("ERR", "").ok();
-    queue.get(0).modify("RESET", "").ok();
+    Runnable release =
+        () -> {
+          queue.get(0).modify("RESET", "").ok();
+          until(() -> counter(b, "sequenceNaks") == 2);
+        };
+    until(() -> counter(b, "sequenceNaks") == 1);
+    assertThat(only(WRITE_RESP, capture(a, release)))
+        .as("the flow QP of flow 1 in context 1")
+        .map(grant -> grant.bytes().getInt(48))
+        .containsOnly(0x80_0801);
     assertThat(waiters()).containsExactly(name(queue.get(3).qp()));
     assertThat(tidRdma(b).at("/flows/1/segments").asInt()).isOne();
 
