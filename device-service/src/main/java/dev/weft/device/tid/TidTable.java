@@ -79,12 +79,19 @@ final class TidTable {
   /** Puts a payload where its KDETH says. The caller has found that to be pages of its own. */
   @Nullable MemoryFault land(TransportPacket packet, DomainMemory memory, int right) {
     int entry = 2 * TidHeader.tidIndex(packet) + TidHeader.tidOffset(packet) / TidList.PAGE;
-    MemoryFault fault = null;
-    for (int done = 0; fault == null && done < packet.payloadLength(); done += TidList.PAGE) {
-      int at = packet.payloadOffset() + done;
-      fault = memory.write(keys[entry], addresses[entry], right, packet.bytes(), at, TidList.PAGE);
-      entry++;
-    }
-    return fault;
+    int length = packet.payloadLength();
+    int first = length > TidList.PAGE && !continuesInNext(entry) ? TidList.PAGE : length;
+    byte[] bytes = packet.bytes();
+    int at = packet.payloadOffset();
+    MemoryFault fault = memory.write(keys[entry], addresses[entry], right, bytes, at, first);
+    return fault != null || first == length
+        ? fault
+        : memory.write(keys[entry + 1], addresses[entry + 1], right, bytes, at + first, first);
+  }
+
+  /** Such a pair takes one key check and one copy. */
+  private boolean continuesInNext(int entry) {
+    return keys[entry + 1] == keys[entry]
+        && addresses[entry + 1] == addresses[entry] + TidList.PAGE;
   }
 }

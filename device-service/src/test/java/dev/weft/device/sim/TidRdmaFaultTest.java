@@ -129,7 +129,10 @@ class TidRdmaFaultTest extends WithTidEnds {
     negotiate();
     drop(Opcode.TID_READ_RESP, 64, 64);
     transfer(read(1, SEGMENT));
-    assertThat(sent(Opcode.TID_READ_REQ)).map(TransportPacket::dmaLength).containsOnly((long) SEGMENT).hasSize(2);
+    assertThat(sent(Opcode.TID_READ_REQ))
+        .map(TransportPacket::dmaLength)
+        .containsOnly((long) SEGMENT)
+        .hasSize(2);
     assertThat(opcodes()).doesNotContain(Opcode.TID_RESYNC);
   }
 
