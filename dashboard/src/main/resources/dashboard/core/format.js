@@ -54,7 +54,7 @@ export const idOf = (name) => name.slice(name.lastIndexOf("/") + 1);
 export const binary = (base64) => Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
 
 const INITIALS =
-  /\b(abi|ack|ah|api|ca|cm|cq|cqe|crc|dgid|dlid|fecn|fpdu|guid|ird|l2t|lid|mac|mpa|mr|msn|mtu|nak|opfn|ord|pau|pci|pd|pio|psn|qp|qpn|rdma|rnr|rtr|sc|sdma|sge|sl|slid|smt|srq|tcam|tcp|tid|vlan|wr)(?=s?\b)/g;
+  /\b(abi|ack|ah|api|atid|ca|cm|cq|cqe|crc|dgid|dlid|fecn|fpdu|guid|ird|l2t|lid|mac|mpa|mr|msn|mtu|nak|opfn|ord|pau|pci|pd|pio|psn|qp|qpn|rdma|rnr|rtr|sc|sdma|sge|sl|slid|smt|srq|stid|tcam|tcp|tid|vlan|wr)(?=s?\b)/g;
 
 /** `linkDown` or `LINK_DOWN` as `Link down`. @param {string} identifier */
 export function words(identifier) {

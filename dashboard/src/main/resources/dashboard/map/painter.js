@@ -59,8 +59,8 @@ function nameFor(pen, box, width) {
   if (rest.length > 5 || rest === box.stem) {
     return rest;
   }
-  const number = /([1-9]\d*|0)\D*$/.exec(box.stem)?.[1] ?? "";
-  return [number, `…${number.slice(-1)}`].find((text) => number && fits(text)) ?? "";
+  const [tail = "", number = ""] = /([1-9]\d*|0)\D*$/.exec(box.stem) ?? [];
+  return [tail, number].find(fits) ?? "";
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Viewport} view @param {Scale} scale */
@@ -98,8 +98,8 @@ function paintCables(pen, view, scale) {
  */
 function paintAilments(pen, view, shown, state, tone) {
   pen.strokeStyle = colour(tone);
-  pen.lineWidth = 2.5;
-  pen.setLineDash(state === "DOWN" ? [7, 5] : [2, 4]);
+  pen.lineWidth = state === "DOWN" ? 2.5 : 4.5; // Dots must stand out from the load under them.
+  pen.setLineDash(state === "DOWN" ? [7, 5] : [3, 5]);
   const ailing = shown.filter((bundle) => bundle.cables.some((cable) => cable.state === state));
   for (const bundle of ailing.slice(0, MOST_LINES)) {
     stroke(pen, view, bundle);

@@ -29,7 +29,7 @@ export class Chart {
       padding: [8, 24, 0, 0],
       cursor: { drag: { x: false, y: false }, y: false },
       scales: {
-        x: { range: (_, first, last) => [Math.min(first, last - LEAST_SECONDS), last] },
+        x: { range: () => this.#span() },
         y: { range: (_, _least, most) => [0, most > 0 ? most * 1.1 : 1] },
       },
       axes: [
@@ -58,6 +58,13 @@ export class Chart {
       this.#plot.setSize({ width: this.element.clientWidth || options.width, height }),
     );
     this.#resizes.observe(this.element);
+  }
+
+  /** uPlot's own span of a single point is a day. @returns {[number, number]} */
+  #span() {
+    const times = this.#data[0] ?? [];
+    const last = times.at(-1) ?? Date.now() / 1000;
+    return [Math.min(times[0] ?? last, last - LEAST_SECONDS), last];
   }
 
   /** @param {number} seconds since 1970 @param {number[]} values one for each label */

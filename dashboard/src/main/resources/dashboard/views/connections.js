@@ -25,14 +25,15 @@ export function connectionButtons({ name, state }) {
   );
 }
 
+/** UD services have a port space of their own. @param {Resource} listener */
+const servesUd = (listener) => Boolean(listener.qp) || listener.ib?.qpType === "UD";
+
 /** Connects, and first makes the peer listen if it is Weft's and does not. @param {Resource} request */
 async function connect({ adapter, peer = "", port, qpType }) {
   const isAddress = /^[\d.]+$/.test(peer);
   const ib = qpType ? { qpType } : undefined;
-  // UD services have a port space of their own.
   const serves = (/** @type {Resource} */ listener) =>
-    listener.port === Number(port) &&
-    (Boolean(listener.qp) || listener.ib?.qpType === "UD") === (qpType === "UD");
+    listener.port === Number(port) && servesUd(listener) === (qpType === "UD");
   if (peer && !isAddress && !(await list("listeners", { adapter: peer })).some(serves)) {
     await post("listeners", {
       adapter: peer,
@@ -109,7 +110,8 @@ export function connectionsView() {
       const connectionRows = connections.table(
         {
           Connection: (c) => link(c.name),
-          State: (c) => html`${badge(c.state)} <small>${words(c.closeReason)}</small>`,
+          State: (c) =>
+            html`${badge(c.state)} <small>${c.closeReason === c.state ? "" : words(c.closeReason)}</small>`,
           Side: (c) => words(c.side),
           Adapter: (c) => link(c.adapter),
           Peer: (c) => `${c.peerAddress}:${c.peerPort}`,
@@ -122,7 +124,7 @@ export function connectionsView() {
       const listenerRows = listeners.table(
         {
           Adapter: (l) => link(l.adapter),
-          "Port#": (l) => l.port,
+          "Port#": (l) => `${l.port}${servesUd(l) ? " (UD)" : ""}`,
           "STID#": (l) => l.stid,
           Accepts: (l) =>
             html`${l.served ? `As a responder: ${l.responder}` : l.autoAccept || l.qp ? "By itself" : "When told to"} <small>${l.problem}</small>`,

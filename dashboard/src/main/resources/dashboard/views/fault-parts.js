@@ -12,6 +12,12 @@ import { table } from "../ui/table.js";
 import { button } from "../ui/widgets.js";
 
 const MOST_LISTED = 50;
+/** @type {Field} */
+const DELAY = {
+  name: "startDelay",
+  kind: "duration",
+  hint: "Such as `30s`. It starts at once if not set.",
+};
 const PORT = {
   name: "fabricPort",
   label: "Port",
@@ -96,7 +102,8 @@ export class FaultForm {
       /** @type {Field} */ (kind),
       ...(place ? [] : where),
       ...settings,
-      ...fieldsOf(request(), [...(onPackets ? ["direction"] : []), "startDelay", "duration"]),
+      ...fieldsOf(request(), [...(onPackets ? ["direction"] : []), "duration"]),
+      DELAY,
     ];
     return form(fields, "Inject", (given) => {
       const fabricPort = given.fabricPort?.replace(/(?: *\/ *|\/ports\/)(\d+)$/, "/ports/$1");

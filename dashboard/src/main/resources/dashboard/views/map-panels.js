@@ -145,22 +145,22 @@ export function overviewPanel({ graph, fabric }, faults) {
     /** @type {number} */ value,
     /** @type {string} */ tone,
   ) =>
-    html`<a class=${value ? tone : ""} href=${href(`${fabric.name}/links`)}><b>${count(value)}</b> ${label}</a>`;
+    html`<a class=${value ? tone : ""} href=${href(`${fabric.name}/links`)}><b>${count(value)}</b> ${value === 1 ? "link" : "links"} ${label}</a>`;
   return html`<header><h2>Now</h2></header>
     <div class="figures">
       <a href=${href(`${fabric.name}/traffic`)}><b>${bitRate(fromHosts)}</b> sent by hosts</a>
       ${figure(
-        "links full",
+        "full",
         total((cable) => cable.load >= 0.9),
         "busy",
       )}
       ${figure(
-        "links down",
+        "down",
         total((cable) => cable.state === "DOWN"),
         "bad",
       )}
       ${figure(
-        "links degraded",
+        "degraded",
         total((cable) => cable.state === "DEGRADED"),
         "busy",
       )}

@@ -133,7 +133,7 @@ final class Transfer {
     String problem = "";
     if (receives) {
       boolean ranOut = result.text("status").equals("SUCCESS") && !isComplete(result);
-      problem = ranOut ? stillPosted(far) : awaitReceive(api, far);
+      problem = ranOut ? stillPosted(far, "--duration ran out first") : awaitReceive(api, far);
     } else if (operation == Operation.WRITE && readsBehind && isComplete(result)) {
       // An iWARP Write completes once it is sent. A Read behind it shows that it was placed.
       problem =
@@ -188,10 +188,8 @@ final class Transfer {
     return result.with("failure", "No answer. The work is still queued, so its regions stay.");
   }
 
-  private static String stillPosted(End far) {
-    return "The receive on "
-        + far.qp.text("name")
-        + " is still posted: the data is lost or late, or other work came first.";
+  private static String stillPosted(End far, String cause) {
+    return "The receive on " + far.qp.text("name") + " is still posted: " + cause + ".";
   }
 
   /** Returns what went wrong, if anything did. */
@@ -199,7 +197,7 @@ final class Transfer {
     Json polled = api.post(far.qp.text("recvCq") + ":poll", Json.of("timeout", "10s", "max", 1));
     Json completion = polled.list("completions").stream().findAny().orElse(Json.of());
     if (!completion.text("wrId").equals(far.region.text("lkey"))) {
-      return stillPosted(far);
+      return stillPosted(far, "the data is lost or late, or other work came first");
     }
     regions.add(far.region.text("name"));
     return completion.text("status").equals("SUCCESS")

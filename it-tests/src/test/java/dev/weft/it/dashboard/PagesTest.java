@@ -78,10 +78,14 @@ class PagesTest extends WithDashboard {
     browser.sees("tbody", "0x12", "host00001 HCA-1, host00002 HCA-1 (limited)");
 
     browser.open("fabrics/typed/events");
-    browser.sees("tbody", "FAULT_STARTED");
+    browser.sees("tbody", "FAULT_STARTED", "fault on spine0000 started", "leaf0000 / 3");
     rest.post("fabrics/typed/faults:reset", "{}");
     browser.sees("tbody", "FAULT_ENDED"); // This page has no timer: the event stream told it.
 
+    browser.open("events?filter=typed: spine0000");
+    browser.sees("tbody", "typed: spine0000 / 1", "fabrics/typed/faults/");
+
+    browser.open("fabrics/typed/events");
     rest.delete("fabrics/typed");
     browser.sees(".banner.bad", "fabrics/typed");
   }

@@ -74,6 +74,8 @@ class ArchiveTest {
       rest.post("fabrics", "{'id': 'lab', 'torus': {}}");
       var list = List.of("" + bin.resolve("weft"), "fabric", "list", "--server", rest.baseUrl());
       assertThat(new Program(data, withRuntime(), list).succeeded()).contains("lab");
+      var version = List.of("" + bin.resolve("weft"), "--version");
+      assertThat(new Program(data, withRuntime(), version).succeeded()).containsPattern("weft \\d");
       rest.post(
           "fabrics/lab/endpoints",
           "{'ufm': {'port': %d, 'username': 'u', 'password': 'p', 'tls': true}}",
