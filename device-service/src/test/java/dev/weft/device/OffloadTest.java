@@ -301,7 +301,7 @@ class OffloadTest extends WithWorker {
     PassAcceptReq offer = host.expect(b, CplCase.PASS_ACCEPT_REQ).getPassAcceptReq();
     assertThat(offer.getStid()).isEqualTo(STID);
     assertThat(offer.getReq())
-        .isEqualTo(sent.toBuilder().setLid(a.getIpAddress()).setPkey(0x7FFF).build());
+        .isEqualTo(sent.toBuilder().setLid(a.getIpAddress()).setPkey(0x7FFF).setMtu(4096).build());
     sendMad(b, a, new CmMessage.Drep(1, 0x7777_0123));
     assertThat(host.expect(a, CplCase.RX_MAD).getTid()).isEqualTo(0x0123);
     assertThat(rig.fabric.traffic(a, b).getOctets()).isEqualTo(2 * (8 + 12 + 8 + 256 + 4));
