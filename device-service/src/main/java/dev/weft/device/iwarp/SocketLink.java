@@ -34,6 +34,7 @@ final class SocketLink extends Link {
   private final Poller poller;
   private final EventLoop.Alarm turn;
   private final Watchdog watchdog;
+  private final boolean wasAccepted;
   private Ends ends;
   private @Nullable SocketChannel channel;
   private @Nullable SelectionKey key;
@@ -58,6 +59,7 @@ final class SocketLink extends Link {
     this.links = links;
     this.ends = ends;
     channel = accepted;
+    wasAccepted = accepted != null;
     cable = links.cable();
     poller = engine.loop().poller();
     turn = engine.loop().alarm(this::takeTurn);
@@ -127,7 +129,12 @@ final class SocketLink extends Link {
       if (reset) {
         tap(true, RST, sent, received, NOTHING, 0, 0);
       }
-      links.close(channel, reset);
+      SocketLinks.shut(channel, reset);
+      if (wasAccepted) {
+        links.network.releaseFor(ends.peerAddress());
+      } else {
+        links.network.release();
+      }
       channel = null;
     }
   }

@@ -147,12 +147,6 @@ final class SocketLinks {
     starting.remove(link);
   }
 
-  /** Closes a socket that has a descriptor reserved. */
-  void close(SocketChannel socket, boolean reset) {
-    shut(socket, reset);
-    network.release();
-  }
-
   private void accept(ServerSocketChannel listener, int port) {
     try {
       for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
@@ -177,11 +171,11 @@ final class SocketLinks {
     var ends = new Ends(InetAddresses.coerceToInteger(peer.getAddress()), peer.getPort(), port);
     if (!network.allows(ends.peerAddress())) {
       refuse(socket, Drop.NOT_ALLOWED);
-    } else if (!network.tryReserve()) {
+    } else if (!network.tryReserveFor(ends.peerAddress())) {
       refuse(socket, Drop.NO_STREAM);
     } else if (!engine.offer(ends, stream -> newPassive(stream, ends, socket))) {
       refuse(socket, Drop.NO_STREAM);
-      network.release();
+      network.releaseFor(ends.peerAddress());
     }
   }
 
@@ -220,7 +214,7 @@ final class SocketLinks {
     return parts.loop().poller();
   }
 
-  private static void shut(SocketChannel socket, boolean reset) {
+  static void shut(SocketChannel socket, boolean reset) {
     try {
       if (reset && socket.isOpen()) {
         socket.setOption(StandardSocketOptions.SO_LINGER, 0);

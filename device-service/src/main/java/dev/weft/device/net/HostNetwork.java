@@ -1,5 +1,7 @@
 package dev.weft.device.net;
 
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.net.InetAddresses;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.weft.device.loop.Poller;
@@ -28,6 +30,7 @@ public final class HostNetwork {
   private final List<Cidr> allowed;
   private final int maxSockets;
   private final Semaphore descriptors;
+  private final Multiset<Integer> acceptedFrom = ConcurrentHashMultiset.create();
 
   /** Takes half of the process's descriptors, so that peers cannot starve the API. */
   public HostNetwork(List<Cidr> allowed) {
@@ -114,14 +117,29 @@ public final class HostNetwork {
     return maxSockets;
   }
 
-  /** Takes the descriptor for one more socket, if there is one. */
-  public boolean tryReserve() {
-    return descriptors.tryAcquire();
+  /**
+   * Takes the descriptor for a socket that a peer has opened, if it may have one. An address that
+   * holds an eighth of all cannot take the last eighth, so one peer never keeps the others out.
+   */
+  public boolean tryReserveFor(int peerAddress) {
+    int eighth = maxSockets / 8;
+    boolean hasHadItsShare =
+        descriptors.availablePermits() <= eighth && acceptedFrom.count(peerAddress) >= eighth;
+    if (hasHadItsShare || !descriptors.tryAcquire()) {
+      return false;
+    }
+    acceptedFrom.add(peerAddress);
+    return true;
+  }
+
+  public void releaseFor(int peerAddress) {
+    acceptedFrom.remove(peerAddress);
+    release();
   }
 
   /** Takes the descriptor for one more socket, or refuses the action that needs it. */
   public void reserve(String action) {
-    if (!tryReserve()) {
+    if (!descriptors.tryAcquire()) {
       throw SocketErrors.EMFILE.refusal(
           action, "the worker has all the %d sockets that it may".formatted(maxSockets));
     }

@@ -32,6 +32,7 @@ import tools.jackson.databind.JsonNode;
 class ConfinedWeftTest {
   private static final int DESCRIPTORS = 600;
   private static final String OUTSIDE = "127.0.0.2";
+  private static final String NEIGHBOUR = "127.0.0.3";
 
   /** Reserved for documentation. Weft only tries to bind to it. */
   private static final String NOT_HERE = "203.0.113.7";
@@ -48,6 +49,7 @@ class ConfinedWeftTest {
             List.of("sh", "-c", "ulimit -n " + DESCRIPTORS + " && exec \"$@\"", "sh"),
             "--data=" + data,
             "--allow-network=" + LOOPBACK + "/32",
+            "--allow-network=" + NEIGHBOUR + "/32",
             "--allow-network=" + NOT_HERE + "/32");
   }
 
@@ -100,20 +102,15 @@ class ConfinedWeftTest {
   }
 
   @Test
-  void peersCannotTakeAllItsDescriptors() throws IOException {
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "Elsewhere loopback has one address")
+  void peersCannotTakeAllItsDescriptorsNorOnePeerAllTheirs() throws IOException {
     var sound = pair.connect();
     List<RawPeer> peers = new ArrayList<>();
-    int admitted = 0;
-    for (int i = 0; i < DESCRIPTORS; i++) {
-      try {
-        peers.add(RawPeer.to(pair.port()));
-        admitted += peers.getLast().start() ? 1 : 0;
-      } catch (SocketException early) {
-        assertThat(early).hasMessageContaining("reset");
-      }
-    }
+    int lastEighth = DESCRIPTORS / 2 / 8;
 
-    assertThat(admitted).isEqualTo(DESCRIPTORS / 2 - 3);
+    assertThat(flood(LOOPBACK, DESCRIPTORS, peers)).isEqualTo(DESCRIPTORS / 2 - 3 - lastEighth);
+    assertThat(flood(NEIGHBOUR, 2 * lastEighth, peers)).isEqualTo(lastEighth);
+
     sound.roundTrip(sound.peer().register(1000), 1);
     assertThat(errno(pair.tryConnect("").refused(429, "ulimit"))).isEqualTo("EMFILE");
     for (RawPeer peer : peers) {
@@ -139,6 +136,20 @@ class ConfinedWeftTest {
     var again = pair.connect();
     again.roundTrip(again.peer().register(1000), 1);
     rest.list("adapters").forEach(each -> rest.delete(name(each) + "?force=true"));
+  }
+
+  /** Returns how many of its connects were accepted. */
+  private int flood(String from, int connects, List<RawPeer> peers) throws IOException {
+    int admitted = 0;
+    for (int i = 0; i < connects; i++) {
+      try {
+        peers.add(RawPeer.from(from, pair.port()));
+        admitted += peers.getLast().start() ? 1 : 0;
+      } catch (SocketException early) {
+        assertThat(early).hasMessageContaining("reset");
+      }
+    }
+    return admitted;
   }
 
   private String problem(JsonNode listener) {
