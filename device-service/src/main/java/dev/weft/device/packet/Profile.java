@@ -25,7 +25,8 @@ public record Profile(
   public static final Profile STANDARD =
       new Profile(Psn.BITS_24, 4_096, Completion.Status.LOC_LEN_ERR, true);
 
-  private static final int LOSSLESS_WINDOW = 256;
+  /** Several bursts of small packets, so that neither end's loop waits for the other. */
+  private static final int LOSSLESS_WINDOW = 1_024;
 
   /** A window must reach from one packet that asks for an ACK to the next. */
   private static final int MIN_LOSSY_WINDOW = 20;

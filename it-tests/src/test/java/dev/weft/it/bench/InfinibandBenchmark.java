@@ -62,7 +62,8 @@ final class InfinibandBenchmark {
       String b = name(rest.post("adapters", adapter, fabric, name(nodes.getLast())));
       End.listen(rest, b, true);
       String row = "%s on %,d hosts, beside two".formatted(SMALL.name(), hosts);
-      SMALL.compare(row, End.connect(rest, a, b), near, runs, seconds, table);
+      // Many short turns, because the machine's own pace drifts by more than is to be seen here.
+      SMALL.compare(row, End.connect(rest, a, b), near, 5 * runs, seconds / 5, table);
       rest.delete(fabric + "?force=true");
     }
   }

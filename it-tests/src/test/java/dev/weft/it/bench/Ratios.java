@@ -1,5 +1,6 @@
 package dev.weft.it.bench;
 
+import com.google.common.math.Quantiles;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.stream.DoubleStream;
@@ -8,22 +9,26 @@ import java.util.stream.DoubleStream;
 final class Ratios {
   private final StringBuilder text =
       new StringBuilder(
-          "| Work | Peer | Weft: median (range) | Ratio |\n| --- | --: | --: | --: |\n");
+          """
+          | Work | Peer: median (range) | Weft: median (range) | Ratio | Ratio to the peer's best run |
+          | --- | --: | --: | --: | --: |
+          """);
 
-  /** The peer is judged by its best figure, and Weft by its median. */
   void add(String work, DoubleStream theirs, DoubleStream ours) {
-    double best = theirs.min().orElseThrow();
-    double[] sorted = ours.sorted().toArray();
-    double median = sorted[sorted.length / 2];
+    double[] peer = theirs.sorted().toArray();
+    double[] weft = ours.sorted().toArray();
     text.append(
-        "| %s | %s | %s (%s to %s) | %s |%n"
+        "| %s | %s | %s | %s | %s |%n"
             .formatted(
                 work,
-                rounded(best),
-                rounded(median),
-                rounded(sorted[0]),
-                rounded(sorted[sorted.length - 1]),
-                rounded(best / median)));
+                spread(peer),
+                spread(weft),
+                rounded(median(peer) / median(weft)),
+                rounded(peer[0] / median(weft))));
+  }
+
+  static double median(double[] samples) {
+    return Quantiles.median().compute(samples);
   }
 
   static double seconds(Runnable work) {
@@ -35,6 +40,14 @@ final class Ratios {
   @Override
   public String toString() {
     return text.toString();
+  }
+
+  private static String spread(double[] sorted) {
+    return sorted.length == 1
+        ? rounded(sorted[0])
+        : "%s (%s to %s)"
+            .formatted(
+                rounded(median(sorted)), rounded(sorted[0]), rounded(sorted[sorted.length - 1]));
   }
 
   private static String rounded(double value) {

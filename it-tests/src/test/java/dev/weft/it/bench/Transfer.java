@@ -3,6 +3,8 @@ package dev.weft.it.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.End;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.DoubleStream;
 import tools.jackson.databind.JsonNode;
@@ -16,25 +18,27 @@ record Transfer(String name, boolean reads, int size, long count) {
   /**
    * Adds its row, in microseconds for each message.
    *
-   * @param peers UCX under each of its settings, of which the best counts
+   * @param peers UCX under each of its settings, of which the one with the best median counts
    * @param seconds about how long a run takes
    */
   void compare(End end, List<Ucx> peers, int runs, double seconds, Ratios table) {
     byte[] bytes = End.randomBytes(size, size);
     JsonNode local = reads ? end.register(size) : end.register(bytes);
     JsonNode remote = reads ? end.peer().register(bytes) : end.peer().register(size);
-    var theirs = DoubleStream.builder();
+    double[][] theirs = new double[peers.size()][runs];
     var ours = DoubleStream.builder();
     repeat(end, local, remote, 2 * seconds); // For the JIT compiler.
     for (int run = 0; run < runs; run++) {
       ours.add(1e6 / repeat(end, local, remote, seconds));
-      for (Ucx peer : peers) {
+      for (int peer = 0; peer < theirs.length; peer++) {
         long messages = Math.max(2, (long) (count * seconds));
-        theirs.add(1e6 / peer.rate(reads ? "ucp_get" : "ucp_put_bw", size, messages));
+        theirs[peer][run] =
+            1e6 / peers.get(peer).rate(reads ? "ucp_get" : "ucp_put_bw", size, messages);
       }
     }
     assertThat(end.read(reads ? local : remote)).isEqualTo(bytes);
-    table.add(name + ", µs each", theirs.build(), ours.build());
+    double[] best = Collections.min(List.of(theirs), Comparator.comparingDouble(Ratios::median));
+    table.add(name + ", µs each", DoubleStream.of(best), ours.build());
   }
 
   /** Adds a row that has another connection of Weft's as its peer. The two take turns. */
@@ -45,8 +49,7 @@ record Transfer(String name, boolean reads, int size, long count) {
       theirs.add(1e6 / repeat(other, other.register(size), other.peer().register(size), seconds));
       ours.add(1e6 / repeat(end, end.register(size), end.peer().register(size), seconds));
     }
-    double median = theirs.build().sorted().toArray()[runs / 2];
-    table.add(row + ", µs each", DoubleStream.of(median), ours.build());
+    table.add(row + ", µs each", theirs.build(), ours.build());
   }
 
   private double repeat(End end, JsonNode local, JsonNode remote, double seconds) {
