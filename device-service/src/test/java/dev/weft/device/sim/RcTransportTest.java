@@ -72,11 +72,11 @@ class RcTransportTest extends WithTwoEnds {
     pair.wire = _ -> List.of();
     a.post(write(1, b.mr(1 << 30), 0, sge(a.mr(1 << 30), 0, 1 << 30)), send(2));
     pair.settle();
-    assertThat(pair.sent).hasSize(256);
+    assertThat(pair.sent).hasSize(1_024);
 
     pair.run();
 
-    assertThat(pair.sent).hasSize(256 + 2);
+    assertThat(pair.sent).hasSize(1_024 + 2);
     assertThat(RcPair.view(pair.sent.getLast()).ackRequest()).isTrue();
     assertThat(pair.now).isEqualTo(3 * TIMEOUT_20);
     a.expect("1:RETRY_EXC_ERR", "2:WR_FLUSH_ERR");
