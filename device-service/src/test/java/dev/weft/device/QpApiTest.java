@@ -137,7 +137,7 @@ class QpApiTest extends WithWorker {
   void anIdleIwarpQpFollowsItsOwnTable() {
     Qp qp = rig.qp(rig.fabric.add(AdapterModel.IWARP));
     rig.post(qp, send(1));
-    assertThat(rig.modify(qp, State.RTR)).isEqualTo(qp);
+    assertThat(rig.modify(qp, State.RTR)).isEqualTo(qp.toBuilder().setPostedSends(1).build());
     assertThat(
             rig.modify(qp, State.INIT, QpAttributes.newBuilder().setMaxRdAtomic(3))
                 .getAttributes()
