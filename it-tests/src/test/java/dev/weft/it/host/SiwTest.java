@@ -75,7 +75,8 @@ class SiwTest {
     JsonNode listener = listen("'responder': 'RPING', 'mpa': {'crc': false}");
 
     String output =
-        client(crc, peerToPeer, "rping -c -a %s -p %d -C 3 -S " + size + " -vV").succeeded();
+        RdmaGuest.rpingOutput(
+            client(crc, peerToPeer, "rping -c -a %s -p %d -C 3 -S " + size + " -vV"));
 
     assertPings(output, "ping data: ", size);
     JsonNode served = rest.get(listener.get("served").asString());
@@ -93,14 +94,14 @@ class SiwTest {
     String output = weftRping(crc, "-c -a " + ADDRESS + " -S " + size).ok();
 
     assertPings(output, "ping data: ", size);
-    assertPings(server.succeeded(), "server ping data: ", size);
+    assertPings(RdmaGuest.rpingOutput(server), "server ping data: ", size);
   }
 
   @Test
   void rpingPingsWeftRping() {
     Run server = weftRping(true, "-s").awaitOutput("listening on");
 
-    String output = client(false, false, "rping -c -a %s -p %d -C 3 -vV").succeeded();
+    String output = RdmaGuest.rpingOutput(client(false, false, "rping -c -a %s -p %d -C 3 -vV"));
 
     assertPings(output, "ping data: ", 64);
     assertPings(server.ok(), "server ping data: ", 64);
@@ -110,7 +111,7 @@ class SiwTest {
   void tsharkDecodesACaptureOfLinuxsPings(@TempDir Path folder) throws IOException {
     listen("'responder': 'RPING'");
     String capture = name(rest.post(adapter + "/captures", "{}"));
-    client(true, false, "rping -c -a %s -p %d -C 3 -S 1000 -V").succeeded();
+    RdmaGuest.rpingOutput(client(true, false, "rping -c -a %s -p %d -C 3 -S 1000 -V"));
     closedEnd(true);
     rest.post(capture + ":stop", "{}");
 
@@ -219,7 +220,7 @@ class SiwTest {
     Program server = server("rping -s -p %d -C 3 -S 1000 -vV");
 
     assertPings(weftRping(true, "-c -S 1000 -a " + ADDRESS).ok(), "ping data: ", 1000);
-    assertPings(server.succeeded(), "server ping data: ", 1000);
+    assertPings(RdmaGuest.rpingOutput(server), "server ping data: ", 1000);
   }
 
   @Test

@@ -53,6 +53,18 @@ public final class RdmaGuest implements AutoCloseable {
     return serve(port, command, "rdma resource show cm_id");
   }
 
+  /**
+   * Waits for stock rping to end well, and returns its output. When it has finished, it closes its
+   * event channel under its own CM thread, which now and then sees that first and exits with 255.
+   */
+  public static String rpingOutput(Program rping) {
+    int code = rping.exitCode();
+    String output = rping.output();
+    boolean raced = output.contains("rdma_get_cm_event: Bad file descriptor");
+    assertThat(code).as(output).isIn(0, raced ? 255 : 0);
+    return output;
+  }
+
   /** Checks the output of {@code rping -v -C 3}. */
   public static void assertPings(String output, String label, int size) {
     // Each text fills the buffer but for its NUL, and begins one character later than the last.

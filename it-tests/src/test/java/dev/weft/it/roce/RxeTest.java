@@ -65,7 +65,7 @@ class RxeTest {
     String capture = weft.startCapture();
     lose(lossy);
 
-    String output = client("rping -c -a %s -p %d -C 3 -vV -S " + size).succeeded();
+    String output = RdmaGuest.rpingOutput(client("rping -c -a %s -p %d -C 3 -vV -S " + size));
 
     RdmaGuest.assertPings(output, "ping data: ", size);
     JsonNode served = rest.get(listener.get("served").asString());
@@ -87,7 +87,7 @@ class RxeTest {
     String output = new Program(Program.ROOT, Map.of(), List.of(command.split(" "))).succeeded();
 
     RdmaGuest.assertPings(output, "ping data: ", size);
-    RdmaGuest.assertPings(server.succeeded(), "server ping data: ", size);
+    RdmaGuest.assertPings(RdmaGuest.rpingOutput(server), "server ping data: ", size);
     assertResent(lossy);
   }
 
