@@ -11,8 +11,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Predicate;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code weft capture}. */
@@ -22,7 +22,6 @@ import picocli.CommandLine.Parameters;
     footer = {"  weft capture run a -o a.pcapng", "  weft capture run a | wireshark -k -i -"})
 public final class CaptureCommand extends ApiCommand implements Branching {
   private static final Duration POLL = Duration.ofMillis(200);
-  private static final String OUTPUT = "Default: standard output, unless that is a terminal.";
 
   @Override
   public void branch(CommandSpec spec, Predicate<String> wanted) {
@@ -37,15 +36,9 @@ public final class CaptureCommand extends ApiCommand implements Branching {
         "  weft capture run a -o a.pcapng --max-duration 30s",
         "  weft capture run a --max-packets 100 | tshark -r -"
       })
-  int run(
-      @Parameters(paramLabel = "ADAPTER") String adapter,
-      @Option(
-              names = {"-o", "--output"},
-              paramLabel = "FILE",
-              defaultValue = "-",
-              description = OUTPUT)
-          Path file)
+  int run(@Parameters(paramLabel = "ADAPTER") String adapter, @Mixin OutputOption to)
       throws IOException {
+    Path file = to.file;
     checkOutput(file);
     String captures = capturesOf(adapter);
     terminal().catchStop();
@@ -131,13 +124,9 @@ public final class CaptureCommand extends ApiCommand implements Branching {
   void download(
       @Parameters(paramLabel = "ADAPTER") String adapter,
       @Parameters(paramLabel = "CAPTURE") String id,
-      @Option(
-              names = {"-o", "--output"},
-              paramLabel = "FILE",
-              defaultValue = "-",
-              description = OUTPUT)
-          Path file)
+      @Mixin OutputOption to)
       throws IOException {
+    Path file = to.file;
     checkOutput(file);
     String name = path(capturesOf(adapter), id);
     Json capture = api().get(name);

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Predicate;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -189,13 +190,9 @@ public final class FabricCommand extends ApiCommand implements Branching {
               defaultValue = "",
               description = "ibnetdiscover (the default), lfts, slurm or dot.")
           String format,
-      @Option(
-              names = {"-o", "--output"},
-              paramLabel = "FILE",
-              defaultValue = "-",
-              description = "Default: standard output.")
-          Path file)
+      @Mixin OutputOption to)
       throws IOException {
+    Path file = to.file;
     check(
         !json,
         "An export is not JSON. Try `weft fabric nodes --json` or `weft fabric ports --json`.");

@@ -2,6 +2,9 @@ package dev.weft.fabric.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import dev.weft.api.v1.CableActivity;
@@ -26,6 +29,10 @@ public final class MapApi {
   private final Fabrics fabrics;
   private final CounterAccess counters;
 
+  /** The dashboard polls every second or so, and a topology seldom changes. */
+  private final LoadingCache<Topology, String> wirings =
+      CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(MapApi::wiring));
+
   public MapApi(Fabrics fabrics, CounterAccess counters) {
     this.fabrics = fabrics;
     this.counters = counters;
@@ -41,9 +48,9 @@ public final class MapApi {
         .build();
   }
 
-  private static FabricMap map(Topology topology) {
+  private FabricMap map(Topology topology) {
     NodeTable nodes = topology.nodes();
-    var map = FabricMap.newBuilder().setWiring(wiring(topology));
+    var map = FabricMap.newBuilder().setWiring(wirings.getUnchecked(topology));
     int[] indexOf = new int[nodes.count()];
     for (int node = 0; node < indexOf.length; node++) {
       if (nodes.exists(node)) {
@@ -70,7 +77,7 @@ public final class MapApi {
     Topology topology = epoch.topology();
     var activity =
         CableActivity.newBuilder()
-            .setWiring(wiring(topology))
+            .setWiring(wirings.getUnchecked(topology))
             .setTime(Times.timestamp(reading.time()));
     firstEnds(topology)
         .forEach(

@@ -18,8 +18,12 @@ public final class Micros {
     return ChronoUnit.MICROS.between(Instant.EPOCH, time);
   }
 
+  static Instant instant(long time) {
+    return Instant.EPOCH.plus(time, ChronoUnit.MICROS);
+  }
+
   public static @Nullable Instant stored(long time) {
-    return time == NEVER ? null : Instant.EPOCH.plus(time, ChronoUnit.MICROS);
+    return time == NEVER ? null : instant(time);
   }
 
   public static long read(ResultSet row, String column) throws SQLException {

@@ -5,7 +5,6 @@ import dev.weft.api.v1.NarrowPortCounters;
 import dev.weft.api.v1.Port;
 import dev.weft.api.v1.PortCounters;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 
 /** A fabric's committed counters at one moment. Values are unsigned, and data is in words. */
 public final class Reading {
@@ -51,7 +50,7 @@ public final class Reading {
 
   /** The moment at which rising counters are read. */
   public Instant time() {
-    return Instant.EPOCH.plus(time, ChronoUnit.MICROS);
+    return Micros.instant(time);
   }
 
   /** The part of a value that background traffic has added since it was last cleared or preset. */
