@@ -1,46 +1,206 @@
 package dev.weft.it.rig;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.weft.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Four {@code ./weft serve} processes on loopback, with a token. */
+/**
+ * {@code ./weft serve} processes on loopback, with a token. The first of a role has its name
+ * ({@code fabric}, {@code device}, {@code cm}, {@code gateway}), and the next are {@code device-2}
+ * and so on. Workers share one data folder, and instances of a service race to be the active one.
+ */
 public final class Cluster implements Deployment {
+  /** The name of the cluster's own database server. */
+  public static final String POSTGRES = "postgres";
+
   private static final List<String> ROLES = List.of("fabric", "device", "cm", "gateway");
 
-  private final Map<String, Integer> ports = new HashMap<>();
-  private final Map<String, Program> programs = new HashMap<>();
-  private final List<String> options;
+  private final Map<String, Served> services = new LinkedHashMap<>();
+  private final Map<String, Member> members = new HashMap<>();
+  private final Map<String, Proxy> proxies = new HashMap<>();
+  private final String jdbcUrl;
+
+  /** What a cluster is made of. Unless told otherwise, one process of each role. */
+  public static final class Plan {
+    private final Path folder;
+    private final Map<String, Integer> counts = new HashMap<>();
+    private final Map<String, List<String>> options = new HashMap<>();
+    private final List<String> later = new ArrayList<>();
+    private String javaOptions = Program.QUICK_START;
+    private boolean ownPostgres;
+    private boolean proxied;
+
+    private Plan(Path folder) {
+      this.folder = folder;
+    }
+
+    /** Sets the number of workers, or of instances of a service, standbys included. */
+    public Plan with(int count, String role) {
+      counts.put(role, count);
+      return this;
+    }
+
+    /** Leaves these processes for the test to start. */
+    public Plan later(String... names) {
+      later.addAll(List.of(names));
+      return this;
+    }
+
+    /** Adds options for a role, for one process, or for {@code all}. */
+    public Plan options(String whom, String... more) {
+      options.computeIfAbsent(whom, _ -> new ArrayList<>()).addAll(List.of(more));
+      return this;
+    }
+
+    public Plan javaOptions(String more) {
+      javaOptions += " " + more;
+      return this;
+    }
+
+    /** Gives it a database server that can be killed and paused. */
+    public Plan ownPostgres() {
+      ownPostgres = true;
+      return this;
+    }
+
+    /** Leads each connection between its processes through a {@link Link}. */
+    public Plan proxied() {
+      proxied = true;
+      return this;
+    }
+
+    /** Does not wait until it is ready. */
+    public Cluster start() throws IOException {
+      return new Cluster(this);
+    }
+  }
+
+  public static Plan in(Path folder) {
+    return new Plan(folder);
+  }
 
   public Cluster(Path folder) throws IOException {
-    ROLES.forEach(role -> ports.put(role, Program.freePorts()));
-    options =
+    this(in(folder));
+  }
+
+  private Cluster(Plan plan) throws IOException {
+    if (plan.ownPostgres) {
+      var postgres = new OwnPostgres(plan.folder.resolve(POSTGRES));
+      members.put(POSTGRES, postgres);
+      jdbcUrl = postgres.jdbcUrl();
+    } else {
+      jdbcUrl = TestDatabase.create();
+    }
+    for (String role : ROLES) {
+      for (int n = 1; n <= plan.counts.getOrDefault(role, 1); n++) {
+        services.put(n == 1 ? role : role + "-" + n, new Served(role, plan.javaOptions));
+      }
+    }
+    members.putAll(services);
+    String database = jdbcUrl;
+    if (plan.proxied) {
+      for (String name : names()) {
+        proxies.put(name, new Proxy(port(name) + 1, this::pids));
+      }
+      int port = OwnPostgres.portOf(jdbcUrl);
+      proxies.put(POSTGRES, new Proxy(port, this::pids));
+      database = jdbcUrl.replace(":" + port + "/", ":" + proxies.get(POSTGRES).port() + "/");
+    }
+    List<String> common =
         List.of(
-            "--token-file=" + Files.writeString(folder.resolve("token"), token() + "\n"),
-            "--database=" + TestDatabase.create(),
-            "--data=" + folder,
-            "--fabric=127.0.0.1:" + (port("fabric") + 1),
-            "--cm=127.0.0.1:" + (port("cm") + 1));
-    ROLES.forEach(this::start);
+            "--token-file=" + Files.writeString(plan.folder.resolve("token"), token() + "\n"),
+            "--database=" + database,
+            "--data=" + plan.folder,
+            "--fabric=" + addresses("fabric"),
+            "--cm=" + addresses("cm"));
+    services.forEach(
+        (name, service) -> {
+          service.options.addAll(common);
+          if (plan.proxied) {
+            service.options.add("--advertise=" + address(name));
+          }
+          plan.options.forEach(
+              (whom, more) -> {
+                if (List.of("all", roleOf(name), name).contains(whom)) {
+                  service.options.addAll(more);
+                }
+              });
+        });
+    names().stream().filter(name -> !plan.later.contains(name)).forEach(this::start);
   }
 
-  public int port(String role) {
-    return ports.get(role);
+  public static String roleOf(String name) {
+    return name.replaceFirst("-.*", "");
   }
 
-  public void start(String role) {
-    List<String> arguments = new ArrayList<>(options);
-    arguments.add(role);
-    programs.put(role, WeftUp.launch("serve", port(role), arguments));
+  /** Weft's processes. */
+  public List<String> names() {
+    return List.copyOf(services.keySet());
   }
 
-  public void kill(String role) {
-    programs.get(role).kill();
+  public List<String> names(String role) {
+    return names().stream().filter(name -> roleOf(name).equals(role)).toList();
+  }
+
+  /** A process's HTTP port. gRPC is on the next. */
+  public int port(String name) {
+    return services.get(name).port;
+  }
+
+  /** The gRPC address by which the others know a process. */
+  public String address(String name) {
+    return "127.0.0.1:" + (proxies.isEmpty() ? port(name) + 1 : proxies.get(name).port());
+  }
+
+  /** A process's own HTTP port, such as for its health check. */
+  public Rest rest(String name) {
+    return new Rest("http://127.0.0.1:" + port(name), rest().headers());
+  }
+
+  /** The latest run of a process, with its log. */
+  public Program program(String name) {
+    return services.get(name).program();
+  }
+
+  /** The database, by a way that no link can cut. */
+  public String jdbcUrl() {
+    return jdbcUrl;
+  }
+
+  /** The connections that one process opens to another, or to {@link #POSTGRES}. */
+  public Link link(String from, String to) {
+    return proxies.get(to).from(from);
+  }
+
+  /** Starts a process that is not running. */
+  public void start(String name) {
+    members.get(name).start();
+  }
+
+  /** Sends SIGKILL, and waits for the end. */
+  public void kill(String name) {
+    members.get(name).kill();
+  }
+
+  /** Sends SIGTERM, and waits for the end. */
+  public void stop(String name) {
+    members.get(name).close();
+  }
+
+  public void pause(String name) {
+    members.get(name).signal("STOP");
+  }
+
+  public void resume(String name) {
+    members.get(name).signal("CONT");
   }
 
   @Override
@@ -55,13 +215,32 @@ public final class Cluster implements Deployment {
 
   @Override
   public void killAndRestart() {
-    ROLES.forEach(this::kill);
-    ROLES.forEach(this::start);
+    names().forEach(this::kill);
+    names().forEach(this::start);
     awaitReady();
   }
 
   @Override
   public void close() {
-    programs.values().parallelStream().forEach(Program::close);
+    try {
+      services.values().parallelStream().forEach(Served::close);
+    } finally {
+      proxies.values().forEach(Proxy::close);
+      if (members.containsKey(POSTGRES)) {
+        stop(POSTGRES);
+      }
+    }
+  }
+
+  private String addresses(String role) {
+    return names(role).stream().map(this::address).collect(joining(","));
+  }
+
+  private Map<String, Long> pids() {
+    Map<String, Long> pids = new HashMap<>();
+    names().stream()
+        .filter(name -> program(name) != null)
+        .forEach(name -> pids.put(name, program(name).pid()));
+    return pids;
   }
 }

@@ -80,6 +80,14 @@ public final class Program implements AutoCloseable {
     return process.pid();
   }
 
+  public ProcessHandle handle() {
+    return process.toHandle();
+  }
+
+  public Path log() {
+    return log;
+  }
+
   public int exitCode() {
     return process.onExit().join().exitValue();
   }
