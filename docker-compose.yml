@@ -1,5 +1,6 @@
 # docker compose up
-# The API's token: docker compose exec gateway cat /run/weft/api/token
+# The admin token: docker compose exec gateway cat /run/weft/api/token
+# The read-only token: docker compose exec gateway cat /run/weft/read/token
 # The password of Grafana's admin: docker compose exec grafana cat /run/weft/grafana/password
 
 # `up` gives up at the first "unhealthy", and on a busy machine a service also waits for those that
@@ -38,11 +39,13 @@ services:
       # mode can let their different users read it.
       - "444"
       - /run/weft/api/token
+      - /run/weft/read/token
       - /run/weft/service/token
       - /run/weft/database/password
       - /run/weft/grafana/password
     volumes:
       - api-token:/run/weft/api
+      - read-token:/run/weft/read
       - service-token:/run/weft/service
       - database-password:/run/weft/database
       - grafana-password:/run/weft/grafana
@@ -85,7 +88,7 @@ services:
   fabric-service:
     <<: *weft
     command: >-
-      serve fabric --bind 0.0.0.0 --token-file /run/weft/service/token
+      serve fabric --bind 0.0.0.0 --service-token-file /run/weft/service/token
       --database postgresql://weft@postgres/weft --database-password-file /run/weft/database/password
     volumes:
       - service-token:/run/weft/service:ro
@@ -95,7 +98,7 @@ services:
   device-service:
     <<: *weft
     command: >-
-      serve device --bind 0.0.0.0 --token-file /run/weft/service/token
+      serve device --bind 0.0.0.0 --service-token-file /run/weft/service/token
       --database postgresql://weft@postgres/weft --database-password-file /run/weft/database/password
       --fabric fabric-service:8471 --data /var/lib/weft
     volumes:
@@ -107,7 +110,7 @@ services:
   cm-service:
     <<: *weft
     command: >-
-      serve cm --bind 0.0.0.0 --token-file /run/weft/service/token
+      serve cm --bind 0.0.0.0 --service-token-file /run/weft/service/token
       --database postgresql://weft@postgres/weft --database-password-file /run/weft/database/password
       --fabric fabric-service:8471
     volumes:
@@ -118,13 +121,14 @@ services:
   gateway:
     <<: *weft
     command: >-
-      serve gateway --bind 0.0.0.0 --token-file /run/weft/api/token
+      serve gateway --bind 0.0.0.0 --token-file /run/weft/api/token --read-token-file /run/weft/read/token
       --service-token-file /run/weft/service/token --fabric fabric-service:8471 --cm cm-service:8471
     ports:
       - 127.0.0.1:${WEFT_PORT:-8470}:8470
       - 127.0.0.1:${WEFT_GRPC_PORT:-8471}:8471
     volumes:
       - api-token:/run/weft/api:ro
+      - read-token:/run/weft/read:ro
       - service-token:/run/weft/service:ro
     depends_on: *after-postgres
 
@@ -136,7 +140,7 @@ services:
       - 127.0.0.1:${WEFT_PROMETHEUS_PORT:-9090}:9090
     volumes:
       - settings:/etc/weft:ro
-      - api-token:/run/weft/api:ro
+      - read-token:/run/weft/read:ro
       - prometheus:/prometheus
     healthcheck:
       <<: *patience
@@ -186,6 +190,7 @@ volumes:
   grafana:
   grafana-password:
   api-token:
+  read-token:
   service-token:
   database-password:
   postgres:

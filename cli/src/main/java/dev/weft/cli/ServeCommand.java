@@ -4,9 +4,10 @@ import com.google.common.net.HostAndPort;
 import dev.weft.cli.host.Endpoints;
 import dev.weft.cli.host.Host;
 import dev.weft.cli.host.Lifetime;
+import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Token;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -49,24 +50,24 @@ final class ServeCommand implements Callable<Integer> {
       description = "The gRPC address at which others reach this worker. Default: its own.")
   @Nullable String advertise;
 
-  @Option(
-      names = "--service-token-file",
-      paramLabel = "FILE",
-      description = "Holds the token to send to other services. Default: --token-file.")
-  @Nullable Path serviceTokenFile;
-
   @Mixin ListenOptions listen = new ListenOptions();
+  @Mixin ServiceAccessOptions services = new ServiceAccessOptions();
   @Mixin StorageOptions storage = new StorageOptions();
   @Mixin NetworkOptions network = new NetworkOptions();
 
   @Override
   public Integer call() throws Exception {
-    Endpoints endpoints = listen.endpoints();
-    var serviceToken =
-        serviceTokenFile == null ? endpoints.token() : ListenOptions.readToken(serviceTokenFile);
+    Token serviceToken = services.token();
+    Endpoints endpoints =
+        role == Role.GATEWAY ? listen.forUsers(serviceToken) : listen.forServices(serviceToken);
+    if (endpoints.security().tls() != null && (role == Role.DEVICE || role == Role.CM)) {
+      // It calls workers, which listen as it does.
+      var _ = required("--tls-ca with --tls-cert", services.authorities);
+    }
+    var channels = new Channels(serviceToken, services.trust());
     return Lifetime.run(
         lifetime -> {
-          var host = new Host(lifetime, endpoints, serviceToken);
+          var host = new Host(lifetime, endpoints, channels);
           switch (role) {
             case FABRIC -> host.serve(host.fabric(database()));
             case DEVICE ->
@@ -100,7 +101,7 @@ final class ServeCommand implements Callable<Integer> {
         : endpoints.grpcTarget();
   }
 
-  private String required(String option, @Nullable String value) {
+  private <T> T required(String option, @Nullable T value) {
     if (value == null) {
       throw new IllegalArgumentException("the " + roleName() + " service needs " + option);
     }

@@ -1,8 +1,8 @@
 package dev.weft.cli;
 
 import dev.weft.cli.host.JdbcUrls;
+import dev.weft.kit.rpc.SecretFiles;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
@@ -55,7 +55,7 @@ final class StorageOptions {
         database,
         passwordFile == null
             ? null
-            : Files.readString(passwordFile).lines().findFirst().orElse(""));
+            : SecretFiles.text(passwordFile).lines().findFirst().orElse(""));
   }
 
   static final class Size implements ITypeConverter<DataSize> {

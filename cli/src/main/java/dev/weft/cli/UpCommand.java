@@ -49,7 +49,7 @@ final class UpCommand implements Callable<Integer> {
       throw new IllegalArgumentException(
           "--ephemeral keeps nothing, so it does not go with --data or --database");
     }
-    Endpoints endpoints = listen.endpoints();
+    Endpoints endpoints = listen.forUsers(Token.NONE);
     return Lifetime.run(
         lifetime -> start(lifetime, endpoints),
         () -> {
@@ -69,7 +69,7 @@ final class UpCommand implements Callable<Integer> {
         ephemeral
             ? lifetime.own(Lifetime.Stage.STORAGE, new EphemeralFolder()).path()
             : storage.dataFolder();
-    var host = new Host(lifetime, endpoints, Token.NONE);
+    var host = new Host(lifetime, endpoints, new Channels(Token.NONE));
     Gateway gateway = host.gateway(FABRIC, CM);
     // The ports open while PostgreSQL starts, and /healthz says 503 until the services are there.
     lifetime.together(() -> host.serve(gateway), () -> startServices(lifetime, host, data));

@@ -159,7 +159,7 @@ public final class Weft {
     var words = new ArrayList<>(List.of(arguments));
     int at = 0;
     while (at < words.size() && words.get(at).startsWith("--")) {
-      at += List.of("--server", "--token-file").contains(words.get(at)) ? 2 : 1;
+      at += List.of("--server", "--token-file", "--tls-ca").contains(words.get(at)) ? 2 : 1;
     }
     if (at < words.size()) {
       Collections.rotate(words.subList(0, at + 1), 1);

@@ -11,9 +11,8 @@ import dev.weft.gateway.system.SystemService;
 import dev.weft.gateway.ufm.UfmDoors;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.rpc.Channels;
-import dev.weft.kit.rpc.Token;
+import dev.weft.kit.rpc.Gate;
 import io.grpc.Server;
-import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -37,8 +36,9 @@ public final class Gateway implements AutoCloseable {
   private final HttpServlet servlet;
   private final List<ServerServiceDefinition> grpcServices;
 
-  /** Where the services are, the token that callers must show, and where UFM endpoints listen. */
-  public record Settings(String fabricTarget, String cmTarget, Token token, InetAddress address) {}
+  /** Where the services are, who may call, where UFM endpoints listen, and whether REST has TLS. */
+  public record Settings(
+      String fabricTarget, String cmTarget, Gate gate, InetAddress address, boolean tls) {}
 
   private Gateway(Channels channels, Settings settings) {
     // Micrometer's names for these two break Prometheus' rules, so promtool would refuse them.
@@ -55,20 +55,20 @@ public final class Gateway implements AutoCloseable {
     ufm =
         new UfmDoors(
             settings.address(), channels.to(settings.fabricTarget()), router.fabric(), meters);
-    servlet = new RestServlet(api, router, settings.token(), this::checkReady, meters);
+    servlet = new RestServlet(api, router, settings.gate(), this::checkReady, meters);
     grpcServices =
         Stream.of(
                 api.services().stream().map(service -> GrpcProxy.of(service, router)),
                 reflection(),
                 Stream.of(new HealthService(api, readiness).bindService()))
             .flatMap(services -> services)
-            .map(service -> ServerInterceptors.intercept(service, settings.token()))
+            .map(settings.gate()::guard)
             .toList();
     local =
         Channels.serveInProcess(
             localTarget,
             List.of(
-                new SystemService(api, router, directory, meters).definition(),
+                new SystemService(api, router, directory, meters, settings.tls()).definition(),
                 new EventService(router, directory, meters).bindService()));
     directory.watch(channels.to(settings.fabricTarget()), _ -> {});
   }

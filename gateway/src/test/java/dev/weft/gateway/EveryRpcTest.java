@@ -45,8 +45,11 @@ class EveryRpcTest {
       var random = new RandomMessages(seed);
       for (Endpoint endpoint : StandIn.API.endpoints()) {
         if (endpoint.eventStream()) {
-          var head = rig.request(path(endpoint)).HEAD();
-          assertThat(rig.send(head).headers()).contains("text/event-stream");
+          var open =
+              rig.request(path(endpoint))
+                  .method(endpoint.rpc().change() ? "POST" : "HEAD", BodyPublishers.noBody());
+          rig.worker.onRequest = call -> call.answer(StandIn.emptyAnswer(endpoint.rpc()));
+          assertThat(rig.send(open).headers()).contains("text/event-stream");
         } else if (endpoint.rpc().owner() == Owner.Kind.GATEWAY) {
           assertThat(rig.get(path(endpoint)).status()).isEqualTo(200);
         } else {

@@ -15,6 +15,7 @@ import dev.weft.api.internal.v1.FabricEntry;
 import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.api.v1.Owner;
 import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Gate;
 import dev.weft.kit.rpc.Token;
 import io.grpc.Channel;
 import io.grpc.Server;
@@ -93,7 +94,11 @@ final class Rig implements AfterEachCallback {
         Gateway.start(
             inner,
             new Gateway.Settings(
-                fabric.target(), cm.target(), token, InetAddress.getLoopbackAddress()));
+                fabric.target(),
+                cm.target(),
+                new Gate(token),
+                InetAddress.getLoopbackAddress(),
+                false));
     var factory = new TomcatServletWebServerFactory(0);
     factory.setAddress(InetAddress.getLoopbackAddress());
     factory.addConnectorCustomizers(

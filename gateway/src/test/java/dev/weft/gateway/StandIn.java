@@ -15,6 +15,7 @@ import dev.weft.gateway.api.Rpc;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.event.EventLog;
 import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Gate;
 import dev.weft.kit.rpc.Token;
 import io.grpc.Context;
 import io.grpc.Metadata;
@@ -97,8 +98,7 @@ final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
               new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
           .executor(Channels.VIRTUAL_THREADS)
           .maxInboundMessageSize(Channels.MAX_MESSAGE_BYTES)
-          .addServices(services)
-          .intercept(token)
+          .addServices(services.stream().map(new Gate(token)::guard).toList())
           .build()
           .start();
     } catch (IOException e) {

@@ -143,9 +143,7 @@ class CompletionsTest {
         assertThat(next(completions).at("/completions/0/wrId").asString()).isEqualTo("7");
         assertThat(next(notifications).get("notifications").asInt()).isEqualTo(1);
       }
-      rest.with("Sec-Fetch-Site", "cross-site")
-          .tryGet(cq + ":streamCompletions")
-          .refused(403, "another site");
+      rest.tryGet(cq + ":streamCompletions").refused(404);
     }
   }
 
@@ -231,6 +229,7 @@ class CompletionsTest {
 
   private BufferedReader open(String path) throws IOException {
     var connection = URI.create(rest.baseUrl() + "/v1/" + path).toURL().openConnection();
+    connection.setDoOutput(true); // A POST.
     return new BufferedReader(
         new InputStreamReader(connection.getInputStream(), StandardCharsets.UTF_8));
   }

@@ -29,7 +29,7 @@ class ScrapeSettingsTest {
     String settings =
         Files.readString(Program.ROOT.resolve("deploy/monitoring/prometheus.yml"))
             .replace("http://gateway:8470", rest.baseUrl())
-            .replace("credentials_file: /run/weft/api/token", "credentials: unused");
+            .replace("credentials_file: /run/weft/read/token", "credentials: unused");
 
     try (var _ = prometheus.startWith(settings, folder)) {
       await()

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.rpc.Code;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Token;
+import dev.weft.kit.rpc.Trust;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,6 +22,10 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The REST API, by paths below {@code /v1/}. A refusal is an {@link ApiException}, and no answer is
@@ -37,13 +42,17 @@ public final class Api {
 
   private final String server;
   private final Token token;
+  private final @Nullable SSLSocketFactory sockets;
   private final String idempotencyKey;
 
-  public Api(String server, Token token) {
-    this(server, token, "");
+  /** Without a {@link Trust}, HTTPS trusts the JDK's authorities. */
+  public Api(String server, Token token, @Nullable Trust trust) {
+    this(server, token, trust == null ? null : trust.sockets(), "");
   }
 
-  private Api(String server, Token token, String idempotencyKey) {
+  private Api(
+      String server, Token token, @Nullable SSLSocketFactory sockets, String idempotencyKey) {
+    this.sockets = sockets;
     this.server = server;
     this.token = token;
     this.idempotencyKey = idempotencyKey;
@@ -51,7 +60,7 @@ public final class Api {
 
   /** For one change, whose repeat then gets the first answer. */
   public Api withIdempotencyKey(String key) {
-    return new Api(server, token, key);
+    return new Api(server, token, sockets, key);
   }
 
   /** Escapes one part of a path, or one value of a query. */
@@ -181,6 +190,9 @@ public final class Api {
     var http =
         (HttpURLConnection)
             URI.create(server + "/v1/" + path).toURL().openConnection(Proxy.NO_PROXY);
+    if (sockets != null && http instanceof HttpsURLConnection https) {
+      https.setSSLSocketFactory(sockets);
+    }
     http.setRequestMethod(method);
     http.setDoOutput(method.equals("POST"));
     http.setInstanceFollowRedirects(false);
@@ -214,8 +226,11 @@ public final class Api {
           "The token is missing or wrong. Give it with --token-file or WEFT_TOKEN.");
     }
     try (InputStream in = http.getErrorStream()) {
-      Json error =
-          (in != null && isJson(http) ? Json.parse(in.readAllBytes()) : Json.of()).get("error");
+      byte[] body = in == null ? new byte[0] : in.readAllBytes();
+      if (!isJson(http) && new String(body, UTF_8).contains("requires TLS")) {
+        throw new SSLException("the port needs TLS, so start its URL with https://");
+      }
+      Json error = (isJson(http) ? Json.parse(body) : Json.of()).get("error");
       Code code =
           Arrays.stream(Code.values())
               .filter(known -> known.name().equals(error.text("status")))

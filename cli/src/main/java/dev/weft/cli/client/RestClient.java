@@ -8,7 +8,6 @@ import com.google.common.net.UrlEscapers;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
-import dev.weft.kit.rpc.Token;
 import io.grpc.MethodDescriptor;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import java.io.IOException;
@@ -24,8 +23,8 @@ public final class RestClient implements Client {
 
   private final Api api;
 
-  public RestClient(String baseUrl, Token token) {
-    this.api = new Api(baseUrl, token);
+  public RestClient(Api api) {
+    this.api = api;
   }
 
   @Override

@@ -1,10 +1,14 @@
 package dev.weft.cli.demo;
 
 import dev.weft.api.v1.Fabric.LinkLayer;
+import dev.weft.cli.client.Api;
 import dev.weft.cli.client.Client;
 import dev.weft.cli.client.GrpcClient;
 import dev.weft.cli.client.RestClient;
 import dev.weft.cli.host.Endpoints;
+import dev.weft.cli.host.Tls;
+import dev.weft.kit.rpc.Token;
+import dev.weft.kit.rpc.Trust;
 import java.io.PrintStream;
 
 /** Moves data over each transport through the public API, and says what to try next. */
@@ -12,8 +16,11 @@ public final class Demo {
   private Demo() {}
 
   public static void run(Endpoints weft, PrintStream out) {
-    try (Client rest = new RestClient(weft.httpUrl(), weft.token());
-        Client grpc = new GrpcClient(weft.grpcTarget(), weft.token())) {
+    Token token = weft.security().token();
+    Tls tls = weft.security().tls();
+    Trust trust = tls == null ? null : tls.ownCertificate();
+    try (Client rest = new RestClient(new Api(weft.httpUrl(), token, trust));
+        Client grpc = new GrpcClient(weft.grpcTarget(), token, trust)) {
       out.println("\nInfiniBand, over REST");
       Lab ib = Lab.build(rest, "ib", LinkLayer.INFINIBAND, out);
       String lastPort = new Exchange(rest, ib, "demo-ib", out).run();
@@ -25,7 +32,10 @@ public final class Demo {
       out.println("\niWARP, over gRPC");
       new Exchange(grpc, iwarp, "demo-iwarp-grpc", out).run();
 
-      String curl = weft.token().isSet() ? "curl -H \"Authorization: Bearer $TOKEN\"" : "curl";
+      String curl =
+          "curl"
+              + (tls == null ? "" : " --cacert \"$CA\"")
+              + (token.isSet() ? " -H \"Authorization: Bearer $TOKEN\"" : "");
       out.print(
           """
 

@@ -1,6 +1,7 @@
 package dev.weft.cli.host;
 
 import com.google.common.net.InetAddresses;
+import dev.weft.kit.rpc.Gate;
 import dev.weft.kit.rpc.Token;
 import java.io.IOException;
 import java.net.DatagramSocket;
@@ -9,22 +10,24 @@ import java.net.ServerSocket;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
-/** A process's HTTP port, the gRPC port after it, and the token that guards both. */
-public record Endpoints(InetAddress address, int httpPort, Token token) {
+/** A process's HTTP port, the gRPC port after it, and what guards both. */
+public record Endpoints(InetAddress address, int httpPort, Security security) {
   // Kept from the garbage collector, which would close them.
   private static final Queue<DatagramSocket> CLAIMS = new ConcurrentLinkedQueue<>();
+
+  /**
+   * Who is let in, and how they are spoken to.
+   *
+   * @param token the one that opens everything
+   */
+  public record Security(Token token, Gate gate, @Nullable Tls tls) {}
 
   public Endpoints {
     if (httpPort < 1 || httpPort > 65_534) {
       throw new IllegalArgumentException(
           "--port must be from 1 to 65534, or 0 for any; gRPC takes the next");
-    }
-    if (!address.isLoopbackAddress() && !token.isSet()) {
-      throw new IllegalArgumentException(
-          "listening on "
-              + address.getHostAddress()
-              + " would let anyone on the network in; give --token-file, or bind to loopback");
     }
   }
 
@@ -32,13 +35,14 @@ public record Endpoints(InetAddress address, int httpPort, Token token) {
    * Picks a pair at random, below the ports that kernels give to outgoing connections, one of which
    * could take it before the servers listen.
    */
-  public static Endpoints onFreePorts(InetAddress address, Token token) throws IOException {
-    return onFreePorts(address, token, new Random());
+  public static Endpoints onFreePorts(InetAddress address, Security security) throws IOException {
+    return onFreePorts(address, security, new Random());
   }
 
-  static Endpoints onFreePorts(InetAddress address, Token token, Random random) throws IOException {
+  static Endpoints onFreePorts(InetAddress address, Security security, Random random)
+      throws IOException {
     for (int triesLeft = 100; ; triesLeft--) {
-      var pair = new Endpoints(address, 2 * random.nextInt(5_000, 16_000), token);
+      var pair = new Endpoints(address, 2 * random.nextInt(5_000, 16_000), security);
       try {
         pair.claim();
         return pair;
@@ -56,7 +60,7 @@ public record Endpoints(InetAddress address, int httpPort, Token token) {
 
   /** The base URL for a caller on this machine. */
   public String httpUrl() {
-    return "http://" + host() + ":" + httpPort;
+    return (security.tls() == null ? "http://" : "https://") + host() + ":" + httpPort;
   }
 
   /** The gRPC target for a caller on this machine. */

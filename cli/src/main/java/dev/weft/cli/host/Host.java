@@ -9,8 +9,7 @@ import dev.weft.gateway.Gateway;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.rpc.Channels;
-import dev.weft.kit.rpc.Token;
-import io.grpc.ServerInterceptors;
+import dev.weft.kit.rpc.Gate;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -32,13 +31,17 @@ public final class Host {
   /**
    * Checks that the ports are free.
    *
-   * @param serviceToken sent with calls to other processes
+   * @param channels to the other services
    */
-  public Host(Lifetime lifetime, Endpoints endpoints, Token serviceToken) throws IOException {
+  public Host(Lifetime lifetime, Endpoints endpoints, Channels channels) throws IOException {
     endpoints.checkFree();
     this.lifetime = lifetime;
     this.endpoints = endpoints;
-    this.channels = lifetime.own(Stage.CHANNELS, new Channels(serviceToken));
+    this.channels = lifetime.own(Stage.CHANNELS, channels);
+    Tls tls = endpoints.security().tls();
+    if (tls != null) {
+      lifetime.own(Stage.PORTS, tls.watch());
+    }
   }
 
   public Started fabric(String jdbcUrl) {
@@ -68,7 +71,10 @@ public final class Host {
   }
 
   public Gateway gateway(String fabric, String cm) {
-    var settings = new Gateway.Settings(fabric, cm, endpoints.token(), endpoints.address());
+    Endpoints.Security security = endpoints.security();
+    var settings =
+        new Gateway.Settings(
+            fabric, cm, security.gate(), endpoints.address(), security.tls() != null);
     return lifetime.own(Stage.GATEWAY, Gateway.start(channels, settings));
   }
 
@@ -80,12 +86,11 @@ public final class Host {
 
   /** Puts one service on this process's gRPC port, and its health check on the HTTP port. */
   public void serve(Started started) throws IOException {
-    var guarded =
-        started.service.definitions().stream()
-            .map(service -> ServerInterceptors.intercept(service, endpoints.token()))
-            .toList();
+    Gate gate = endpoints.security().gate();
+    var guarded = started.service.definitions().stream().map(gate::guard).toList();
     lifetime.own(
-        Stage.PORTS, Ports.open(endpoints, new HealthServlet(started.kit::checkReady), guarded));
+        Stage.PORTS,
+        Ports.open(endpoints, new HealthServlet(gate, started.kit::checkReady), guarded));
     meterProcess(started.kit.meters());
   }
 

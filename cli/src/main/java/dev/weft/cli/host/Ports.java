@@ -18,7 +18,9 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.grpc.server.autoconfigure.GrpcServerAutoConfiguration;
 import org.springframework.boot.grpc.server.autoconfigure.GrpcServerExecutorProvider;
+import org.springframework.boot.ssl.DefaultSslBundleRegistry;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
+import org.springframework.boot.web.server.Ssl;
 import org.springframework.boot.web.server.servlet.ServletWebServerFactory;
 import org.springframework.boot.web.server.servlet.context.AnnotationConfigServletWebServerApplicationContext;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
@@ -60,6 +62,16 @@ final class Ports {
     application.addInitializers(
         (GenericApplicationContext context) -> {
           context.getEnvironment().getPropertySources().addFirst(grpcSettings(endpoints));
+          Tls tls = endpoints.security().tls();
+          if (tls != null) {
+            context.registerBean(DefaultSslBundleRegistry.class, tls::bundles);
+            context
+                .getEnvironment()
+                .getPropertySources()
+                .addFirst(
+                    new MapPropertySource(
+                        "tls", Map.of("spring.grpc.server.ssl.bundle", Tls.BUNDLE)));
+          }
           context.registerBean(ServletWebServerFactory.class, () -> tomcat(endpoints, scratch));
           context.registerBean(
               ServletRegistrationBean.class, () -> new ServletRegistrationBean<>(servlet, "/*"));
@@ -95,6 +107,11 @@ final class Ports {
   private static ServletWebServerFactory tomcat(Endpoints endpoints, File scratch) {
     var tomcat = new TomcatServletWebServerFactory(endpoints.httpPort());
     tomcat.setAddress(endpoints.address());
+    Tls tls = endpoints.security().tls();
+    if (tls != null) {
+      tomcat.setSsl(Ssl.forBundle(Tls.BUNDLE));
+      tomcat.setSslBundles(tls.bundles());
+    }
     tomcat.setBaseDirectory(scratch);
     tomcat.setDocumentRoot(scratch);
     tomcat.addConnectorCustomizers(TomcatSetup::configure);

@@ -4,9 +4,9 @@ import dev.weft.cli.client.Api;
 import dev.weft.cli.client.Client;
 import dev.weft.cli.client.RestClient;
 import dev.weft.kit.rpc.Token;
+import dev.weft.kit.rpc.Trust;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +35,15 @@ public abstract class ClientCommand {
       description = "Holds the bearer token. Default: WEFT_TOKEN_FILE, or WEFT_TOKEN itself.")
   @Nullable Path tokenFile;
 
+  @Option(
+      names = "--tls-ca",
+      paramLabel = "FILE",
+      scope = ScopeType.INHERIT,
+      order = 102,
+      description =
+          "The authorities to trust, in PEM. Makes HOST mean https. Default: WEFT_TLS_CA.")
+  @Nullable Path authorities;
+
   @Spec @Nullable CommandSpec spec;
 
   private @Nullable Terminal terminal;
@@ -49,12 +58,18 @@ public abstract class ClientCommand {
 
   /** The API as JSON, which starts quickly. */
   protected final Api api() {
-    return new Api(url(), token());
+    String file = authorities != null ? authorities.toString() : terminal().variable("WEFT_TLS_CA");
+    try {
+      return new Api(
+          url(!file.isEmpty()), token(), file.isEmpty() ? null : Trust.read(Path.of(file), null));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** The API as messages. */
   protected final Client client() {
-    return new RestClient(url(), token());
+    return new RestClient(api());
   }
 
   /** Ends the command as a usage error, unless this holds. */
@@ -78,9 +93,10 @@ public abstract class ClientCommand {
         .getParseResult();
   }
 
-  private String url() {
+  private String url(boolean tls) {
     String given = server != null ? server : terminal().variable("WEFT_SERVER");
     return ServerAddress.url(server == null && given.isEmpty() ? "127.0.0.1" : given)
+        .map(url -> tls && !given.contains("://") ? url.replaceFirst("http", "https") : url)
         .orElseThrow(
             () ->
                 usage(
@@ -88,16 +104,12 @@ public abstract class ClientCommand {
                         + " must be a URL, HOST or HOST:PORT, such as http://127.0.0.1:8470."));
   }
 
-  private Token token() {
+  private Token token() throws IOException {
     String file = tokenFile != null ? tokenFile.toString() : terminal().variable("WEFT_TOKEN_FILE");
     String secret = terminal().variable("WEFT_TOKEN");
-    try {
-      if (!file.isEmpty()) {
-        return Token.of(Files.readString(Path.of(file)));
-      }
-      return secret.isEmpty() ? Token.NONE : Token.of(secret);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    if (!file.isEmpty()) {
+      return Token.read(Path.of(file));
     }
+    return secret.isEmpty() ? Token.NONE : Token.of(secret);
   }
 }

@@ -2,6 +2,7 @@ package dev.weft.cli.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.kit.rpc.Gate;
 import dev.weft.kit.rpc.Token;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -13,8 +14,9 @@ class EndpointsTest {
   void twoStartsThatDrawTheSamePortsGetDifferentPairsBeforeEitherListens() throws IOException {
     InetAddress loopback = InetAddress.getLoopbackAddress();
 
-    Endpoints first = Endpoints.onFreePorts(loopback, Token.NONE, new Random(1));
-    Endpoints second = Endpoints.onFreePorts(loopback, Token.NONE, new Random(1));
+    var open = new Endpoints.Security(Token.NONE, new Gate(Token.NONE), null);
+    Endpoints first = Endpoints.onFreePorts(loopback, open, new Random(1));
+    Endpoints second = Endpoints.onFreePorts(loopback, open, new Random(1));
 
     assertThat(second.httpPort()).isNotIn(first.httpPort(), first.grpcPort());
     assertThat(second.grpcPort()).isNotEqualTo(first.httpPort());

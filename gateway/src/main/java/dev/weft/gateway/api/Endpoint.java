@@ -42,12 +42,10 @@ public record Endpoint(
                 ? takesJson || rule.getBody().isEmpty()
                 : upload.getMessageType().equals(HttpBody.getDescriptor()))
             && rpc.proto().isClientStreaming() == (upload != null)
-            && (download
-                ? rpc.proto().isServerStreaming()
-                : !rpc.proto().isServerStreaming() || rule.hasGet())
+            && (!download || rpc.proto().isServerStreaming())
             && rule.getAdditionalBindingsCount() == 0
             && rule.getResponseBody().isEmpty(),
-        "%s needs one binding, with no body, \"*\" or an HttpBody; only an HttpBody or the answer to a GET streams",
+        "%s needs one binding, with no body, \"*\" or an HttpBody; an HttpBody always streams",
         rpc.name());
     FieldDescriptor pattern =
         HttpRule.getDescriptor().findFieldByNumber(rule.getPatternCase().getNumber());
@@ -59,11 +57,6 @@ public record Endpoint(
   /** Says whether the answer is a stream of messages, which REST gives as server-sent events. */
   public boolean eventStream() {
     return rpc.proto().isServerStreaming() && !download;
-  }
-
-  /** Says whether it is a stream that cannot be resumed, because it takes what it gives. */
-  public boolean consumes() {
-    return eventStream() && cursor() == null;
   }
 
   /** The request's field that {@code Last-Event-ID} fills, if this stream can be resumed. */

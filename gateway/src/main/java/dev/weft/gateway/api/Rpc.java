@@ -7,6 +7,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import dev.weft.api.v1.Owner;
 import dev.weft.api.v1.OwnerOuterClass;
+import dev.weft.kit.rpc.Effects;
 import io.grpc.MethodDescriptor;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +17,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param request the empty request
  * @param resource the request's {@code name} or {@code parent}, if it has one
+ * @param change whether it needs the admin token
  */
 public record Rpc(
     MethodDescriptor<Message, Message> grpc,
     Descriptors.MethodDescriptor proto,
     Message request,
     Owner.Kind owner,
-    @Nullable FieldDescriptor resource) {
+    @Nullable FieldDescriptor resource,
+    boolean change) {
 
   @SuppressWarnings("unchecked") // Every generated method takes and gives messages.
   static Rpc of(MethodDescriptor<?, ?> method) {
@@ -37,7 +40,8 @@ public record Rpc(
         proto,
         requireNonNull(marshaller.getMessagePrototype()),
         proto.getService().getOptions().getExtension(OwnerOuterClass.owner),
-        name != null ? name : proto.getInputType().findFieldByName("parent"));
+        name != null ? name : proto.getInputType().findFieldByName("parent"),
+        Effects.isChange(grpc));
   }
 
   public String name() {

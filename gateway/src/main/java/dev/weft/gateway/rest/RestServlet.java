@@ -5,7 +5,7 @@ import dev.weft.gateway.api.Api;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.gateway.routing.Router;
 import dev.weft.kit.error.ApiException;
-import dev.weft.kit.rpc.Token;
+import dev.weft.kit.rpc.Gate;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import jakarta.servlet.http.HttpServlet;
@@ -27,17 +27,16 @@ public final class RestServlet extends HttpServlet {
   private final Map<Outcome, Timer> timers = new ConcurrentHashMap<>();
   private final Routes routes;
   private final Transcoder transcoder;
-  private final Access access;
+  private final Gate gate;
   private final Runnable checkReady;
   private final MeterRegistry meters;
 
   private record Outcome(String rpc, int status) {}
 
-  public RestServlet(
-      Api api, Router router, Token token, Runnable checkReady, MeterRegistry meters) {
+  public RestServlet(Api api, Router router, Gate gate, Runnable checkReady, MeterRegistry meters) {
     this.routes = new Routes(api.endpoints());
     this.transcoder = new Transcoder(router);
-    this.access = new Access(token);
+    this.gate = gate;
     this.checkReady = checkReady;
     this.meters = meters;
   }
@@ -90,9 +89,12 @@ public final class RestServlet extends HttpServlet {
 
     void serve() throws IOException {
       boolean open = Pages.has(path) || path.equals("/healthz");
-      access.check(request, open);
+      Gate.Right right = Access.admit(gate, request, open);
+      if (right == Gate.Right.READ) {
+        response.setHeader(Access.HEADER, "read-only");
+      }
       if (!open) {
-        call();
+        call(right);
       } else if (!method.equals("GET")) {
         refuseMethod(List.of("GET"));
       } else if (Pages.has(path)) {
@@ -103,11 +105,12 @@ public final class RestServlet extends HttpServlet {
       }
     }
 
-    private void call() throws IOException {
+    private void call(Gate.Right right) throws IOException {
       Routes.Match match = routes.match(method, path);
       for (Endpoint endpoint : match.endpoints()) {
         if (endpoint.method().equals(method)) {
           rpc = endpoint.rpc().name();
+          right.require(endpoint.rpc().change() ? Gate.Right.CHANGE : Gate.Right.READ, rpc);
           transcoder.serve(endpoint, match.segments(), request, response);
           return;
         }

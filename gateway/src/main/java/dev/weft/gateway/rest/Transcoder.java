@@ -36,13 +36,6 @@ final class Transcoder {
       throws IOException {
     Metadata headers = Requests.headers(http);
     Message request = Requests.message(endpoint, segments, http);
-    if (endpoint.consumes()) {
-      Access.checkOwnSite(http);
-      if (http.getMethod().equals("HEAD")) {
-        EventStream.setHeaders(out);
-        return;
-      }
-    }
     ClientSocket client = ClientSocket.of(http);
     try (var call = new BlockingCall(router.newCall(endpoint.rpc(), request), headers, client)) {
       FieldDescriptor upload = endpoint.upload();

@@ -25,6 +25,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -39,11 +40,17 @@ public final class SystemService {
   private static final int CHUNK_BYTES = 64 * 1024;
 
   private final DirectoryCache directory;
+  private final boolean tls;
   private final Metrics metrics;
   private final Supplier<byte[]> openApi;
 
   public SystemService(
-      Api api, Router router, DirectoryCache directory, PrometheusMeterRegistry meters) {
+      Api api,
+      Router router,
+      DirectoryCache directory,
+      PrometheusMeterRegistry meters,
+      boolean tls) {
+    this.tls = tls;
     this.directory = directory;
     metrics = new Metrics(router, directory, meters);
     openApi = Suppliers.memoize(() -> OpenApi.document(api));
@@ -89,8 +96,12 @@ public final class SystemService {
     return JsonWriter.write(groups);
   }
 
-  private static Object group(String address, Object... labels) {
-    return object("targets", List.of(address), "labels", object(labels));
+  private Object group(String address, Object... pairs) {
+    Map<String, Object> labels = object(pairs);
+    if (tls) {
+      labels.put("__scheme__", "https");
+    }
+    return object("targets", List.of(address), "labels", labels);
   }
 
   private static <Q> ServerCallHandler<Q, HttpBody> document(

@@ -21,6 +21,9 @@ public final class Cluster implements Deployment {
   /** The name of the cluster's own database server. */
   public static final String POSTGRES = "postgres";
 
+  /** What its processes show each other. */
+  public static final String SERVICE_TOKEN = "the-services-own-token";
+
   private static final List<String> ROLES = List.of("fabric", "device", "cm", "gateway");
 
   private final Map<String, Served> services = new LinkedHashMap<>();
@@ -116,14 +119,19 @@ public final class Cluster implements Deployment {
     }
     List<String> common =
         List.of(
-            "--token-file=" + Files.writeString(plan.folder.resolve("token"), token() + "\n"),
+            "--service-token-file="
+                + Files.writeString(plan.folder.resolve("service-token"), SERVICE_TOKEN),
             "--database=" + database,
             "--data=" + plan.folder,
             "--fabric=" + addresses("fabric"),
             "--cm=" + addresses("cm"));
+    Path token = Files.writeString(plan.folder.resolve("token"), token() + "\n");
     services.forEach(
         (name, service) -> {
           service.options.addAll(common);
+          if (roleOf(name).equals("gateway")) {
+            service.options.add("--token-file=" + token);
+          }
           if (plan.proxied) {
             service.options.add("--advertise=" + address(name));
           }

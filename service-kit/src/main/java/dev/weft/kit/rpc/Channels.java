@@ -4,6 +4,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.TlsChannelCredentials;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
 import io.grpc.netty.NettyChannelBuilder;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One channel for each target that a service calls. A target is {@code host:port}, or {@code
@@ -33,10 +35,17 @@ public final class Channels implements AutoCloseable {
   public static final Executor VIRTUAL_THREADS = Thread::startVirtualThread;
 
   private final Token token;
+  private final @Nullable Trust trust;
   private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
 
   public Channels(Token token) {
+    this(token, null);
+  }
+
+  /** With a {@link Trust}, calls that leave this JVM use TLS. */
+  public Channels(Token token, @Nullable Trust trust) {
     this.token = token;
+    this.trust = trust;
   }
 
   /** Serves an {@code in-process:} target until the returned server is shut down. */
@@ -61,12 +70,21 @@ public final class Channels implements AutoCloseable {
     channels.values().forEach(ManagedChannel::shutdownNow);
   }
 
+  private NettyChannelBuilder network(String target) {
+    if (trust == null) {
+      return NettyChannelBuilder.forTarget(target).usePlaintext();
+    }
+    var builder =
+        NettyChannelBuilder.forTarget(
+            target, TlsChannelCredentials.newBuilder().trustManager(trust.manager()).build());
+    return trust.name() == null ? builder : builder.overrideAuthority(trust.name());
+  }
+
   private ManagedChannel open(String target) {
     ManagedChannelBuilder<?> builder =
         target.startsWith(IN_PROCESS)
             ? InProcessChannelBuilder.forName(target)
-            : NettyChannelBuilder.forTarget(target)
-                .usePlaintext()
+            : network(target)
                 .intercept(token.attach())
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
                 .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)

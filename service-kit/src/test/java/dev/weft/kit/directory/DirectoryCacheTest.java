@@ -9,10 +9,10 @@ import dev.weft.api.internal.v1.DirectoryServiceGrpc;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Gate;
 import dev.weft.kit.rpc.Token;
 import dev.weft.testkit.TestDatabase;
 import io.grpc.Server;
-import io.grpc.ServerInterceptors;
 import io.grpc.netty.NettyServerBuilder;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -55,7 +55,7 @@ class DirectoryCacheTest {
             .build();
     server =
         NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
-            .addService(ServerInterceptors.intercept(service, TOKEN))
+            .addService(new Gate(TOKEN).guard(service))
             .build()
             .start();
     return server.getPort();

@@ -1,0 +1,32 @@
+package dev.weft.kit.rpc;
+
+import com.google.common.base.Throwables;
+import java.security.cert.CertPathBuilderException;
+import java.security.cert.CertificateExpiredException;
+import javax.net.ssl.SSLException;
+
+/** Puts a failed handshake in words that say what to do. */
+public final class TlsFailures {
+  private TlsFailures() {}
+
+  public static String explain(SSLException failure) {
+    Throwable root = Throwables.getRootCause(failure);
+    String text = String.valueOf(root.getMessage());
+    if (root instanceof CertPathBuilderException
+        || text.contains("signature check")
+        || text.contains("Signature does not match")
+        || text.contains("trust anchors")) {
+      return "no trusted authority signed its certificate; give the right one with --tls-ca";
+    }
+    if (root instanceof CertificateExpiredException) {
+      return "its certificate has expired (" + text + ")";
+    }
+    if (text.contains("matching")) {
+      return "its certificate is for another name (" + text + ")";
+    }
+    if (text.contains("unrecognized SSL message") || text.contains("not an SSL/TLS record")) {
+      return "the port does not speak TLS; call it without, or start it with --tls-cert";
+    }
+    return text;
+  }
+}
