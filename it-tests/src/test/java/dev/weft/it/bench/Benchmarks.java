@@ -1,14 +1,17 @@
 package dev.weft.it.bench;
 
+import dev.weft.it.rig.Cluster;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.SharedFiles;
+import dev.weft.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.springframework.util.FileSystemUtils;
 
 /** {@code ./weft bench [NAME...]}: times Weft beside its peers, and prints the ratios. */
 public final class Benchmarks {
@@ -54,6 +57,14 @@ public final class Benchmarks {
             new InfinibandBenchmark(weft, RUNS, 1, table).idle(100_000);
           }
         });
+    all.put("calls", Benchmarks::calls);
+    all.put(
+        "stream",
+        table -> {
+          try (var weft = new WeftUp("--ephemeral")) {
+            StreamBenchmark.run(weft, RUNS, 2, table);
+          }
+        });
     List<String> chosen = arguments.length == 0 ? List.copyOf(all.keySet()) : List.of(arguments);
     if (!all.keySet().containsAll(chosen)) {
       System.err.println("weft: the benchmarks are " + String.join(", ", all.keySet()) + ".");
@@ -64,6 +75,23 @@ public final class Benchmarks {
       all.get(name).run(table);
     }
     System.out.print(table);
+  }
+
+  private static void calls(Ratios table) throws IOException {
+    Path folder = Files.createTempDirectory("weft-bench-");
+    try {
+      var benchmark = new CallsBenchmark(new Pgbench(folder), 64, 5, RUNS, 3, table);
+      try (var weft = new WeftUp("--database=" + TestDatabase.create(), "--data=" + folder)) {
+        benchmark.run("One JVM", weft.rest());
+      }
+      String usual = "-XX:TieredStopAtLevel=4 -XX:-UseSerialGC";
+      try (var cluster = Cluster.in(folder).javaOptions(usual).start()) {
+        cluster.awaitReady();
+        benchmark.run("Four processes", cluster.rest());
+      }
+    } finally {
+      FileSystemUtils.deleteRecursively(folder);
+    }
   }
 
   static void fabric(Path scratch, int runs, int radix, int hosts, Path irregular, Ratios table)

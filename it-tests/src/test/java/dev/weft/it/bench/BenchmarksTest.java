@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.SharedFiles;
+import dev.weft.testkit.TestDatabase;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -29,6 +30,23 @@ class BenchmarksTest {
     benchmark.idle(20);
 
     assertThat(table.toString()).contains("1 MiB reads", "on 16 hosts", "20 idle QPs: bytes each");
+  }
+
+  @Test
+  void callsRunBriefly(@TempDir Path scratch) throws Exception {
+    // The counts are checked against metrics of the whole program, so it cannot be a shared one.
+    try (var weft = new WeftUp("--database=" + TestDatabase.create(), "--data=" + scratch)) {
+      new CallsBenchmark(new Pgbench(scratch), 4, 0, 1, 0.5, table).run("One JVM", weft.rest());
+    }
+
+    assertThat(table.toString()).contains("QPs created,", "in batches", "iWARP", "InfiniBand");
+  }
+
+  @Test
+  void streamRunsBriefly() {
+    StreamBenchmark.run(WeftUp.shared(), 1, 0.01, table);
+
+    assertThat(table.toString()).contains("stream, iWARP", "stream, InfiniBand");
   }
 
   @Test

@@ -15,6 +15,11 @@ import tools.jackson.databind.JsonNode;
  * @param count how many messages UCX moves in a run of about a second
  */
 record Transfer(String name, boolean reads, int size, long count) {
+  /** Moves a region's bytes again and again for a time, and returns the messages a second. */
+  interface Mover {
+    double rate(End end, JsonNode local, JsonNode remote, double seconds);
+  }
+
   /**
    * Adds its row, in microseconds for each message.
    *
@@ -22,14 +27,19 @@ record Transfer(String name, boolean reads, int size, long count) {
    * @param seconds about how long a run takes
    */
   void compare(End end, List<Ucx> peers, int runs, double seconds, Ratios table) {
+    compare(end, this::repeat, peers, runs, seconds, table);
+  }
+
+  /** The same, with another way to post the work. */
+  void compare(End end, Mover weft, List<Ucx> peers, int runs, double seconds, Ratios table) {
     byte[] bytes = End.randomBytes(size, size);
     JsonNode local = reads ? end.register(size) : end.register(bytes);
     JsonNode remote = reads ? end.peer().register(bytes) : end.peer().register(size);
     double[][] theirs = new double[peers.size()][runs];
     var ours = DoubleStream.builder();
-    repeat(end, local, remote, 2 * seconds); // For the JIT compiler.
+    weft.rate(end, local, remote, 2 * seconds); // For the JIT compiler.
     for (int run = 0; run < runs; run++) {
-      ours.add(1e6 / repeat(end, local, remote, seconds));
+      ours.add(1e6 / weft.rate(end, local, remote, seconds));
       for (int peer = 0; peer < theirs.length; peer++) {
         long messages = Math.max(2, (long) (count * seconds));
         theirs[peer][run] =

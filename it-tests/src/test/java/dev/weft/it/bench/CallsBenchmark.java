@@ -1,0 +1,120 @@
+package dev.weft.it.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.weft.it.rig.Linked;
+import dev.weft.it.rig.Rest;
+import dev.weft.it.rig.Series;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.DoubleStream;
+
+/** Durable changes over REST from many clients, beside pgbench on the same PostgreSQL. */
+final class CallsBenchmark {
+  private static final int BATCH = 100;
+
+  /** Each kind of work, which returns its microseconds for one. */
+  private static final Map<String, ToDoubleFunction<Wrk>> WORK = new LinkedHashMap<>();
+
+  static {
+    WORK.put("QPs created", wrk -> qps(wrk, "/qps", "{}", 1));
+    WORK.put("QPs created in batches of " + BATCH, CallsBenchmark::batches);
+    WORK.put("iWARP connections made and closed", wrk -> connections(wrk, "iwarp"));
+    WORK.put("InfiniBand connections made and closed", wrk -> connections(wrk, "ib"));
+  }
+
+  private final Pgbench pgbench;
+  private final int clients;
+  private final int warmUps;
+  private final int runs;
+  private final double seconds;
+  private final Ratios table;
+
+  CallsBenchmark(
+      Pgbench pgbench, int clients, int warmUps, int runs, double seconds, Ratios table) {
+    this.pgbench = pgbench;
+    this.clients = clients;
+    this.warmUps = warmUps;
+    this.runs = runs;
+    this.seconds = seconds;
+    this.table = table;
+  }
+
+  /** Adds a row for each kind of work. The kinds and pgbench take turns. */
+  void run(String deployment, Rest rest) {
+    var wrk = new Wrk(rest, clients, seconds);
+    for (int i = 0; i < warmUps; i++) {
+      for (var work : WORK.values()) {
+        var _ = work.applyAsDouble(wrk);
+      }
+    }
+    double[] theirs = new double[runs];
+    Map<String, DoubleStream.Builder> ours = new LinkedHashMap<>();
+    for (int run = 0; run < runs; run++) {
+      theirs[run] = 1e6 / pgbench.rate(clients, seconds);
+      WORK.forEach(
+          (name, work) ->
+              ours.computeIfAbsent(name, _ -> DoubleStream.builder()).add(work.applyAsDouble(wrk)));
+    }
+    ours.forEach(
+        (name, costs) ->
+            table.add(
+                "%s: %s, µs each".formatted(deployment, name),
+                DoubleStream.of(theirs),
+                costs.build()));
+  }
+
+  private static double batches(Wrk wrk) {
+    String qps = String.join(",", Collections.nCopies(BATCH, "{}"));
+    return qps(wrk, "/qps:batchCreate", "{\"qps\": [" + qps + "]}", BATCH);
+  }
+
+  private static double qps(Wrk wrk, String path, String body, int each) {
+    String adapter = Linked.adapter(wrk.rest(), "ib", "");
+    try {
+      return confirmed(wrk, each, "weft_device_qps{", () -> wrk.post(adapter + path, body, "qpn"));
+    } finally {
+      wrk.rest().delete(adapter + "?force=true");
+    }
+  }
+
+  private static double connections(Wrk wrk, String model) {
+    try (var pair = Linked.at(wrk.rest(), model, "")) {
+      String body =
+          "{\"adapter\": \"%s\", \"peer\": \"%s\", \"port\": %d}"
+              .formatted(pair.a(), pair.b(), pair.port());
+      // The metric counts both ends.
+      return 2
+          * confirmed(
+              wrk,
+              2,
+              "weft_cm_connections_ended_total{",
+              () -> wrk.post("connections", body, "\"state\": \"CLOSED\"", "disconnect"));
+    }
+  }
+
+  /**
+   * Returns the microseconds for each unit of a metric, which must grow by {@code each} for every
+   * answer.
+   */
+  private static double confirmed(Wrk wrk, int each, String metric, Supplier<Wrk.Run> work) {
+    long before = total(wrk.rest(), metric);
+    Wrk.Run run = work.get();
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(total(wrk.rest(), metric) - before)
+                    .isBetween(each * run.count(), each * (run.count() + wrk.clients())));
+    return 1e6 * run.seconds() / (each * Math.max(1, run.count()));
+  }
+
+  private static long total(Rest rest, String metric) {
+    return Series.scrape(rest, "/metrics").with(metric).values().stream()
+        .mapToLong(Double::longValue)
+        .sum();
+  }
+}
