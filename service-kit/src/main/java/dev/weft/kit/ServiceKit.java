@@ -9,7 +9,7 @@ import dev.weft.kit.rpc.IdempotencyKeys;
 import dev.weft.kit.rpc.Rpcs;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Journal;
-import dev.weft.kit.store.SchemaClaim;
+import dev.weft.kit.store.Lease;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -32,7 +32,7 @@ public final class ServiceKit implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().name("chores").factory());
   private final String service;
   private final Database database;
-  private final SchemaClaim claim;
+  private final Lease lease;
   private final Journal journal;
   private final IdempotencyKeys keys;
   private final EventLog events;
@@ -46,21 +46,25 @@ public final class ServiceKit implements AutoCloseable {
   public ServiceKit(String service, String jdbcUrl) {
     this.service = service;
     database = Database.open(jdbcUrl, service);
-    claim = new SchemaClaim(database, service);
+    lease = new Lease(database, service);
     journal = new Journal(database, meters);
+    var _ = lease.lost().thenRun(journal::abandon);
     keys = new IdempotencyKeys(database, journal);
     events = new EventLog(database);
     every(Duration.ofHours(1), keys::deleteExpired);
   }
 
   /**
-   * Becomes the schema's only user, or fails, and opens the event log under the service's name.
-   * Call it before the service reads its rows.
+   * Takes the lease if it is not held yet, or fails, and opens the event log under the service's
+   * name. Call it before the service reads its rows.
    */
   public void claimSchema() {
-    claim.take();
-    every(Duration.ofSeconds(1), claim::renew);
+    lease.takeOrFail();
     events.open(service);
+  }
+
+  public Lease lease() {
+    return lease;
   }
 
   public Database database() {
@@ -90,7 +94,9 @@ public final class ServiceKit implements AutoCloseable {
     Runnable guarded =
         () -> {
           try {
-            chore.run();
+            if (!lease.isDenied()) {
+              chore.run();
+            }
           } catch (RuntimeException e) {
             LOG.warn("Housekeeping failed: {}", ApiException.from(e).getMessage());
           }
@@ -130,7 +136,7 @@ public final class ServiceKit implements AutoCloseable {
   public void close() {
     chores.shutdownNow();
     journal.close();
-    claim.close();
+    lease.close();
     database.close();
     meters.close();
   }

@@ -37,15 +37,14 @@ final class Batch {
   }
 
   /** Writes every row or none. After a failure the connection must be closed. */
-  void commit(Connection connection) throws SQLException {
+  void commit(Connection connection, String begin) throws SQLException {
     boolean repeat = tried; // An attempt that seemed to fail may have written the new rows.
     tried = true;
     List<List<Write>> statements = statements();
     for (int from = 0; from < statements.size(); from += STATEMENTS_PER_TRIP) {
       int to = Math.min(statements.size(), from + STATEMENTS_PER_TRIP);
       var sql =
-          new StringJoiner(
-              "; ", from == 0 ? "begin; " : "", to == statements.size() ? "; commit" : "");
+          new StringJoiner("; ", from == 0 ? begin : "", to == statements.size() ? "; commit" : "");
       for (List<Write> rows : statements.subList(from, to)) {
         Write first = rows.getFirst();
         sql.add(

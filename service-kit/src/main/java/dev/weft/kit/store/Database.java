@@ -8,6 +8,7 @@ import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Properties;
 import org.flywaydb.core.Flyway;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ public final class Database implements AutoCloseable {
   private final String jdbcUrl;
   private final Properties properties = new Properties();
   private final HikariDataSource pool;
+  private volatile String fence = "";
 
   /** Takes one row of a result. */
   @FunctionalInterface
@@ -81,8 +83,10 @@ public final class Database implements AutoCloseable {
   /** Runs housekeeping that no caller waits for, outside the journal's order. */
   public void execute(String sql) {
     try (Connection connection = pool.getConnection();
-        PreparedStatement statement = connection.prepareStatement(sql)) {
+        PreparedStatement statement = connection.prepareStatement(fence + sql)) {
+      connection.setAutoCommit(false); // So that the pool rolls back after a failure.
       statement.execute();
+      connection.commit();
     } catch (SQLException e) {
       throw failure(e);
     }
@@ -98,6 +102,35 @@ public final class Database implements AutoCloseable {
   /** Opens a connection outside the pool, so that readers never hold up the journal. */
   Connection connect() throws SQLException {
     return DriverManager.getConnection(jdbcUrl, properties);
+  }
+
+  /** Opens such a connection, which gives up on a server that is silent for longer. */
+  Connection connect(Duration answerLimit) throws SQLException {
+    var hasty = (Properties) properties.clone();
+    hasty.setProperty("connectTimeout", Long.toString(answerLimit.toSeconds()));
+    hasty.setProperty("socketTimeout", Long.toString(answerLimit.toSeconds()));
+    return DriverManager.getConnection(jdbcUrl, hasty);
+  }
+
+  /** Lets later writes commit only while this term of the {@link Lease} lasts. */
+  void fence(long term) {
+    fence = "set transaction isolation level read committed; select check_term(" + term + "); ";
+  }
+
+  /** The statements that start a write's transaction, and fail it if the term is over. */
+  String begin() {
+    return "begin; " + fence;
+  }
+
+  /** Breaks such a connection, even while another thread waits on it. */
+  static void abort(@Nullable Connection connection) {
+    try {
+      if (connection != null) {
+        connection.abort(Runnable::run);
+      }
+    } catch (SQLException e) {
+      LoggerFactory.getLogger(Database.class).debug("Aborting a connection failed", e);
+    }
   }
 
   /** Closes such a connection, which may be broken. */

@@ -42,8 +42,9 @@ public final class Journal implements RowSink, AutoCloseable {
   private final Thread writer;
   private volatile boolean away;
   private volatile boolean closing;
+  private volatile boolean abandoned;
   private volatile long lastAnswerNanos = System.nanoTime();
-  private @Nullable Connection connection; // Owned by the writer.
+  private volatile @Nullable Connection connection; // Owned by the writer.
 
   public Journal(Database database, MeterRegistry meters) {
     this.database = database;
@@ -80,7 +81,14 @@ public final class Journal implements RowSink, AutoCloseable {
   }
 
   boolean isWriting() {
-    return !away && System.nanoTime() - lastAnswerNanos < STALL_LIMIT.toNanos();
+    return !away && !abandoned && System.nanoTime() - lastAnswerNanos < STALL_LIMIT.toNanos();
+  }
+
+  /** Gives up on all that is queued, because the lease is lost and none of it can commit. */
+  public void abandon() {
+    abandoned = true;
+    closing = true;
+    Database.abort(connection);
   }
 
   /** Commits what is queued, unless PostgreSQL is away. */
@@ -89,7 +97,7 @@ public final class Journal implements RowSink, AutoCloseable {
     closing = true;
     append(List.of()); // Wakes the writer.
     try {
-      if (!writer.join(STALL_LIMIT)) {
+      if (!abandoned && !writer.join(STALL_LIMIT)) {
         LOG.warn("PostgreSQL is silent; {} unacknowledged changes are dropped", queue.size());
       }
     } catch (InterruptedException e) {
@@ -147,12 +155,12 @@ public final class Journal implements RowSink, AutoCloseable {
         connection = database.connect();
         endEarlierConnection(connection);
       }
-      batch.commit(connection);
+      batch.commit(connection, database.begin());
       if (entries.isEmpty() && !connection.isValid(10)) {
         throw new SQLException("the connection is lost");
       }
     } catch (SQLException e) {
-      if (!away) {
+      if (!away && !abandoned) {
         LOG.error("PostgreSQL is not taking writes; retrying: {}", e.getMessage());
       }
       away = true;

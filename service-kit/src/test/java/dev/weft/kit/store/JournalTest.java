@@ -198,8 +198,8 @@ class JournalTest {
       batch.add((Write) thing(1, "new", 1).asNew());
       batch.add((Write) thing(1, "put", 2));
 
-      batch.commit(connection);
-      batch.commit(connection);
+      batch.commit(connection, database.begin());
+      batch.commit(connection, database.begin());
     }
     assertThat(TestDatabase.query(url, ALL)).containsExactly("1|new|1", "1|put|2");
   }

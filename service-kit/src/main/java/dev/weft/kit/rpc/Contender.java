@@ -1,0 +1,101 @@
+package dev.weft.kit.rpc;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.weft.api.internal.v1.GetTermRequest;
+import dev.weft.api.internal.v1.LeaseServiceGrpc;
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import java.time.Duration;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/** One address of an {@link ActiveChannel}, which is asked for its term without pause. */
+final class Contender {
+  private static final Duration ANSWER_LIMIT = Duration.ofSeconds(3);
+  private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
+  private static final long UNKNOWN = -1;
+
+  /** What the last poll gave. The term is above 0 only for an instance that says it is active. */
+  record Seen(long term, Status status, ManagedChannel channel) {}
+
+  private final Supplier<ManagedChannel> dial;
+  private final LongSupplier newestTerm;
+  private final Runnable onChange;
+  private volatile Seen seen;
+  private boolean closed;
+
+  Contender(Supplier<ManagedChannel> dial, LongSupplier newestTerm, Runnable onChange) {
+    this.dial = dial;
+    this.newestTerm = newestTerm;
+    this.onChange = onChange;
+    seen = new Seen(UNKNOWN, Status.OK, dial.get());
+  }
+
+  void start() {
+    Thread.ofVirtual().name("term-poll").start(this::run);
+  }
+
+  Seen seen() {
+    return seen;
+  }
+
+  /** Says whether the first poll is still under way. */
+  boolean isUnheard() {
+    Seen now = seen;
+    return now.term == UNKNOWN && now.status.isOk();
+  }
+
+  synchronized void close() {
+    closed = true;
+    seen.channel.shutdownNow();
+  }
+
+  private void run() {
+    boolean missed = false;
+    while (true) {
+      Seen last = seen;
+      try {
+        var request =
+            GetTermRequest.newBuilder()
+                .setKnownTerm(missed ? UNKNOWN : last.term)
+                .setNewestTerm(newestTerm.getAsLong());
+        long term =
+            LeaseServiceGrpc.newBlockingStub(last.channel)
+                .withDeadlineAfter(ANSWER_LIMIT)
+                .getTerm(request.build())
+                .getTerm();
+        missed = false;
+        if (term != last.term) {
+          seen = new Seen(term, Status.OK, last.channel);
+          onChange.run();
+        }
+      } catch (StatusRuntimeException e) {
+        // One missed answer may be this process's own pause.
+        missed = !missed && e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED;
+        if (!missed && !redial(e.getStatus())) {
+          return;
+        }
+      }
+    }
+  }
+
+  /** A new channel has no back-off, and no connection that a cut has left half open. */
+  private boolean redial(Status failure) {
+    ManagedChannel old = seen.channel;
+    synchronized (this) {
+      if (closed) {
+        return false;
+      }
+      seen = new Seen(UNKNOWN, failure, dial.get());
+    }
+    onChange.run();
+    if (failure.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+      old.shutdownNow();
+    } else {
+      old.shutdown(); // An instance that is stopping still answers the calls that it has.
+    }
+    Uninterruptibles.sleepUninterruptibly(RETRY_INTERVAL);
+    return true;
+  }
+}
