@@ -1,11 +1,11 @@
 /** @import { View } from "./core/types.js" */
-import { ApiError, useToken } from "./core/api.js";
+import { ApiError, readOnly, useToken } from "./core/api.js";
 import { href, redraw } from "./core/page.js";
 import { html, keyed, nothing } from "./lib.js";
 import { form } from "./ui/form.js";
 import { switchTheme, theme } from "./ui/theme.js";
 import { toasts } from "./ui/toasts.js";
-import { card, tabs } from "./ui/widgets.js";
+import { card, readButton, tabs } from "./ui/widgets.js";
 import { importStatus } from "./views/import.js";
 
 const SECTIONS = {
@@ -47,6 +47,7 @@ export function shell({ path, view, loaded, failure }, online) {
   return html`<header class="top">
       <a class="brand" href="#/"><img src="/dashboard/icon.svg" alt="" />Weft</a>
       ${tabs("Sections", links, "sections")}
+      ${readOnly ? [html`<span class="badge busy">Read-only</span>`, readButton("Change token", () => useToken(""))] : nothing}
       <span class="live ${online ? "on" : ""}" role="status">${online ? "Live" : "Offline"}</span>
       <button type="button" @click=${onTheme}>${theme() === "dark" ? "Light" : "Dark"}</button>
     </header>

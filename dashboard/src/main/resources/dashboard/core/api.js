@@ -12,6 +12,9 @@ export class ApiError extends Error {
   }
 }
 
+/** Whether the token can change nothing, as Weft's last answer said. */
+export let readOnly = false;
+
 /** Keeps a token for this tab alone. @param {string} token */
 export function useToken(token) {
   sessionStorage.setItem(TOKEN, token);
@@ -45,6 +48,7 @@ export async function call(path, init = {}) {
   const response = await fetch(urlOf(path), { ...init, headers: authorization() }).catch(() => {
     throw refusal(0, "");
   });
+  readOnly = response.headers.get("Weft-Access") === "read-only";
   if (!response.ok) {
     throw refusal(response.status, await response.text());
   }

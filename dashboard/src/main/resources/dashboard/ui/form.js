@@ -1,9 +1,10 @@
 /** @import { Resource } from "../core/types.js" */
+import { readOnly } from "../core/api.js";
 import { words } from "../core/format.js";
 import { redraw } from "../core/page.js";
 import { resolve } from "../core/schema.js";
 import { html, keyed, nothing } from "../lib.js";
-import { act, prose } from "./widgets.js";
+import { act, adminOnly, prose } from "./widgets.js";
 
 /**
  * @typedef {object} Field
@@ -141,6 +142,9 @@ function control(field) {
  * @param {Field[]} fields @param {string} verb @param {(request: Resource) => Promise<unknown>} send
  */
 export function form(fields, verb, send) {
+  if (readOnly) {
+    return adminOnly();
+  }
   const submit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
     const element = /** @type {HTMLFormElement} */ (event.currentTarget);

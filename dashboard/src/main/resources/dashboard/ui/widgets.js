@@ -1,3 +1,4 @@
+import { readOnly } from "../core/api.js";
 import { idOf, percent } from "../core/format.js";
 import { href, reload } from "../core/page.js";
 import { html, nothing } from "../lib.js";
@@ -72,8 +73,21 @@ export async function act(control, action, onRefusal = toast) {
   }
 }
 
-/** @param {string} label @param {() => unknown} action @param {"" | "primary" | "danger"} [kind] */
+/**
+ * A button that changes something, so a read-only token does not see it.
+ * @param {string} label @param {() => unknown} action @param {"" | "primary" | "danger"} [kind]
+ */
 export function button(label, action, kind = "") {
+  return readOnly ? nothing : readButton(label, action, kind);
+}
+
+/** Stands where a read-only token would see a form. */
+export function adminOnly() {
+  return html`<p class="empty">This needs the admin token.</p>`;
+}
+
+/** @param {string} label @param {() => unknown} action @param {"" | "primary" | "danger"} [kind] */
+export function readButton(label, action, kind = "") {
   const press = (/** @type {Event} */ event) =>
     act(/** @type {Element} */ (event.currentTarget), async () => action());
   return html`<button type="button" class=${kind} @click=${press}>${label}</button>`;

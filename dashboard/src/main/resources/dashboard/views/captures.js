@@ -3,7 +3,7 @@
 import { download, post, remove } from "../core/api.js";
 import { bytes, clock, count, idOf, words } from "../core/format.js";
 import { html, nothing } from "../lib.js";
-import { badge, button, card } from "../ui/widgets.js";
+import { badge, button, card, readButton } from "../ui/widgets.js";
 
 /** @param {string} adapter @param {Paged} captures */
 export function capturesCard(adapter, captures) {
@@ -18,7 +18,7 @@ export function capturesCard(adapter, captures) {
       "Size#": (c) => bytes(c.bytes),
       "": (c) => [
         c.state === "RUNNING" ? button("Stop", () => post(`${c.name}:stop`)) : nothing,
-        button("Download", () => save(c)),
+        readButton("Download", () => save(c)),
         button("Delete", () => remove(c.name), "danger"),
       ],
     },

@@ -1,12 +1,12 @@
 /** @import { Resource, View } from "../core/types.js" */
-import { download, post, remove } from "../core/api.js";
+import { download, post, readOnly, remove } from "../core/api.js";
 import { clock, count, idOf, words } from "../core/format.js";
 import { go, href } from "../core/page.js";
 import { bodyOf, referenceOf } from "../core/schema.js";
 import { html } from "../lib.js";
 import { fieldsOf, form, OneOf } from "../ui/form.js";
 import { Paged } from "../ui/table.js";
-import { button, card, heading, link } from "../ui/widgets.js";
+import { adminOnly, button, card, heading, link, readButton } from "../ui/widgets.js";
 import { linkLayerOf } from "./fabric-frame.js";
 import { importFiles } from "./import.js";
 
@@ -36,6 +36,9 @@ function welcome() {
 }
 
 function importCard() {
+  if (readOnly) {
+    return card("Import a topology", adminOnly());
+  }
   const choose = (/** @type {Event} */ event) => {
     const input = /** @type {HTMLInputElement} */ (event.target);
     importFiles(input.files ?? []);
@@ -90,7 +93,7 @@ export function fabricsView() {
         Routing: (f) => words(f.routingEngine),
         Made: (f) => clock(f.createTime),
         "": (f) => [
-          button("Export", () => download(`${f.name}:export`, `${idOf(f.name)}.topo`)),
+          readButton("Export", () => download(`${f.name}:export`, `${idOf(f.name)}.topo`)),
           button("Delete", () => deleteFabric(f), "danger"),
         ],
       },

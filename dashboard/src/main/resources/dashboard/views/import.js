@@ -1,6 +1,6 @@
 // Imports a topology file that is chosen, or dropped anywhere on the page.
 
-import { ApiError, upload } from "../core/api.js";
+import { ApiError, readOnly, upload } from "../core/api.js";
 import { counted, idOf, percent } from "../core/format.js";
 import { go, href, redraw } from "../core/page.js";
 import { html, nothing } from "../lib.js";
@@ -70,7 +70,7 @@ export function acceptDroppedFiles() {
   addEventListener("dragover", (event) => {
     if (event.dataTransfer?.types.includes("Files")) {
       event.preventDefault();
-      setDragging(true);
+      setDragging(!readOnly);
     }
   });
   addEventListener("dragleave", (event) => setDragging(dragging && event.relatedTarget !== null));
@@ -78,7 +78,7 @@ export function acceptDroppedFiles() {
     if (event.dataTransfer?.types.includes("Files")) {
       event.preventDefault();
       setDragging(false);
-      importFiles(event.dataTransfer.files);
+      importFiles(readOnly ? [] : event.dataTransfer.files);
     }
   });
 }

@@ -11,7 +11,7 @@ import { html, nothing } from "../lib.js";
 import { countOf, portLabel } from "../map/graph.js";
 import { busiest } from "../map/ranking.js";
 import { table } from "../ui/table.js";
-import { badge, button, facts, meter } from "../ui/widgets.js";
+import { badge, button, facts, meter, readButton } from "../ui/widgets.js";
 import { faultList } from "./fault-parts.js";
 import { warningList } from "./import.js";
 import { nodeSearch } from "./map-search.js";
@@ -85,7 +85,7 @@ export function nodePanel(fabric, node, faults) {
 /** @param {Box} box @param {() => void} unfold */
 export function boxPanel(box, unfold) {
   return html`${panelHeading(countOf(box.nodes), "Folded")}
-    <div class="row">${button("Unfold", unfold, "primary")}</div>
+    <div class="row">${readButton("Unfold", unfold, "primary")}</div>
     ${table(box.nodes.slice(0, MOST_ROWS), { Node: (node) => html`<a href=${nodeHref(node)}>${node.label}</a>` }, "")}`;
 }
 
