@@ -42,7 +42,9 @@ final class SharedWeft {
   private static Weft find() throws IOException {
     String server = setting("WEFT_SERVER");
     if (!server.isEmpty()) {
-      return Weft.at(server, token());
+      Weft weft = Weft.at(server, token());
+      String authorities = setting("WEFT_TLS_CA");
+      return authorities.isEmpty() ? weft : weft.trusting(Path.of(authorities));
     }
     String program = setting("WEFT_PROGRAM");
     String image = setting("WEFT_IMAGE");

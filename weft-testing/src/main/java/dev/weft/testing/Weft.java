@@ -4,6 +4,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -11,11 +12,19 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 
 /**
  * A running Weft, which any number of threads may call.
@@ -24,22 +33,23 @@ import java.util.regex.Pattern;
  * {@code /metrics}. JSON may be written with single quotes. A refusal throws {@link WeftException}.
  */
 public final class Weft {
-  private static final HttpClient HTTP =
-      HttpClient.newBuilder()
-          .version(HttpClient.Version.HTTP_1_1)
-          .proxy(HttpClient.Builder.NO_PROXY)
-          .connectTimeout(Duration.ofSeconds(10))
-          .build();
+  private static final HttpClient HTTP = client().build();
 
   private static final Pattern SERVER =
       Pattern.compile("(https?://)?([A-Za-z0-9.-]+|\\[[0-9A-Fa-f:]+])(?::(\\d{1,5}))?/?");
 
+  private final HttpClient http;
   private final URI url;
   private final String token;
   private final String grpcTarget;
   private final UfmPorts ufmPorts;
 
   Weft(URI url, String token, int grpcPort, UfmPorts ufmPorts) {
+    this(HTTP, url, token, grpcPort, ufmPorts);
+  }
+
+  private Weft(HttpClient http, URI url, String token, int grpcPort, UfmPorts ufmPorts) {
+    this.http = http;
     this.url = url;
     this.token = token;
     this.grpcTarget = url.getHost() + ":" + grpcPort;
@@ -52,7 +62,7 @@ public final class Weft {
    *
    * <ol>
    *   <li>{@code WEFT_SERVER}: the URL of one that runs, with {@code WEFT_TOKEN} or {@code
-   *       WEFT_TOKEN_FILE}
+   *       WEFT_TOKEN_FILE}, and for HTTPS perhaps {@code WEFT_TLS_CA}
    *   <li>{@code WEFT_PROGRAM}: a {@code weft} program to start
    *   <li>{@code WEFT_IMAGE}: an image to start
    *   <li>{@code weft} on the {@code PATH}
@@ -78,7 +88,7 @@ public final class Weft {
           "\"" + server + "\" is not a Weft's URL, such as http://127.0.0.1:8470.");
     }
     // The HTTP client would refuse it too, but with the token in its message.
-    String secret = token.strip();
+    String secret = token.replaceFirst("^\uFEFF", "").strip();
     if (!secret.matches("[!-~]*")) {
       throw new IllegalArgumentException("A token is one word of ASCII characters.");
     }
@@ -86,6 +96,26 @@ public final class Weft {
     int port = Integer.parseInt(Objects.requireNonNullElse(parts.group(3), "8470"));
     return new Weft(
         URI.create(scheme + parts.group(2) + ":" + port), secret, port + 1, UfmPorts.DIRECT);
+  }
+
+  /** The same Weft over HTTPS, with a certificate that an authority in this PEM file has signed. */
+  public Weft trusting(Path authorities) {
+    try (InputStream in = Files.newInputStream(authorities)) {
+      KeyStore store = KeyStore.getInstance("PKCS12");
+      store.load(null, null);
+      for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+        store.setCertificateEntry("authority-" + store.size(), each);
+      }
+      var trust = TrustManagerFactory.getInstance("PKIX");
+      trust.init(store);
+      SSLContext tls = SSLContext.getInstance("TLS");
+      tls.init(null, trust.getTrustManagers(), null);
+      URI https = URI.create("https://" + url.getRawAuthority());
+      return new Weft(client().sslContext(tls).build(), https, token, url.getPort() + 1, ufmPorts);
+    } catch (IOException | GeneralSecurityException e) {
+      throw new IllegalArgumentException(
+          authorities + " is not a PEM file of certificates: " + e, e);
+    }
   }
 
   /** Such as {@code http://127.0.0.1:8470}, with no slash at the end. */
@@ -98,7 +128,7 @@ public final class Weft {
     return token;
   }
 
-  /** The host and port of plaintext gRPC. */
+  /** The host and port of gRPC, which has TLS if {@link #url} has. */
   public String grpcTarget() {
     return grpcTarget;
   }
@@ -162,6 +192,13 @@ public final class Weft {
     return "test-" + UUID.randomUUID();
   }
 
+  private static HttpClient.Builder client() {
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .proxy(HttpClient.Builder.NO_PROXY)
+        .connectTimeout(Duration.ofSeconds(10));
+  }
+
   private static JsonObject parse(String json) {
     try {
       return JsonParser.parseString(json).getAsJsonObject();
@@ -178,7 +215,7 @@ public final class Weft {
       request.header("Authorization", "Bearer " + token);
     }
     try {
-      var answer = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      var answer = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
       if (answer.statusCode() != 200) {
         throw WeftException.of(method + " " + target, answer.statusCode(), answer.body());
       }

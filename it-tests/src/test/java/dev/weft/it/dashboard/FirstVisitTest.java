@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,12 +16,15 @@ import org.openqa.selenium.Keys;
 @Tag("interop")
 class FirstVisitTest {
   private static final String TOKEN = "a-token-for-this-test";
+  private static final String READ_TOKEN = "a-token-that-only-reads";
 
   @Test
   void anEmptyWeftAsksForItsTokenShowsWhatToDoAndSaysWhenItIsGone(@TempDir Path folder)
       throws IOException {
     Path token = Files.writeString(folder.resolve("token"), TOKEN);
-    try (var weft = new WeftUp("--ephemeral", "--token-file", token.toString());
+    Path reader = Files.writeString(folder.resolve("reader"), READ_TOKEN);
+    try (var weft =
+            new WeftUp("--ephemeral", "--token-file=" + token, "--read-token-file=" + reader);
         var browser = new Browser(weft.rest().baseUrl(), folder)) {
       browser.open("");
       browser.sees("main", "needs its token");
@@ -40,9 +44,46 @@ class FirstVisitTest {
       assertThat(browser.url()).doesNotContain(TOKEN);
       assertThat(browser.errors()).isEmpty();
 
+      aReaderIsOfferedNoChange(browser);
+
       weft.close();
       browser.sees(".top", "Offline");
       browser.sees(".banner.bad", "Weft");
     }
+  }
+
+  private static void aReaderIsOfferedNoChange(Browser browser) {
+    browser.run("sessionStorage.clear()");
+    browser.reload();
+    browser.type("Token", READ_TOKEN, Keys.ENTER);
+    browser.sees(".top", "Read-only", "Live");
+    for (var view :
+        Map.of(
+                "connections",
+                "ESTABLISHED",
+                "adapters",
+                "alpha",
+                "adapters/alpha",
+                "Queue pairs",
+                "fabrics",
+                "sample",
+                "fabrics/sample/traffic",
+                "RUNNING",
+                "fabrics/sample/partitions",
+                "0x7fff",
+                "fabrics/sample/faults",
+                "Inject a fault")
+            .entrySet()) {
+      browser.open(view.getKey());
+      browser.sees("main", view.getValue());
+      Object controls =
+          browser.run(
+              "return [...document.querySelectorAll('main :is(button, form, [type=file])')].map(e => e.textContent).filter(t => t != 'Export')");
+      assertThat((List<?>) controls).as(view.getKey()).isEmpty();
+    }
+    browser.click("Change token");
+    browser.type("Token", TOKEN, Keys.ENTER);
+    browser.open("adapters");
+    browser.sees("main form", "Attach");
   }
 }

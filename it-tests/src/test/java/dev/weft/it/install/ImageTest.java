@@ -54,6 +54,9 @@ class ImageTest {
           .isEqualTo("600\n400");
       rest("wrong").tryGet("fabrics").refused(401, "token");
       rest(token).post("fabrics", "{'id': 'kept', 'torus': {}}");
+      Rest reader = rest(docker("exec %s cat /var/lib/weft/read-token"));
+      reader.get("fabrics/kept");
+      reader.tryDelete("fabrics/kept").refused(403, "read-only");
 
       docker("rm --force %s");
       run();
