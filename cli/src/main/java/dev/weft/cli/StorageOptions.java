@@ -1,6 +1,7 @@
 package dev.weft.cli;
 
 import dev.weft.cli.host.JdbcUrls;
+import dev.weft.cli.host.ProcessList;
 import dev.weft.kit.rpc.SecretFiles;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,11 +18,18 @@ final class StorageOptions {
       description = "The folder for what Weft keeps on disk. Default: ~/.local/share/weft.")
   @Nullable Path data;
 
+  @Nullable String database;
+
   @Option(
       names = "--database",
       paramLabel = "URL",
       description = "A PostgreSQL database: postgresql://USER@HOST:PORT/NAME, or a JDBC URL.")
-  @Nullable String database;
+  void database(String url) {
+    database = url;
+    if (!JdbcUrls.mask(url).equals(url)) {
+      ProcessList.hidePasswords();
+    }
+  }
 
   @Option(
       names = "--database-password-file",

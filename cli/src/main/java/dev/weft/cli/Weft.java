@@ -10,6 +10,7 @@ import dev.weft.cli.commands.FabricCommand;
 import dev.weft.cli.commands.FaultCommand;
 import dev.weft.cli.commands.TopCommand;
 import dev.weft.cli.commands.TraceCommand;
+import dev.weft.cli.host.JdbcUrls;
 import dev.weft.cli.lab.LabCommand;
 import dev.weft.cli.shell.Branching;
 import dev.weft.cli.shell.ClientCommand;
@@ -200,7 +201,7 @@ public final class Weft {
       terminal.note(usage(command));
       return Exit.USAGE;
     }
-    terminal.note("weft: " + mistake.getMessage());
+    terminal.note("weft: " + JdbcUrls.mask(String.valueOf(mistake.getMessage())));
     if (mistake instanceof UnmatchedArgumentException unknown
         && !unknown.getSuggestions().isEmpty()) {
       terminal.note("Did you mean " + unknown.getSuggestions().getFirst() + "?");

@@ -18,7 +18,21 @@ public final class JdbcUrls {
               + "(?<hosts>(?:[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::\\d{1,5})?(?:,[\\w.:-]+)*)"
               + "(?:/(?<name>[^/?]*))?(?:\\?(?<query>.*))?");
 
+  private static final Pattern PASSWORD =
+      Pattern.compile("(://[^:@/\\x00]*:)([^\\x00]*)(?=@)|((?i:password)=)([^&\\x00]*)");
+
   private JdbcUrls() {}
+
+  /** Puts a star for each character of a URL's password. A NUL parts one text from the next. */
+  public static String mask(String text) {
+    return PASSWORD
+        .matcher(text)
+        .replaceAll(
+            found ->
+                found.group(1) != null
+                    ? "$1" + stars(found.group(2))
+                    : "$3" + stars(found.group(4)));
+  }
 
   /** Takes either form. An error never quotes the URL, which may hold a password. */
   public static String of(String url, @Nullable String password) {
@@ -47,6 +61,10 @@ public final class JdbcUrls {
       throw malformed();
     }
     return jdbcUrl;
+  }
+
+  private static String stars(String secret) {
+    return "*".repeat(secret.length());
   }
 
   private static IllegalArgumentException malformed() {
