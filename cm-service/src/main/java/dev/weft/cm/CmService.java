@@ -11,6 +11,8 @@ import dev.weft.cm.store.ListenerRows;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
@@ -24,6 +26,7 @@ import java.util.SplittableRandom;
 /** The connection manager, wired to PostgreSQL, the directory and the workers. */
 public final class CmService implements Service {
   private final DirectoryCache directory = new DirectoryCache();
+  private final Hold stored = Share.STORED.hold();
   private final Journal journal;
   private final Loop loop;
   private final ConnectionManager manager;
@@ -38,7 +41,7 @@ public final class CmService implements Service {
     var timers = new Timers(Instant.now());
     journal = kit.journal();
     loop = new Loop(timers);
-    manager = new ConnectionManager(timers, new SplittableRandom());
+    manager = new ConnectionManager(timers, new SplittableRandom(), stored);
     meters = new CmMeters(kit.meters());
     workers = new Workers(loop, manager, directory, channels, meters);
     announcer = new Announcer(kit.events());
@@ -72,6 +75,7 @@ public final class CmService implements Service {
           workers.close();
           manager.stop();
         });
+    stored.close();
   }
 
   private ServerServiceDefinition api(ServiceKit kit, Context context) {

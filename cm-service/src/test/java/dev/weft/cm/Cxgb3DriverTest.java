@@ -29,6 +29,9 @@ import dev.weft.cm.cxgb3.T3Device;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.tid.Outbox;
 import dev.weft.kit.directory.T3Options;
+import dev.weft.kit.limit.Budget;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.resource.Ipv4;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,7 +49,9 @@ class Cxgb3DriverTest {
   private static final int PEER = 0x0B00_0000;
 
   private final Timers timers = new Timers(Instant.EPOCH);
-  private final ConnectionManager manager = new ConnectionManager(timers, new Random(1));
+  private final ConnectionManager manager =
+      new ConnectionManager(
+          timers, new Random(1), new Hold(new Budget(Share.STORED, Long.MAX_VALUE)));
   private final Outbox outbox = new Outbox();
   private AdapterEntry adapter;
   private long nowNanos;

@@ -15,6 +15,9 @@ import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.tid.Device;
+import dev.weft.kit.limit.Budget;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -57,7 +60,8 @@ final class SimulatedPair {
   /** Adapter b listens on both ports. */
   SimulatedPair(Transport transport, long seed) {
     random = new Random(seed);
-    manager = new ConnectionManager(timers, random);
+    manager =
+        new ConnectionManager(timers, random, new Hold(new Budget(Share.STORED, Long.MAX_VALUE)));
     a = fakes.add(FakeAdapters.entry(1, "a", transport, "w1"));
     b = fakes.add(FakeAdapters.entry(2, "b", transport, "w2"));
     manager.apply(DirectoryUpdate.newBuilder().addAdapters(a.entry).addAdapters(b.entry).build());

@@ -16,9 +16,10 @@ import dev.weft.device.verbs.Commons;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.SharedReceiveQueue;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.WorkBudget;
 import dev.weft.device.worker.AdapterModel;
 import dev.weft.kit.ServiceKit;
+import dev.weft.kit.limit.Budget;
+import dev.weft.kit.limit.Share;
 import dev.weft.testkit.TestDatabase;
 import java.nio.file.Path;
 import java.sql.DriverManager;
@@ -35,7 +36,7 @@ class BareAdapterTest {
   private final String database = TestDatabase.create();
   @AutoClose private final ServiceKit kit = new ServiceKit("device", database);
   @AutoClose private final EventLoop loop = new EventLoop("bounds");
-  private final WorkBudget budget = new WorkBudget(100_000);
+  private final Budget budget = new Budget(Share.QUEUED, 100_000);
   private Verbs verbs;
 
   @BeforeEach
@@ -48,6 +49,7 @@ class BareAdapterTest {
             kit.journal(),
             kit.events()::row,
             new RegionFiles(folder, 0, () -> 0),
+            new Budget(Share.STORED, Long.MAX_VALUE),
             budget,
             new Random());
     verbs = new Verbs(entry.build(), loop, commons, new ModelMeters(kit.meters(), "ib"));

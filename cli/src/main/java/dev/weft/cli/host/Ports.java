@@ -1,6 +1,7 @@
 package dev.weft.cli.host;
 
 import dev.weft.gateway.TomcatSetup;
+import dev.weft.kit.limit.GrpcLimits;
 import dev.weft.kit.rpc.Channels;
 import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
@@ -28,6 +29,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.MapPropertySource;
+import org.springframework.grpc.server.ServerBuilderCustomizer;
 import org.springframework.util.FileSystemUtils;
 
 /** The process's one Spring context, which runs its HTTP and gRPC servers. */
@@ -77,6 +79,7 @@ final class Ports {
               ServletRegistrationBean.class, () -> new ServletRegistrationBean<>(servlet, "/*"));
           context.registerBean(
               GrpcServerExecutorProvider.class, () -> () -> Channels.VIRTUAL_THREADS);
+          context.registerBean(ServerBuilderCustomizer.class, () -> GrpcLimits::install);
           for (ServerServiceDefinition service : services) {
             context.registerBean(
                 service.getServiceDescriptor().getName(),

@@ -131,6 +131,7 @@ public abstract class Endpoint {
     if (device.atids().inUse() == device.atids().size()) {
       throw Failures.tableFull(device, "ATID", device.atids());
     }
+    registry.checkRoom();
     messenger.admit();
     atid = device.atids().allocate(owner);
     record.fields().setAtid(atid);
@@ -274,8 +275,11 @@ public abstract class Endpoint {
       refuseForWantOfListener();
       return;
     }
-    if (listener.waiting.size() >= listener.view().getBacklog()) {
-      reject(Reason.NO_RESOURCES.because("The listener's backlog is full."), NO_DATA);
+    try {
+      listener.checkBacklog();
+      registry.checkRoom();
+    } catch (ApiException full) {
+      reject(Reason.NO_RESOURCES.because(full.getMessage()), NO_DATA);
       return;
     }
     setPeerData(peerData);

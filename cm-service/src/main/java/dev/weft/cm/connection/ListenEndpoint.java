@@ -144,6 +144,12 @@ public final class ListenEndpoint {
     }
   }
 
+  void checkBacklog() {
+    if (waiting.size() >= view.getBacklog()) {
+      throw ApiException.resourceExhausted("BACKLOG_FULL", "The listener's backlog is full.");
+    }
+  }
+
   void countRefusal() {
     view = view.toBuilder().setTidTableFullCount(view.getTidTableFullCount() + 1).build();
   }

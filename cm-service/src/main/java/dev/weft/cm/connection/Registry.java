@@ -2,6 +2,9 @@ package dev.weft.cm.connection;
 
 import dev.weft.api.v1.Connection.State;
 import dev.weft.api.v1.IbOutcome;
+import dev.weft.kit.limit.Footprint;
+import dev.weft.kit.limit.Heap;
+import dev.weft.kit.limit.Hold;
 import dev.weft.kit.resource.Times;
 import java.time.Duration;
 import java.util.Comparator;
@@ -15,19 +18,23 @@ import org.jspecify.annotations.Nullable;
 /** Every connection record: which two are a pair, which have changed, and which are due to go. */
 public final class Registry {
   public static final Duration CLOSED_LIFETIME = Duration.ofHours(1);
-  public static final int MAX_CLOSED = 10_000;
+
+  /** They and their QPs are part of what is stored, and must leave most of it to the living. */
+  public static final int MAX_CLOSED = Heap.fit(10_000, Footprint.CONNECTION, 4);
 
   /** Tells one handshake from all others, in terms that both of its ends know. */
   record Flow(long fabricUid, String active, String passive, int handshakeId) {}
 
   private final Timers timers;
+  private final Hold stored;
   private final Overflows overflows = new Overflows();
   private final Index<ConnectionRecord> records = new Index<>();
   private final Map<Flow, ConnectionRecord> connecting = new HashMap<>();
   private final SequencedSet<ConnectionRecord> closed = new LinkedHashSet<>();
   private final SequencedSet<ConnectionRecord> changed = new LinkedHashSet<>();
 
-  public Registry(Timers timers) {
+  public Registry(Timers timers, Hold stored) {
+    this.stored = stored;
     this.timers = timers;
   }
 
@@ -49,7 +56,7 @@ public final class Registry {
 
   /** Takes the records of an earlier run, and ends those that cannot go on. */
   public void restore(List<ConnectionRecord> saved) {
-    saved.forEach(record -> records.put(record.adapterUid(), record.name(), record));
+    saved.forEach(this::add);
     saved.stream()
         .filter(ConnectionRecord::isOver)
         .sorted(Comparator.comparing(record -> Times.instant(record.fields().getCloseTime())))
@@ -108,6 +115,7 @@ public final class Registry {
     if (!record.deleted) {
       record.deleted = true;
       records.remove(record.adapterUid(), record.name());
+      stored.give(Footprint.CONNECTION);
       closed.remove(record);
       changed.add(record);
     }
@@ -138,7 +146,13 @@ public final class Registry {
     return taken;
   }
 
+  /** Throws RESOURCE_EXHAUSTED unless the heap has room for one more record. */
+  void checkRoom() {
+    stored.checkRoom(Footprint.CONNECTION);
+  }
+
   void add(ConnectionRecord record) {
+    stored.add(Footprint.CONNECTION);
     records.put(record.adapterUid(), record.name(), record);
   }
 

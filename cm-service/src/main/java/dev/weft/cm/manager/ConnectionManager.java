@@ -29,6 +29,7 @@ import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Link;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Hold;
 import dev.weft.kit.resource.Times;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -67,10 +68,10 @@ public final class ConnectionManager {
   private final Map<Long, AdapterEntry> adapters = new HashMap<>();
   private final Map<String, Link> links = new HashMap<>();
 
-  public ConnectionManager(Timers timers, RandomGenerator random) {
+  public ConnectionManager(Timers timers, RandomGenerator random, Hold stored) {
     this.random = random;
-    registry = new Registry(timers);
-    listeners = new Listeners(timers);
+    registry = new Registry(timers, stored);
+    listeners = new Listeners(timers, stored);
     clients.put(Model.Transport.IWARP.name(), new IwarpClient(registry, random));
     clients.put("models/amso1100", new Amso1100Client(registry, random));
     clients.put(Model.Transport.INFINIBAND.name(), new IbClient(registry, random));

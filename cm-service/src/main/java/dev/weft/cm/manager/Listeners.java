@@ -12,6 +12,8 @@ import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.tid.Device;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Footprint;
+import dev.weft.kit.limit.Hold;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Times;
 import dev.weft.wire.mad.PortSpace;
@@ -31,10 +33,12 @@ public final class Listeners {
   private record Port(long adapterUid, int number) {}
 
   private final Timers timers;
+  private final Hold stored;
   private final Index<ListenEndpoint> index = new Index<>();
   private final Set<Port> ports = new HashSet<>();
 
-  Listeners(Timers timers) {
+  Listeners(Timers timers, Hold stored) {
+    this.stored = stored;
     this.timers = timers;
   }
 
@@ -87,6 +91,7 @@ public final class Listeners {
     if (ports.contains(new Port(adapterUid, ListenEndpoint.spaceOf(request.getIb()).key(port)))) {
       throw ListenEndpoint.portInUse(device.adapter().getName(), port);
     }
+    stored.checkRoom(Footprint.LISTENER);
     Listener view =
         Listener.newBuilder()
             .setName(name)
@@ -140,12 +145,15 @@ public final class Listeners {
 
   void remove(ListenEndpoint listener) {
     index.remove(listener.adapterUid(), listener.view().getName());
-    ports.remove(portOf(listener));
+    if (ports.remove(portOf(listener))) {
+      stored.give(Footprint.LISTENER);
+    }
   }
 
   private void add(ListenEndpoint listener) {
     index.put(listener.adapterUid(), listener.view().getName(), listener);
     ports.add(portOf(listener));
+    stored.add(Footprint.LISTENER);
   }
 
   /** The STID table fills long before the ports run out. */

@@ -18,11 +18,15 @@ import dev.weft.device.verbs.Verbs;
 import dev.weft.device.worker.Adapters;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Admission;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import io.grpc.ServerServiceDefinition;
 
 /** MemoryService: protection domains and regions. */
 public final class MemoryApi {
   private static final int MAX_BYTES_PER_CALL = 16 << 20;
+  private static final int COPIES_OF_READ = 3;
 
   private final Adapters adapters;
 
@@ -71,9 +75,7 @@ public final class MemoryApi {
                     change,
                     verbs -> verbs.deleteMr(verbs.mrs().require(q.getName()))))
         .action(MemoryServiceGrpc.getWriteMrMethod(), this::write)
-        .query(
-            MemoryServiceGrpc.getReadMrMethod(),
-            q -> adapters.call(q.getName(), verbs -> read(verbs, q)))
+        .query(MemoryServiceGrpc.getReadMrMethod(), this::read)
         .build();
   }
 
@@ -110,7 +112,13 @@ public final class MemoryApi {
         });
   }
 
-  private static ReadMrResponse read(Verbs verbs, ReadMrRequest request) {
+  private ReadMrResponse read(ReadMrRequest request) {
+    try (Hold room = Share.BODIES.hold()) {
+      return adapters.call(request.getName(), verbs -> read(verbs, request, room));
+    }
+  }
+
+  private static ReadMrResponse read(Verbs verbs, ReadMrRequest request, Hold room) {
     Region region = verbs.mrs().require(request.getName());
     checkAccess(request.getName(), region, request.getOffset(), request.getLength());
     long length =
@@ -123,6 +131,7 @@ public final class MemoryApi {
           "The rest of the region is %d bytes, but one call reads at most 16 MiB. Give a length."
               .formatted(length));
     }
+    room.take(length > Admission.SMALL_BYTES ? length * COPIES_OF_READ : 0);
     byte[] data = new byte[(int) length];
     if (!region.load(request.getOffset(), data, 0, data.length)) {
       checkValid(request.getName(), region);

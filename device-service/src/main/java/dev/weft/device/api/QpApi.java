@@ -102,6 +102,7 @@ public final class QpApi {
   private static Qp modify(Verbs verbs, Engine engine, ModifyQpRequest request) {
     QueuePair qp = verbs.qps().require(request.getName());
     Qp.State target = request.getStateValue() == 0 ? qp.state() : request.getState();
+    qp.checkRoomToUse();
     engine.modify(qp, target, request.getAttributes());
     return qp.view();
   }

@@ -1,5 +1,6 @@
 package dev.weft.device.capture;
 
+import dev.weft.kit.limit.Heap;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutorService;
@@ -9,8 +10,10 @@ import java.util.function.LongSupplier;
 
 /** A worker's folder of captures, and the one thread that writes there, so that no loop has to. */
 final class Disk implements AutoCloseable {
-  /** More than a capture's default size, so that one of those never ends for a slow disk. */
-  static final long MAX_BACKLOG_BYTES = 128L << 20;
+  /**
+   * More than a capture's default size, if the heap allows, so that one never ends for a slow disk.
+   */
+  static final long MAX_BACKLOG_BYTES = Math.min(128L << 20, Heap.percent(4));
 
   // Left for PostgreSQL and for regions.
   private static final long HEADROOM_BYTES = 256L << 20;

@@ -1,6 +1,7 @@
 package dev.weft.device.verbs;
 
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Hold;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import java.util.Comparator;
@@ -19,12 +20,16 @@ public final class Catalog<T> {
   private final String collection;
   private final String kind;
   private final int limit;
+  private final Hold stored;
+  private final int bytesEach;
 
   /** The kind is PD, CQ, QP or MR. */
-  Catalog(String adapter, String kind, int limit) {
+  Catalog(String adapter, String kind, int limit, Hold stored, int bytesEach) {
     this.collection = adapter + "/" + kind.toLowerCase(Locale.ROOT) + "s";
     this.kind = kind;
     this.limit = limit;
+    this.stored = stored;
+    this.bytesEach = bytesEach;
   }
 
   public T require(String nameOrId) {
@@ -61,6 +66,7 @@ public final class Catalog<T> {
           "The adapter has %d %ss, and %d more would pass its limit of %d. Delete some first."
               .formatted(byId.size(), kind, count, limit));
     }
+    stored.checkRoom((long) count * bytesEach);
   }
 
   /** Refuses a chosen id that is illegal or taken. An empty one asks for a number. */
@@ -77,9 +83,11 @@ public final class Catalog<T> {
 
   void put(String id, T value) {
     byId.put(id, value);
+    stored.add(bytesEach);
   }
 
   void remove(String id) {
     byId.remove(id);
+    stored.give(bytesEach);
   }
 }

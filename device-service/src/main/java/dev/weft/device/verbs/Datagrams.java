@@ -3,6 +3,7 @@ package dev.weft.device.verbs;
 import dev.weft.api.v1.CreateAhRequest;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.SendWr;
+import dev.weft.kit.limit.Footprint;
 import dev.weft.wire.ib.Gid;
 import dev.weft.wire.ib.TransportPacket;
 import java.util.ArrayList;
@@ -22,7 +23,7 @@ public final class Datagrams {
 
   Datagrams(Verbs verbs, String adapter, int maxAh) {
     this.verbs = verbs;
-    ahs = new Catalog<>(adapter, "AH", maxAh);
+    ahs = new Catalog<>(adapter, "AH", maxAh, verbs.stored, Footprint.AH);
   }
 
   public Catalog<AddressHandle> ahs() {

@@ -4,6 +4,7 @@ import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Qp;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Footprint;
 import dev.weft.kit.resource.Names;
 import java.util.HashSet;
 import java.util.List;
@@ -81,7 +82,9 @@ final class QpMaker {
 
   private void checkRoomFor(List<CreateQpRequest> requests) {
     verbs.qps().checkRoom(requests.size());
-    verbs.cqs().checkRoom((int) requests.stream().filter(qp -> qp.getSendCq().isEmpty()).count());
+    int ownCqs = (int) requests.stream().filter(qp -> qp.getSendCq().isEmpty()).count();
+    verbs.cqs().checkRoom(ownCqs);
+    verbs.stored.checkRoom((long) requests.size() * verbs.qpBytes + (long) ownCqs * Footprint.CQ);
   }
 
   private QueuePair make(CreateQpRequest request) {

@@ -12,6 +12,7 @@ import dev.weft.device.memory.MemoryFault;
 import dev.weft.device.memory.Rights;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.meters.TransportCounter;
+import dev.weft.kit.limit.Footprint;
 import dev.weft.wire.ib.Gid;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,10 @@ public final class QueuePair {
 
   String madeFor = "";
   boolean deleted;
+
+  /** It has left RESET, and so is counted with its attributes and its transport. */
+  boolean used;
+
   final Verbs verbs;
   private final WorkQueue sends;
   private final WorkQueue receives;
@@ -199,8 +204,19 @@ public final class QueuePair {
     verbs.ledger.touchAttributes(this);
   }
 
+  /** Refuses a QP's first change while the heap has no room for what that leads to. */
+  public void checkRoomToUse() {
+    if (!used) {
+      verbs.stored.checkRoom(Footprint.QP_IN_USE);
+    }
+  }
+
   /** Moves to a state that has no effect on the queues. */
   public void enter(State next) {
+    if (!used && next != State.RESET) {
+      used = true;
+      verbs.stored.add(Footprint.QP_IN_USE);
+    }
     state = next;
     stateReason = "";
     verbs.ledger.touch(this);

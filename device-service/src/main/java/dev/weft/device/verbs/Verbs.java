@@ -15,6 +15,9 @@ import dev.weft.device.meters.AdapterCounters;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.slots.Slots;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Budget;
+import dev.weft.kit.limit.Footprint;
+import dev.weft.kit.limit.Hold;
 import dev.weft.kit.store.Row;
 import java.util.List;
 import java.util.Random;
@@ -39,7 +42,9 @@ public final class Verbs {
   private final ModelState modelState;
   final RegionFiles files;
   final ModelMeters meters;
-  final WorkBudget budget;
+  final Budget budget;
+  final Hold stored;
+  final int qpBytes;
   VerbsHooks hooks = new VerbsHooks() {};
   private final AsyncEvents events;
   private final AdapterCounters counters = new AdapterCounters();
@@ -62,7 +67,11 @@ public final class Verbs {
     this.adapter = adapter;
     this.loop = loop;
     files = commons.files();
-    budget = commons.budget();
+    budget = commons.queued();
+    stored = new Hold(commons.stored());
+    String model = adapter.getModel().getName().replace("models/", "");
+    stored.add(Footprint.adapter(model));
+    qpBytes = Footprint.qp(model);
     random = commons.random();
     this.meters = meters;
     uid = adapter.getUid();
@@ -70,12 +79,12 @@ public final class Verbs {
     events = new AsyncEvents(this, adapter.getPortsList());
     ledger = new Ledger(uid, commons, events, loop);
     modelState = new ModelState(uid, ledger);
-    pds = new Catalog<>(adapter.getName(), "PD", limits.getMaxPd());
-    cqs = new Catalog<>(adapter.getName(), "CQ", limits.getMaxCq());
-    mrs = new Catalog<>(adapter.getName(), "MR", limits.getMaxMr());
-    qps = new Catalog<>(adapter.getName(), "QP", limits.getMaxQp());
+    pds = new Catalog<>(adapter.getName(), "PD", limits.getMaxPd(), stored, Footprint.PD);
+    cqs = new Catalog<>(adapter.getName(), "CQ", limits.getMaxCq(), stored, Footprint.CQ);
+    mrs = new Catalog<>(adapter.getName(), "MR", limits.getMaxMr(), stored, Footprint.MR);
+    qps = new Catalog<>(adapter.getName(), "QP", limits.getMaxQp(), stored, qpBytes);
     datagrams = new Datagrams(this, adapter.getName(), limits.getMaxAh());
-    srqs = new Catalog<>(adapter.getName(), "SRQ", limits.getMaxSrq());
+    srqs = new Catalog<>(adapter.getName(), "SRQ", limits.getMaxSrq(), stored, Footprint.SRQ);
   }
 
   /** Sets up an adapter that has no rows yet. */
@@ -307,6 +316,7 @@ public final class Verbs {
     beforeQpDeleted.accept(qp);
     halt(qp);
     qps.remove(qp.shape.id());
+    stored.give(qp.used ? Footprint.QP_IN_USE : 0);
     qpns.remove(qp.qpn());
     qp.pd.qps.remove(qp);
     if (qp.srq != null) {
@@ -333,6 +343,7 @@ public final class Verbs {
     srqs.all().forEach(SharedReceiveQueue::discard);
     cqs.all().forEach(cq -> cq.close(why));
     mrs.all().forEach(this::unmap);
+    stored.close();
     var _ = ledger.commit();
   }
 

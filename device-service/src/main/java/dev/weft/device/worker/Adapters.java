@@ -15,10 +15,10 @@ import dev.weft.device.path.PathFinder;
 import dev.weft.device.verbs.Commons;
 import dev.weft.device.verbs.SavedAdapter;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.WorkBudget;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.rpc.Change;
 import java.io.IOException;
@@ -72,7 +72,14 @@ public final class Adapters implements AutoCloseable {
     this.paths = paths;
     this.network = network;
     kit.events().open(worker);
-    commons = new Commons(kit.journal(), kit.events()::row, files, new WorkBudget(), new Random());
+    commons =
+        new Commons(
+            kit.journal(),
+            kit.events()::row,
+            files,
+            Share.STORED.budget(),
+            Share.QUEUED.budget(),
+            new Random());
     saved = SavedAdapter.loadAll(kit.database(), worker);
     Set<Path> wanted = new HashSet<>();
     saved.values().forEach(adapter -> wanted.addAll(adapter.files(files)));

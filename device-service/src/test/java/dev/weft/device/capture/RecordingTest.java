@@ -82,7 +82,8 @@ class RecordingTest {
 
     Recording.Outcome outcome = recording.outcome.join();
     assertThat(outcome.reason()).isEqualTo(EndReason.DISK_TOO_SLOW);
-    assertThat(outcome.size().packets()).isBetween(2_000L, Disk.MAX_BACKLOG_BYTES / BLOCK);
+    long fit = Disk.MAX_BACKLOG_BYTES / BLOCK;
+    assertThat(outcome.size().packets()).isBetween(fit * 95 / 100, fit);
     assertThat(Files.size(path)).isEqualTo(HEADER.length + outcome.size().packets() * BLOCK);
     assertThat(disk.backlog).hasValue(0);
   }

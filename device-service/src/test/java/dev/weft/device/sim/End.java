@@ -17,9 +17,10 @@ import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.verbs.Commons;
 import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.WorkBudget;
 import dev.weft.device.verbs.WorkRequest;
 import dev.weft.device.worker.AdapterModel;
+import dev.weft.kit.limit.Budget;
+import dev.weft.kit.limit.Share;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.util.List;
@@ -51,7 +52,13 @@ final class End implements AutoCloseable {
         new Verbs(
             entry.build(),
             _ -> {},
-            new Commons(null, null, files, new WorkBudget(), new Random()),
+            new Commons(
+                null,
+                null,
+                files,
+                new Budget(Share.STORED, Long.MAX_VALUE),
+                new Budget(Share.QUEUED, Long.MAX_VALUE),
+                new Random()),
             new ModelMeters(new SimpleMeterRegistry(), "sim"));
     verbs.initialize();
     qp = verbs.createQp(CreateQpRequest.getDefaultInstance());

@@ -19,6 +19,7 @@ import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.event.EventLog;
+import dev.weft.kit.limit.Footprint;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.store.Commit;
@@ -266,6 +267,7 @@ public final class Adapters implements Feature {
 
   /** Adds an adapter. Hold the ledger. */
   Ledger.Entry add(AttachedAdapter adapter, Function<List<Row>, Commit> commit) {
+    fabrics.stored().checkRoom(bytes(adapter));
     register(adapter);
     AdapterEntry entry = entry(adapter);
     return ledger.publishAfter(
@@ -326,7 +328,13 @@ public final class Adapters implements Feature {
     return adapter.entry(models.require(adapter.modelId()));
   }
 
-  private static void count(AttachedAdapter adapter, int change) {
+  /** A worker cannot refuse an adapter, so counting each twice here leaves room on the workers. */
+  private static long bytes(AttachedAdapter adapter) {
+    return 2L * Footprint.adapter(adapter.modelId());
+  }
+
+  private void count(AttachedAdapter adapter, int change) {
+    fabrics.stored().add(change * bytes(adapter));
     adapter.site().worker().adapterCount().addAndGet(change);
     adapter.site().fabric().meters().of(adapter.modelId()).adapters().addAndGet(change);
   }

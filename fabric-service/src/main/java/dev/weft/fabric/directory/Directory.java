@@ -20,6 +20,11 @@ import java.util.concurrent.TimeUnit;
 
 /** The directory as watchers know it, and how far each of them has come. */
 public final class Directory implements AutoCloseable {
+  /**
+   * Nobody waits for some changes, such as a flap's, so they would pile up for a stalled watcher.
+   */
+  private static final int MAX_UNACKNOWLEDGED = 10_000;
+
   private final Duration silenceLimit;
   private final Map<String, WorkerEntry> workers = new TreeMap<>();
   private final Map<Long, FabricEntry> fabrics = new TreeMap<>();
@@ -59,9 +64,11 @@ public final class Directory implements AutoCloseable {
     update.getWorkersList().forEach(worker -> workers.put(worker.getName(), worker));
     update.getFabricsList().forEach(fabric -> fabrics.put(fabric.getUid(), fabric));
     update.getAdaptersList().forEach(adapter -> adapters.put(adapter.getUid(), adapter));
-    for (Watcher watcher : watchers) {
+    for (Watcher watcher : List.copyOf(watchers)) {
       if (watcher.acknowledged == revision) {
         watcher.silentSinceNanos = System.nanoTime();
+      } else if (revision - Math.max(watcher.acknowledged, watcher.first) > MAX_UNACKNOWLEDGED) {
+        drop(watcher, silent());
       }
       watcher.sender.send(update);
     }
@@ -94,10 +101,7 @@ public final class Directory implements AutoCloseable {
     while (watcher.acknowledged < wanted && watchers.contains(watcher)) {
       long left = watcher.silentSinceNanos + silenceLimit.toNanos() - System.nanoTime();
       if (left <= 0) {
-        drop(
-            watcher,
-            ApiException.unavailable(
-                "WATCHER_SILENT", "An update was not acknowledged in time. Watch again."));
+        drop(watcher, silent());
       }
       try {
         TimeUnit.NANOSECONDS.timedWait(this, left);
@@ -107,6 +111,11 @@ public final class Directory implements AutoCloseable {
     }
   }
 
+  private static ApiException silent() {
+    return ApiException.unavailable(
+        "WATCHER_SILENT", "An update was not acknowledged in time. Watch again.");
+  }
+
   private void drop(Watcher watcher, ApiException why) {
     watcher.sender.close(why);
     watcher.onClose();
@@ -114,6 +123,7 @@ public final class Directory implements AutoCloseable {
 
   private final class Watcher implements Receiver<DirectoryAck> {
     final Sender<DirectoryUpdate> sender;
+    final long first = revision;
     long acknowledged;
     long silentSinceNanos = System.nanoTime();
 

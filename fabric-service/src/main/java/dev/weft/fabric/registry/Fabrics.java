@@ -11,6 +11,9 @@ import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.event.EventLog;
+import dev.weft.kit.limit.Footprint;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Page;
 import dev.weft.kit.store.Commit;
@@ -25,18 +28,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The fabrics that exist. Routing and the making of rows are done outside the ledger. */
-public final class Fabrics {
+public final class Fabrics implements AutoCloseable {
   /** The start of every fabric's name. */
   public static final String COLLECTION = "fabrics";
 
-  // Committing a fabric's tables copies them, and adapters may need the same heap.
-  private static final long MEMORY_BUDGET = Runtime.getRuntime().maxMemory() / 4;
-  private static final int BYTES_PER_PORT = 64;
+  // Committing, rerouting or loading a fabric's tables copies them.
+  private static final int COPIES_OF_TABLES = 2;
 
   private final Ledger ledger;
   private final Directory directory;
@@ -46,7 +47,7 @@ public final class Fabrics {
   private final ConcurrentNavigableMap<String, LiveFabric> byName = new ConcurrentSkipListMap<>();
   private final Map<Long, LiveFabric> byUid = new ConcurrentHashMap<>();
   private final List<Feature> features = new CopyOnWriteArrayList<>();
-  private final AtomicLong bytesHeld = new AtomicLong();
+  private final Hold stored = Share.STORED.hold();
 
   /** A routed epoch with its rows, which nobody can see yet. */
   public record Draft(LiveFabric fabric, Epoch epoch, List<Row> rows) {}
@@ -107,17 +108,20 @@ public final class Fabrics {
       Topology cabled,
       List<String> warnings) {
     Topology topology = engine.isExternal() ? cabled.unaddressed() : cabled;
-    checkRoom(Topology.EMPTY, topology);
-    Epoch epoch = Epoch.plain(1, topology, route(engine, topology, null), engine);
-    Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-    var fabric = new LiveFabric(ledger.newUid(), name, addressing, now, warnings, epoch, meters);
-    return new Draft(fabric, epoch, FabricStore.rows(fabric, epoch));
+    try (Hold room = Share.STORED.hold()) {
+      room.take(bytes(topology)); // Or drafts made at the same time would each find room.
+      Epoch epoch = Epoch.plain(1, topology, route(engine, topology, null), engine);
+      Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+      var fabric = new LiveFabric(ledger.newUid(), name, addressing, now, warnings, epoch, meters);
+      return new Draft(fabric, epoch, FabricStore.rows(fabric, epoch));
+    }
   }
 
   /** Makes a draft a fabric. */
   public Ledger.Entry add(Draft draft, Function<List<Row>, Commit> commit) {
     synchronized (ledger) {
       checkUnused(draft.fabric.name());
+      stored.checkRoom(bytes(draft.epoch.topology()));
       register(draft.fabric);
       draft.rows.add(ledger.uidRow());
       draft.rows.add(event("FABRIC_CREATED", draft.fabric, "The fabric was created."));
@@ -130,7 +134,7 @@ public final class Fabrics {
   public List<Row> remove(LiveFabric fabric) {
     byName.remove(fabric.name());
     byUid.remove(fabric.uid());
-    bytesHeld.addAndGet(-bytes(fabric.latest().topology()));
+    stored.give(bytes(fabric.latest().topology()));
     fabric.meters().remove();
     List<Row> rows = FabricStore.deleteRows(fabric);
     features.forEach(feature -> feature.onDelete(fabric, rows));
@@ -145,6 +149,16 @@ public final class Fabrics {
     }
   }
 
+  /** What the fabrics, and the adapters on them, take of the heap. */
+  public Hold stored() {
+    return stored;
+  }
+
+  @Override
+  public void close() {
+    stored.close();
+  }
+
   private static ApiException noSuchFabric(String name) {
     return ApiException.notFound(
         "FABRIC_NOT_FOUND", name + " does not exist. GET /v1/fabrics lists those that do.");
@@ -156,13 +170,8 @@ public final class Fabrics {
 
   /** Refuses a fabric, or its growth, that the heap cannot hold. */
   void checkRoom(Topology before, Topology after) {
-    long others = bytesHeld.get() - bytes(before);
-    if (bytes(after) > bytes(before) && others + bytes(after) > MEMORY_BUDGET) {
-      throw ApiException.resourceExhausted(
-          "FABRIC_MEMORY_EXHAUSTED",
-          ("This fabric needs %s MiB, and others hold %s of the %s MiB that fabrics may use."
-                  + " Delete one, or give the fabric service a larger heap.")
-              .formatted(bytes(after) >> 20, others >> 20, MEMORY_BUDGET >> 20));
+    if (bytes(after) > bytes(before)) {
+      stored.checkRoom(bytes(after) - bytes(before));
     }
   }
 
@@ -175,7 +184,7 @@ public final class Fabrics {
   }
 
   void advance(LiveFabric fabric, Epoch next) {
-    bytesHeld.addAndGet(bytes(next.topology()) - bytes(fabric.latest().topology()));
+    stored.add(bytes(next.topology()) - bytes(fabric.latest().topology()));
     fabric.advance(next);
   }
 
@@ -186,7 +195,7 @@ public final class Fabrics {
   private void register(LiveFabric fabric) {
     byName.put(fabric.name(), fabric);
     byUid.put(fabric.uid(), fabric);
-    bytesHeld.addAndGet(bytes(fabric.latest().topology()));
+    stored.add(bytes(fabric.latest().topology()));
     fabric.meters().register(fabric::committed);
   }
 
@@ -195,7 +204,8 @@ public final class Fabrics {
   }
 
   private static long bytes(Topology topology) {
-    return (long) topology.nodes().count(Node.Type.SWITCH) * topology.lidLimit()
-        + (long) topology.portCount() * BYTES_PER_PORT;
+    return Footprint.FABRIC
+        + (long) topology.nodes().count(Node.Type.SWITCH) * topology.lidLimit() * COPIES_OF_TABLES
+        + (long) topology.portCount() * Footprint.PORT;
   }
 }

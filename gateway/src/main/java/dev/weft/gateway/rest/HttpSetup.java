@@ -1,5 +1,6 @@
 package dev.weft.gateway.rest;
 
+import dev.weft.kit.limit.Heap;
 import org.apache.catalina.connector.Connector;
 import org.apache.coyote.http11.AbstractHttp11Protocol;
 
@@ -7,6 +8,9 @@ import org.apache.coyote.http11.AbstractHttp11Protocol;
 public final class HttpSetup {
   private static final String UNENCODED_CHARACTERS = "\"<>[]^`{|}";
   private static final int MAX_SWALLOWED_BYTES = 256 << 20;
+  private static final int MAX_CONNECTIONS = 16_384;
+  private static final int CONNECTION_BYTES = 18_000;
+  private static final int BACKLOG = 4_096;
 
   private HttpSetup() {}
 
@@ -24,5 +28,8 @@ public final class HttpSetup {
     http.setContinueResponseTiming("onRead");
     http.setMaxSwallowSize(MAX_SWALLOWED_BYTES);
     http.setMaxKeepAliveRequests(-1);
+    // More than the calls and streams that are admitted, so that the rest can be told why not.
+    http.setMaxConnections(Heap.fit(MAX_CONNECTIONS, CONNECTION_BYTES, 3));
+    http.setAcceptCount(BACKLOG);
   }
 }

@@ -21,8 +21,9 @@ import dev.weft.device.offload.Engine;
 import dev.weft.device.verbs.Commons;
 import dev.weft.device.verbs.SharedReceiveQueue;
 import dev.weft.device.verbs.Verbs;
-import dev.weft.device.verbs.WorkBudget;
 import dev.weft.device.worker.Shard;
+import dev.weft.kit.limit.Budget;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.RowSink;
@@ -69,7 +70,7 @@ final class Host implements Clock.Actor, AutoCloseable {
   final Shard shard;
   final Verbs verbs;
   final Engine engine;
-  final WorkBudget budget = new WorkBudget();
+  final Budget budget = new Budget(Share.QUEUED, Long.MAX_VALUE);
   final ReferenceMemory memory = new ReferenceMemory();
   final List<End> ends = new ArrayList<>();
 
@@ -99,6 +100,7 @@ final class Host implements Clock.Actor, AutoCloseable {
             new SlowJournal(clock.lane(Clock.MILLI)),
             new NoEventLog(),
             new NoFiles(),
+            new Budget(Share.STORED, Long.MAX_VALUE),
             budget,
             scenario.random);
     verbs = new Verbs(entry, shard.loop(), commons, METERS);

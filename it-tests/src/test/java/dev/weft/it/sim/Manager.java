@@ -16,6 +16,9 @@ import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.tid.Outbox;
 import dev.weft.device.offload.HostSession;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Budget;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.rpc.Sender;
 import io.grpc.stub.StreamObserver;
 import java.time.Instant;
@@ -43,7 +46,9 @@ final class Manager implements Clock.Actor {
     this.clock = clock;
     this.trace = trace;
     delayNanos = scenario.oneOf(10 * Clock.MICRO, 300 * Clock.MICRO, 5 * Clock.MILLI);
-    manager = new ConnectionManager(timers, scenario.random);
+    manager =
+        new ConnectionManager(
+            timers, scenario.random, new Hold(new Budget(Share.STORED, Long.MAX_VALUE)));
     manager.apply(
         DirectoryUpdate.newBuilder()
             .addAllAdapters(hosts.stream().map(host -> host.entry).toList())

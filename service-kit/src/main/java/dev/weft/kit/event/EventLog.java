@@ -14,6 +14,7 @@ import dev.weft.api.internal.v1.ReadEventsRequest;
 import dev.weft.api.internal.v1.ReadEventsResponse;
 import dev.weft.kit.error.Waits;
 import dev.weft.kit.event.Window.Entry;
+import dev.weft.kit.limit.Heap;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
@@ -34,8 +35,10 @@ import java.util.concurrent.TimeUnit;
  * changes, whoever made the rows. Readers pull, so the log holds nothing for a slow one.
  */
 public final class EventLog {
-  /** How many of the newest events are kept, in memory and in PostgreSQL. */
+  /** How many of the newest events are kept in PostgreSQL, and if they fit, in memory. */
   public static final int KEPT = 50_000;
+
+  private static final int BYTES_EACH = 400;
 
   private static final Table EVENTS =
       Table.named("events")
@@ -51,7 +54,7 @@ public final class EventLog {
   private volatile String source = "";
 
   // Guarded by this.
-  private final Window window = new Window(KEPT);
+  private final Window window = new Window(Heap.fit(KEPT, BYTES_EACH, 1));
   private final Queue<Entry> uncommitted = new ArrayDeque<>();
   private Instant lastTime = Instant.EPOCH;
   private long id;

@@ -5,6 +5,7 @@ import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Heap;
 import dev.weft.kit.store.Journal;
 import io.grpc.Context;
 import io.grpc.MethodDescriptor;
@@ -22,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  * handler runs on a virtual thread, may block, and refuses by throwing {@link ApiException}.
  */
 public final class Rpcs {
+  /** The changes that leave more in the heap. All others, and so deletes, go on when it is full. */
+  private static final Pattern ADDING =
+      Pattern.compile("Create|BatchCreate|Import|Add|Join|Attach|SetPartitionMembers");
+
   private final ServiceDescriptor descriptor;
   private final ServerServiceDefinition.Builder service;
   private final Journal journal;
@@ -68,7 +74,7 @@ public final class Rpcs {
   /** Binds a change to what PostgreSQL holds. It is refused while PostgreSQL is away. */
   public <Q extends Message, R extends Message> Rpcs change(
       MethodDescriptor<Q, R> method, BiFunction<Q, Change<R>, R> handler) {
-    return keyed(method, admitted(handler));
+    return keyed(method, admitted(method, handler));
   }
 
   /** Binds traffic, such as a post or a poll. It needs PostgreSQL only for an idempotency key. */
@@ -89,7 +95,8 @@ public final class Rpcs {
                   out ->
                       new Upload<Q>(
                           maxBytes,
-                          request -> calls.serve(key, method, request, admitted(handler), out),
+                          request ->
+                              calls.serve(key, method, request, admitted(method, handler), out),
                           out))
               .startCall(call, headers);
         });
@@ -180,9 +187,13 @@ public final class Rpcs {
   }
 
   private <Q, R extends Message> BiFunction<Q, Change<R>, R> admitted(
-      BiFunction<Q, Change<R>, R> handler) {
+      MethodDescriptor<Q, R> method, BiFunction<Q, Change<R>, R> handler) {
+    boolean adds = ADDING.matcher(String.valueOf(method.getBareMethodName())).lookingAt();
     return (request, change) -> {
       journal.admit();
+      if (adds) {
+        Heap.checkNotFull();
+      }
       return handler.apply(request, change);
     };
   }

@@ -5,6 +5,8 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import io.grpc.stub.StreamObserver;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,7 @@ final class Upload<Q extends Message> implements StreamObserver<Q> {
   private final int maxBytes;
   private final Consumer<Q> whole;
   private final StreamObserver<?> answer;
+  private final Hold room = Share.BODIES.hold();
   private @Nullable Q first;
   private ByteString data = ByteString.EMPTY;
   private boolean refused;
@@ -32,9 +35,16 @@ final class Upload<Q extends Message> implements StreamObserver<Q> {
     if (first == null) {
       first = piece;
     }
-    data = data.concat(((HttpBody) piece.getField(bodyField(piece))).getData());
-    if (data.size() > maxBytes) {
-      refuse("UPLOAD_TOO_LARGE", "The file is over the limit of " + (maxBytes >> 20) + " MiB.");
+    ByteString more = ((HttpBody) piece.getField(bodyField(piece))).getData();
+    data = data.concat(more);
+    try {
+      if (data.size() > maxBytes) {
+        throw ApiException.invalidArgument(
+            "UPLOAD_TOO_LARGE", "The file is over the limit of " + (maxBytes >> 20) + " MiB.");
+      }
+      room.take(more.size());
+    } catch (ApiException refusal) {
+      refuse(refusal);
     }
   }
 
@@ -45,22 +55,28 @@ final class Upload<Q extends Message> implements StreamObserver<Q> {
       return;
     }
     if (first == null) {
-      refuse("EMPTY_UPLOAD", "The stream has no message. Send the file in one or more.");
+      refuse(
+          ApiException.invalidArgument(
+              "EMPTY_UPLOAD", "The stream has no message. Send the file in one or more."));
       return;
     }
     HttpBody body = HttpBody.newBuilder().setData(data).build();
-    whole.accept((Q) first.toBuilder().setField(bodyField(first), body).build());
+    try (room) {
+      whole.accept((Q) first.toBuilder().setField(bodyField(first), body).build());
+    }
   }
 
   @Override
   public void onError(Throwable cancelled) {
     data = ByteString.EMPTY;
+    room.close();
   }
 
-  private void refuse(String reason, String message) {
+  private void refuse(ApiException why) {
     refused = true;
     data = ByteString.EMPTY;
-    answer.onError(ApiException.invalidArgument(reason, message).toGrpc());
+    room.close();
+    answer.onError(why.toGrpc());
   }
 
   private static FieldDescriptor bodyField(Message request) {
