@@ -4,6 +4,7 @@ import com.google.common.net.HostAndPort;
 import dev.weft.cli.host.Endpoints;
 import dev.weft.cli.host.Host;
 import dev.weft.cli.host.Lifetime;
+import dev.weft.cli.log.Logs;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
 import java.io.IOException;
@@ -11,6 +12,8 @@ import java.net.InetAddress;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -54,9 +57,11 @@ final class ServeCommand implements Callable<Integer> {
   @Mixin ServiceAccessOptions services = new ServiceAccessOptions();
   @Mixin StorageOptions storage = new StorageOptions();
   @Mixin NetworkOptions network = new NetworkOptions();
+  @Mixin OperatingOptions operating = new OperatingOptions();
 
   @Override
   public Integer call() throws Exception {
+    operating.startLog(roleName(), Logs.Format.JSON, Level.INFO);
     Token serviceToken = services.token();
     Endpoints endpoints =
         role == Role.GATEWAY ? listen.forUsers(serviceToken) : listen.forServices(serviceToken);
@@ -66,12 +71,14 @@ final class ServeCommand implements Callable<Integer> {
     }
     var channels = new Channels(serviceToken, services.trust());
     return Lifetime.run(
+        operating.drainLimit(),
         lifetime -> {
           var host = new Host(lifetime, endpoints, channels);
           switch (role) {
-            case FABRIC -> host.serve(host.fabric(database()));
+            case FABRIC -> host.serve(roleName(), host.fabric(database()));
             case DEVICE ->
                 host.serve(
+                    roleName(),
                     host.device(
                         database(),
                         required("--fabric", fabric),
@@ -79,15 +86,18 @@ final class ServeCommand implements Callable<Integer> {
                         storage.dataFolder(),
                         storage.memoryQuota.toBytes(),
                         network.allowed()));
-            case CM -> host.serve(host.cm(database(), required("--fabric", fabric)));
+            case CM -> host.serve(roleName(), host.cm(database(), required("--fabric", fabric)));
             case GATEWAY ->
                 host.serve(host.gateway(required("--fabric", fabric), required("--cm", cm)));
           }
         },
         () ->
-            System.out.printf(
-                "Weft's %s service is up. HTTP: %s  gRPC: %s%n",
-                roleName(), endpoints.httpUrl(), endpoints.grpcTarget()));
+            LoggerFactory.getLogger(ServeCommand.class)
+                .info(
+                    "Weft's {} service is up. HTTP: {}  gRPC: {}",
+                    roleName(),
+                    endpoints.httpUrl(),
+                    endpoints.grpcTarget()));
   }
 
   private String database() throws IOException {

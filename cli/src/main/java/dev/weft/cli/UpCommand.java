@@ -5,6 +5,7 @@ import dev.weft.cli.host.Endpoints;
 import dev.weft.cli.host.EphemeralFolder;
 import dev.weft.cli.host.Host;
 import dev.weft.cli.host.Lifetime;
+import dev.weft.cli.log.Logs;
 import dev.weft.gateway.Gateway;
 import dev.weft.kit.Service;
 import dev.weft.kit.error.ApiException;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Callable;
+import org.slf4j.event.Level;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -42,6 +44,7 @@ final class UpCommand implements Callable<Integer> {
   @Mixin ListenOptions listen = new ListenOptions();
   @Mixin StorageOptions storage = new StorageOptions();
   @Mixin NetworkOptions network = new NetworkOptions();
+  @Mixin OperatingOptions operating = new OperatingOptions();
 
   @Override
   public Integer call() throws Exception {
@@ -49,8 +52,10 @@ final class UpCommand implements Callable<Integer> {
       throw new IllegalArgumentException(
           "--ephemeral keeps nothing, so it does not go with --data or --database");
     }
+    operating.startLog("all", Logs.Format.TEXT, Level.WARN);
     Endpoints endpoints = listen.forUsers(Token.NONE);
     return Lifetime.run(
+        operating.drainLimit(),
         lifetime -> start(lifetime, endpoints),
         () -> {
           System.out.printf(

@@ -5,14 +5,18 @@ import dev.weft.gateway.events.EventService;
 import dev.weft.gateway.rest.RestServlet;
 import dev.weft.gateway.routing.GrpcProxy;
 import dev.weft.gateway.routing.Router;
+import dev.weft.gateway.system.Health;
 import dev.weft.gateway.system.HealthService;
 import dev.weft.gateway.system.Readiness;
 import dev.weft.gateway.system.SystemService;
 import dev.weft.gateway.ufm.UfmDoors;
+import dev.weft.kit.call.CallLog;
+import dev.weft.kit.call.Drain;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Gate;
 import io.grpc.Server;
+import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -30,7 +34,8 @@ public final class Gateway implements AutoCloseable {
   private final PrometheusMeterRegistry meters =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final DirectoryCache directory = new DirectoryCache();
-  private final Readiness readiness;
+  private final Drain drain = new Drain();
+  private final Health health;
   private final UfmDoors ufm;
   private final Server local;
   private final HttpServlet servlet;
@@ -48,21 +53,37 @@ public final class Gateway implements AutoCloseable {
         .meterFilter(MeterFilter.denyNameStartsWith("process.cpu.time"));
     Api api = Api.load();
     // The gateway's own RPCs sit behind a channel too, so that every call takes the same path.
-    String localTarget = Channels.IN_PROCESS + "gateway-" + UUID.randomUUID();
+    String localTarget = Channels.IN_PROCESS + "system-" + UUID.randomUUID();
     var router =
         new Router(channels, directory, settings.fabricTarget(), settings.cmTarget(), localTarget);
-    readiness = new Readiness(router, directory);
+    var readiness = new Readiness(router, directory);
     ufm =
         new UfmDoors(
-            settings.address(), channels.to(settings.fabricTarget()), router.fabric(), meters);
-    servlet = new RestServlet(api, router, settings.gate(), this::checkReady, meters);
+            settings.address(),
+            channels.to(settings.fabricTarget()),
+            router.fabric(),
+            drain,
+            meters);
+    health =
+        new Health(
+            drain,
+            () -> {
+              List<String> warnings = readiness.check();
+              ufm.awaitFirstList();
+              return warnings;
+            },
+            directory::awaitCurrent);
+    var log = new CallLog("gateway");
+    List<String> names = api.services().stream().map(service -> service.grpc().getName()).toList();
+    servlet = new RestServlet(api, router, settings.gate(), health, drain, log, meters);
     grpcServices =
         Stream.of(
                 api.services().stream().map(service -> GrpcProxy.of(service, router)),
                 reflection(),
-                Stream.of(new HealthService(api, readiness).bindService()))
+                Stream.of(new HealthService(names, health).definition()))
             .flatMap(services -> services)
-            .map(settings.gate()::guard)
+            .map(service -> settings.gate().guard(ServerInterceptors.intercept(service, drain)))
+            .map(service -> ServerInterceptors.intercept(service, log))
             .toList();
     local =
         Channels.serveInProcess(
@@ -95,8 +116,12 @@ public final class Gateway implements AutoCloseable {
 
   /** Throws UNAVAILABLE, naming who is not ready, unless every service can take calls. */
   public void checkReady() {
-    readiness.check();
-    ufm.awaitFirstList();
+    var _ = health.checkServing();
+  }
+
+  /** The calls on all of its ports. Run it before they close. */
+  public Drain drain() {
+    return drain;
   }
 
   @Override

@@ -9,7 +9,6 @@ import dev.weft.gateway.Gateway;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.rpc.Channels;
-import dev.weft.kit.rpc.Gate;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -80,17 +79,21 @@ public final class Host {
 
   /** Puts the gateway on this process's ports. */
   public void serve(Gateway gateway) throws IOException {
+    lifetime.own(gateway.drain());
     lifetime.own(Stage.PORTS, Ports.open(endpoints, gateway.servlet(), gateway.grpcServices()));
     meterProcess(gateway.meters());
   }
 
   /** Puts one service on this process's gRPC port, and its health check on the HTTP port. */
-  public void serve(Started started) throws IOException {
-    Gate gate = endpoints.security().gate();
-    var guarded = started.service.definitions().stream().map(gate::guard).toList();
-    lifetime.own(
-        Stage.PORTS,
-        Ports.open(endpoints, new HealthServlet(gate, started.kit::checkReady), guarded));
+  public void serve(String name, Started started) throws IOException {
+    var lone =
+        LoneService.of(
+            name,
+            started.service.definitions(),
+            started.kit::checkReady,
+            endpoints.security().gate());
+    lifetime.own(lone.drain());
+    lifetime.own(Stage.PORTS, Ports.open(endpoints, lone.servlet(), lone.grpcServices()));
     meterProcess(started.kit.meters());
   }
 

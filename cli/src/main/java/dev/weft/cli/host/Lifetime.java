@@ -1,5 +1,7 @@
 package dev.weft.cli.host;
 
+import dev.weft.kit.call.Drain;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -21,6 +23,7 @@ public final class Lifetime {
    * The order of stopping: callers before what they call. Within a stage, the newest goes first.
    */
   public enum Stage {
+    DRAIN,
     PORTS,
     GATEWAY,
     CM,
@@ -46,23 +49,31 @@ public final class Lifetime {
 
   private final List<Part> parts = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Void> startIsOver = new CompletableFuture<>();
+  private final Duration drainLimit;
   private volatile boolean ending;
+  private volatile boolean up;
+  private boolean failed;
 
-  private Lifetime() {}
+  private Lifetime(Duration drainLimit) {
+    this.drainLimit = drainLimit;
+  }
 
   /**
    * Starts, and then serves until the JVM is told to exit. It returns only by throwing.
    *
+   * @param drainLimit how long calls in flight get to finish
    * @param onceUp runs after the start, unless a signal came first. Stopping does not wait for it.
    */
-  public static int run(Start start, Step onceUp) throws Exception {
+  public static int run(Duration drainLimit, Start start, Step onceUp) throws Exception {
     SLF4JBridgeHandler.removeHandlersForRootLogger();
     SLF4JBridgeHandler.install();
-    var lifetime = new Lifetime();
+    var lifetime = new Lifetime(drainLimit);
     Runtime.getRuntime().addShutdownHook(new Thread(lifetime::stop, "shutdown"));
+    Signals.handle(lifetime::stop);
     try {
       lifetime.startWith(start);
       if (!lifetime.ending) {
+        lifetime.up = true;
         onceUp.run();
       }
     } catch (Exception e) {
@@ -78,6 +89,11 @@ public final class Lifetime {
   public <T extends AutoCloseable> T own(Stage stage, T part) {
     parts.addFirst(new Part(stage, part));
     return part;
+  }
+
+  /** Has the stop begin with a drain. */
+  public void own(Drain drain) {
+    var _ = own(Stage.DRAIN, (AutoCloseable) () -> run(drain));
   }
 
   /**
@@ -115,13 +131,35 @@ public final class Lifetime {
     }
   }
 
-  private void stop() {
-    ending = true;
+  private void run(Drain drain) throws InterruptedException {
+    if (up) {
+      LOG.info("Stopping; calls in flight: {}", drain.inFlight());
+    }
+    int cut = drain.run(drainLimit);
+    if (cut > 0) {
+      LOG.warn("Calls cut off after {} seconds: {}", drainLimit.toSeconds(), cut);
+    }
+  }
+
+  /** Stops everything, once, and returns the exit code. */
+  private synchronized int stop() {
+    if (!ending) {
+      ending = true;
+      closeParts();
+      if (up) {
+        LOG.info("Stopped");
+      }
+    }
+    return failed ? 1 : 0;
+  }
+
+  private void closeParts() {
     startIsOver.join();
     for (Part part : parts.stream().sorted(Comparator.comparing(Part::stage)).toList()) {
       try {
         part.part.close();
       } catch (Exception e) {
+        failed = true;
         LOG.warn("Stopping failed at {}", part.stage, e);
       }
     }

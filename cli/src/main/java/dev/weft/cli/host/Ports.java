@@ -102,9 +102,9 @@ final class Ports {
             Channels.MAX_MESSAGE_BYTES + "B",
             "spring.grpc.server.keepalive.permit.time",
             Channels.KEEP_ALIVE_SECONDS / 2 + "s",
-            // Streams between services never end by themselves.
+            // The drain has waited already, and streams between services never end by themselves.
             "spring.grpc.server.shutdown.grace-period",
-            "1s"));
+            "0s"));
   }
 
   private static ServletWebServerFactory tomcat(Endpoints endpoints, File scratch) {

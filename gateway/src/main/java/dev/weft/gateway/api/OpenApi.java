@@ -163,10 +163,16 @@ public final class OpenApi {
             "metadata", metadata);
     Map<String, Object> error =
         record(
-            "code", object("type", "integer", "description", "The HTTP status."),
-            "status", text("The gRPC code, such as `NOT_FOUND`."),
-            "message", text("The cause, and the way out."),
-            "details", object("type", "array", "items", info));
+            "code",
+            object("type", "integer", "description", "The HTTP status."),
+            "status",
+            text("The gRPC code, such as `NOT_FOUND`."),
+            "message",
+            text("The cause, and the way out."),
+            "details",
+            object("type", "array", "items", info),
+            "requestId",
+            text("The call's id in the logs, as in the header `X-Request-Id`."));
     return record("error", error);
   }
 

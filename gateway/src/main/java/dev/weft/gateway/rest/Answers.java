@@ -7,6 +7,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.rpc.Code;
 import com.google.rpc.ErrorInfo;
 import dev.weft.gateway.json.JsonWriter;
+import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -23,21 +24,25 @@ public final class Answers {
     send(response, JSON, JsonWriter.write(value));
   }
 
-  static void error(HttpServletResponse response, int status, ApiException error)
+  public static void error(HttpServletResponse response, int status, ApiException error)
       throws IOException {
     response.setStatus(status);
     if (error.code() == Code.UNAUTHENTICATED) {
       response.setHeader("WWW-Authenticate", "Bearer realm=\"weft\"");
     }
-    send(response, JSON, errorBody(status, error));
+    send(response, JSON, errorBody(response, status, error));
   }
 
-  static byte[] errorBody(int status, ApiException error) {
+  /** It also sets the header with the request's id, which a reset of the answer has cleared. */
+  static byte[] errorBody(HttpServletResponse response, int status, ApiException error) {
+    String id = RequestId.givenOrNew(RequestId.current());
+    response.setHeader(RequestId.HTTP_HEADER, id);
     List<Map<String, Object>> details =
         error.toStatus().getDetailsList().stream().map(Answers::detail).toList();
     Map<String, Object> body = object("code", status, "status", error.code().name());
     body.put("message", error.getMessage());
     body.put("details", details);
+    body.put("requestId", id);
     return JsonWriter.write(object("error", body));
   }
 

@@ -51,7 +51,10 @@ final class EventStream {
       String cause = LINE_ENDS.replaceFrom(String.valueOf(e.getMessage()), ' ');
       out.write((": error: " + cause + "\n\n").getBytes(UTF_8));
       out.flush();
-      ClientSocket.of(http).abort();
+      if (!e.reason()
+          .equals("SHUTTING_DOWN")) { // A stream has no end of its own to be cut short of.
+        ClientSocket.of(http).abort();
+      }
       throw e;
     }
   }

@@ -31,7 +31,7 @@ public final class GatewayValve extends ErrorReportValve {
       response.setCharacterEncoding(UTF_8);
       Writer body = response.getReporter();
       if (body != null) {
-        body.write(new String(Answers.errorBody(status, explain(status)), UTF_8));
+        body.write(new String(Answers.errorBody(response, status, explain(status)), UTF_8));
         response.finishResponse();
       }
     } catch (IOException e) {

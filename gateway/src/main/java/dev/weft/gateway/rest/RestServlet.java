@@ -4,6 +4,9 @@ import com.google.rpc.Code;
 import dev.weft.gateway.api.Api;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.gateway.routing.Router;
+import dev.weft.gateway.system.Health;
+import dev.weft.kit.call.CallLog;
+import dev.weft.kit.call.Drain;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Gate;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -28,33 +31,52 @@ public final class RestServlet extends HttpServlet {
   private final Routes routes;
   private final Transcoder transcoder;
   private final Gate gate;
-  private final Runnable checkReady;
+  private final Health health;
+  private final Drain drain;
+  private final CallLog log;
   private final MeterRegistry meters;
 
   private record Outcome(String rpc, int status) {}
 
-  public RestServlet(Api api, Router router, Gate gate, Runnable checkReady, MeterRegistry meters) {
+  public RestServlet(
+      Api api,
+      Router router,
+      Gate gate,
+      Health health,
+      Drain drain,
+      CallLog log,
+      MeterRegistry meters) {
     this.routes = new Routes(api.endpoints());
     this.transcoder = new Transcoder(router);
     this.gate = gate;
-    this.checkReady = checkReady;
+    this.health = health;
+    this.drain = drain;
+    this.log = log;
     this.meters = meters;
   }
 
   @Override
   protected void service(HttpServletRequest request, HttpServletResponse response)
       throws IOException {
+    try (var call = new HttpCall(request, response, drain)) {
+      answer(new Exchange(request, response, call), response);
+    }
+  }
+
+  private void answer(Exchange exchange, HttpServletResponse response) throws IOException {
     long start = System.nanoTime();
-    var exchange = new Exchange(request, response);
     int status;
     try {
       exchange.serve();
       status = response.getStatus();
+      exchange.ended(exchange.code, "", start);
     } catch (IOException e) {
-      status = Answers.status(Code.CANCELLED); // The client left during the answer.
+      status = Answers.status(Code.CANCELLED);
+      exchange.ended(Code.CANCELLED, "The client left during the answer.", start);
     } catch (RuntimeException e) {
       ApiException refusal = ApiException.from(e);
       status = Answers.status(refusal.code());
+      exchange.ended(refusal.code(), refusal.getMessage(), start);
       if (!response.isCommitted()) {
         Answers.error(response, status, refusal);
       }
@@ -75,11 +97,14 @@ public final class RestServlet extends HttpServlet {
   private final class Exchange {
     private final HttpServletRequest request;
     private final HttpServletResponse response;
+    private final HttpCall http;
     private final String method;
     private final String path;
     private String rpc = NO_RPC;
+    private Code code = Code.OK;
 
-    Exchange(HttpServletRequest request, HttpServletResponse response) {
+    Exchange(HttpServletRequest request, HttpServletResponse response, HttpCall http) {
+      this.http = http;
       this.request = request;
       this.response = response;
       // Tomcat drops the body of the answer to a HEAD.
@@ -88,7 +113,7 @@ public final class RestServlet extends HttpServlet {
     }
 
     void serve() throws IOException {
-      boolean open = Pages.has(path) || path.equals("/healthz");
+      boolean open = Pages.has(path) || Probes.has(path);
       Gate.Right right = Access.admit(gate, request, open);
       if (right == Gate.Right.READ) {
         response.setHeader(Access.HEADER, "read-only");
@@ -100,9 +125,14 @@ public final class RestServlet extends HttpServlet {
       } else if (Pages.has(path)) {
         Pages.serve(path, response);
       } else {
-        checkReady.run();
-        Answers.json(response, Map.of("status", "SERVING"));
+        Probes.serve(path, health, response);
       }
+    }
+
+    void ended(Code end, String message, long startNanos) {
+      boolean noRpc = rpc.equals(NO_RPC);
+      log.ended(
+          noRpc ? method + " " + path : rpc, noRpc && Probes.has(path), end, message, startNanos);
     }
 
     private void call(Gate.Right right) throws IOException {
@@ -111,6 +141,7 @@ public final class RestServlet extends HttpServlet {
         if (endpoint.method().equals(method)) {
           rpc = endpoint.rpc().name();
           right.require(endpoint.rpc().change() ? Gate.Right.CHANGE : Gate.Right.READ, rpc);
+          http.admit().calls(endpoint.rpc().grpc());
           transcoder.serve(endpoint, match.segments(), request, response);
           return;
         }
@@ -123,6 +154,7 @@ public final class RestServlet extends HttpServlet {
       if (allowed.contains("GET")) {
         allowed.add("HEAD");
       }
+      code = Code.UNIMPLEMENTED;
       String allow = String.join(", ", allowed);
       response.setHeader("Allow", allow);
       Answers.error(

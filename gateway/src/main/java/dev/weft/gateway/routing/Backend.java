@@ -99,6 +99,10 @@ public final class Backend extends Channel {
 
   /** Returns null for an error that is right as it stands. */
   private @Nullable ApiException explain(Status status, Metadata trailers, Context caller) {
+    if (status.getCode() == Status.Code.CANCELLED
+        && caller.cancellationCause() instanceof ApiException why) {
+      return why;
+    }
     if (status.getCode() == Status.Code.UNAUTHENTICATED) {
       // The caller's own token has been checked already.
       return ApiException.unavailable(

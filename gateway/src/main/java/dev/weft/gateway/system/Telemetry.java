@@ -4,6 +4,7 @@ import com.google.rpc.Code;
 import dev.weft.api.internal.v1.TelemetryServiceGrpc;
 import dev.weft.api.internal.v1.TelemetryServiceGrpc.TelemetryServiceBlockingStub;
 import dev.weft.gateway.routing.Backend;
+import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Channels;
 import io.grpc.StatusRuntimeException;
@@ -29,7 +30,7 @@ final class Telemetry {
             throw named(service, ApiException.from(e));
           }
         },
-        Channels.VIRTUAL_THREADS);
+        RequestId.carriedTo(Channels.VIRTUAL_THREADS));
   }
 
   private static ApiException named(Backend service, ApiException error) {

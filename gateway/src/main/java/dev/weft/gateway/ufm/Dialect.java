@@ -9,10 +9,11 @@ import dev.weft.api.internal.v1.UfmCredentials;
 import dev.weft.api.internal.v1.UfmDoorList;
 import dev.weft.gateway.json.JsonWriter;
 import dev.weft.gateway.rest.Answers;
+import dev.weft.gateway.rest.HttpCall;
+import dev.weft.kit.call.Drain;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import io.grpc.Channel;
-import io.grpc.Context;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
@@ -29,9 +30,11 @@ final class Dialect extends ValveBase {
 
   private final UfmDoorList.Door door;
   private final Channel fabricService;
+  private final Drain drain;
   private final MeterRegistry meters;
 
-  Dialect(UfmDoorList.Door door, Channel fabricService, MeterRegistry meters) {
+  Dialect(UfmDoorList.Door door, Channel fabricService, Drain drain, MeterRegistry meters) {
+    this.drain = drain;
     this.door = door;
     this.fabricService = fabricService;
     this.meters = meters;
@@ -39,9 +42,16 @@ final class Dialect extends ValveBase {
 
   @Override
   public void invoke(Request request, Response response) throws IOException {
-    // Closing the context ends a stream that the client did not read to its end.
-    try (Context.CancellableContext context = Context.current().withCancellation()) {
-      context.run(() -> serve(request, response));
+    // Closing the call ends a stream that the client did not read to its end.
+    try (var call = new HttpCall(request, response, drain)) {
+      answer(call, request, response);
+    }
+  }
+
+  private void answer(HttpCall call, Request request, Response response) {
+    try {
+      var _ = call.admit();
+      serve(request, response);
     } catch (JacksonIOException clientGone) {
       response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
     } catch (RuntimeException e) {

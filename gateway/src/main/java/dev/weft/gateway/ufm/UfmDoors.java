@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import dev.weft.api.internal.v1.UfmDoorList;
 import dev.weft.api.internal.v1.UfmDoorReport;
 import dev.weft.api.internal.v1.UfmServiceGrpc;
+import dev.weft.kit.call.Drain;
 import dev.weft.kit.error.Waits;
 import dev.weft.kit.rpc.Receiver;
 import dev.weft.kit.rpc.Reconnector;
@@ -29,6 +30,7 @@ public final class UfmDoors implements AutoCloseable {
 
   private final InetAddress address;
   private final Channel calls;
+  private final Drain drain;
   private final MeterRegistry meters;
   private final Map<Long, Listener> listeners = new HashMap<>();
   private final CompletableFuture<Void> tried = new CompletableFuture<>();
@@ -41,7 +43,12 @@ public final class UfmDoors implements AutoCloseable {
    * @param calls the same service as {@code fabricService}, with its errors explained
    */
   public UfmDoors(
-      InetAddress address, ManagedChannel fabricService, Channel calls, MeterRegistry meters) {
+      InetAddress address,
+      ManagedChannel fabricService,
+      Channel calls,
+      Drain drain,
+      MeterRegistry meters) {
+    this.drain = drain;
     this.address = address;
     this.calls = calls;
     this.meters = meters;
@@ -79,7 +86,7 @@ public final class UfmDoors implements AutoCloseable {
   private String open(UfmDoorList.Door door) {
     try {
       if (!listeners.containsKey(door.getUid())) {
-        var dialect = new Dialect(door, calls, meters);
+        var dialect = new Dialect(door, calls, drain, meters);
         listeners.put(door.getUid(), Listener.open(address, door, dialect));
       }
       return "";

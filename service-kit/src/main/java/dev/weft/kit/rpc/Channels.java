@@ -1,5 +1,7 @@
 package dev.weft.kit.rpc;
 
+import dev.weft.kit.call.CallLog;
+import dev.weft.kit.call.RequestId;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;
@@ -54,6 +56,7 @@ public final class Channels implements AutoCloseable {
       return InProcessServerBuilder.forName(target)
           .executor(VIRTUAL_THREADS)
           .addServices(services)
+          .intercept(new CallLog(target.substring(IN_PROCESS.length()).split("-", 2)[0]))
           .build()
           .start();
     } catch (IOException e) {
@@ -89,6 +92,6 @@ public final class Channels implements AutoCloseable {
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
                 .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .keepAliveTimeout(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
-    return builder.executor(VIRTUAL_THREADS).disableRetry().build();
+    return builder.intercept(RequestId.FORWARD).executor(VIRTUAL_THREADS).disableRetry().build();
   }
 }

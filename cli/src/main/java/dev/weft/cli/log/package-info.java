@@ -1,0 +1,5 @@
+/** How a server's log is written. */
+@NullMarked
+package dev.weft.cli.log;
+
+import org.jspecify.annotations.NullMarked;
