@@ -36,9 +36,13 @@ final class Binaries {
       throw new IOException(
           "this build has no PostgreSQL for " + os + " on " + arch + "; use --database URL");
     }
-    Path cache = Files.createDirectories(cacheFolder());
+    Path cache = cacheFolder();
     // The archive's size tells one release from another.
     Path home = cache.resolve(name + "-" + archive.openConnection().getContentLengthLong());
+    if (Files.exists(home)) {
+      return home.resolve("bin"); // Without the lock, as an image's cache is read-only.
+    }
+    Files.createDirectories(cache);
     try (FileChannel lock =
             FileChannel.open(
                 cache.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);

@@ -61,12 +61,14 @@ public final class EmbeddedPostgres implements AutoCloseable {
   private final Path programs;
   private final FileChannel lock;
   private final String clusterName;
+  private final boolean kept;
   private int port;
   private String password = "";
   private @Nullable Process watchdog;
 
-  private EmbeddedPostgres(Path folder, FileChannel lock) throws IOException {
+  private EmbeddedPostgres(Path folder, FileChannel lock, boolean kept) throws IOException {
     this.folder = folder;
+    this.kept = kept;
     this.data = folder.resolve("data");
     this.lock = lock;
     this.programs = Binaries.unpack();
@@ -75,10 +77,19 @@ public final class EmbeddedPostgres implements AutoCloseable {
 
   /** Starts the server in a folder, making a new database there if it has none. */
   public static EmbeddedPostgres start(Path folder) throws IOException {
-    return start(folder, EmbeddedPostgres::freePort);
+    return start(folder, true, EmbeddedPostgres::freePort);
   }
 
-  static EmbeddedPostgres start(Path folder, IOSupplier<Integer> ports) throws IOException {
+  /**
+   * The same in a folder that will be deleted. Commits are synced as ever, but the empty database
+   * is not, and closing skips the last checkpoint.
+   */
+  public static EmbeddedPostgres startDisposable(Path folder) throws IOException {
+    return start(folder, false, EmbeddedPostgres::freePort);
+  }
+
+  static EmbeddedPostgres start(Path folder, boolean kept, IOSupplier<Integer> ports)
+      throws IOException {
     Path real = Files.createDirectories(folder).toRealPath();
     Files.setPosixFilePermissions(real, PosixFilePermissions.fromString("rwx------"));
     FileChannel lock =
@@ -88,7 +99,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
         throw new IOException(
             folder + " is in use by another Weft; stop it, or use another folder");
       }
-      var server = new EmbeddedPostgres(real, lock);
+      var server = new EmbeddedPostgres(real, lock, kept);
       server.initialize();
       server.stop(); // An orphan would keep its old port and outlive this run too.
       server.startOnOneOf(ports);
@@ -160,7 +171,11 @@ public final class EmbeddedPostgres implements AutoCloseable {
   @Override
   public void close() throws IOException {
     try (lock) {
-      stop();
+      if (kept) {
+        stop();
+      } else {
+        abort();
+      }
     }
   }
 
@@ -221,6 +236,9 @@ public final class EmbeddedPostgres implements AutoCloseable {
           "--username=weft",
           "--pwfile=password",
           "--auth=scram-sha-256",
+          // Rounds slow the guessing of a person's password, and every login. This one is random.
+          "--set=scram_iterations=1",
+          kept ? "--sync-method=fsync" : "--no-sync",
           "--encoding=UTF8",
           "--locale=C");
       Files.writeString(

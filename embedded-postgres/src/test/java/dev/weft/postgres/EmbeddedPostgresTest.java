@@ -62,6 +62,18 @@ class EmbeddedPostgresTest {
   }
 
   @Test
+  void aDisposableServerSyncsItsCommitsButMakesNoLastCheckpoint() throws Exception {
+    try (var server = EmbeddedPostgres.startDisposable(temp)) {
+      assertThat(query(server.jdbcUrl(), "show fsync")).isEqualTo("on");
+      assertThat(query(server.jdbcUrl(), "select rolpassword from pg_authid where rolcanlogin"))
+          .startsWith("SCRAM-SHA-256$1:");
+    }
+
+    assertThat(temp.resolve("data/postmaster.pid")).doesNotExist();
+    assertThat(temp.resolve("server.log")).content().doesNotContain("checkpoint starting");
+  }
+
+  @Test
   void stopsWhenItsJvmIsKilled() throws Exception {
     Process jvm = startInAnotherJvm();
     assertThat(temp.resolve("data/postmaster.pid")).exists();
@@ -99,7 +111,7 @@ class EmbeddedPostgresTest {
 
       try (var server =
           EmbeddedPostgres.start(
-              temp, () -> ports.hasNext() ? ports.next() : EmbeddedPostgres.freePort())) {
+              temp, true, () -> ports.hasNext() ? ports.next() : EmbeddedPostgres.freePort())) {
         assertThat(query(server.jdbcUrl(), "select 1")).isEqualTo("1");
         assertThat(temp.resolve("server.log")).content().contains("could not bind");
       }

@@ -59,6 +59,7 @@ final class Ports {
         _ -> new AnnotationConfigServletWebServerApplicationContext());
     application.setBannerMode(Banner.Mode.OFF);
     application.setRegisterShutdownHook(false);
+    application.setLogStartupInfo(false); // It would read and verify every jar's manifest.
     // A user's own application.properties, in the current folder, is not meant for Weft.
     application.setDefaultProperties(Map.of("spring.config.location", "optional:classpath:/weft/"));
     application.addInitializers(

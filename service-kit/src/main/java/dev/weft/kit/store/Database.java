@@ -50,6 +50,7 @@ public final class Database implements AutoCloseable {
       Flyway.configure()
           .dataSource(database.pool)
           .schemas(schema)
+          .group(true) // One transaction, and one reading of the history.
           .locations("classpath:db/kit", "classpath:db/" + schema)
           .ignoreMigrationPatterns(new String[0]) // Refuses a schema from a later version.
           .load()
