@@ -1,6 +1,7 @@
 package dev.weft.device;
 
 import dev.weft.api.internal.v1.OffloadServiceGrpc;
+import dev.weft.api.internal.v1.PeerServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.api.internal.v1.WorkerHello;
 import dev.weft.device.api.Amso1100Api;
@@ -20,15 +21,18 @@ import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.net.Cidr;
 import dev.weft.device.net.HostNetwork;
 import dev.weft.device.path.PathFinder;
+import dev.weft.device.peer.PeerCarrier;
 import dev.weft.device.worker.AdapterModel;
 import dev.weft.device.worker.Adapters;
 import dev.weft.device.worker.FabricSession;
 import dev.weft.device.worker.HostAttachment;
+import dev.weft.device.worker.Remains;
 import dev.weft.device.worker.WorkerFolder;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.rpc.Channels;
 import io.grpc.ManagedChannel;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
@@ -53,10 +57,12 @@ public final class DeviceService implements Service {
       Path dataFolder, String address, long memoryQuotaBytes, List<Cidr> allowedNetworks) {}
 
   private static final Duration REPORT_INTERVAL = Duration.ofSeconds(1);
+  private static final Duration SILENCE_CHECK_INTERVAL = Duration.ofMillis(250);
 
   private final DirectoryCache directory = new DirectoryCache();
   private final WorkerFolder folder;
   private final PathFinder paths;
+  private final PeerCarrier carrier;
   private final Adapters adapters;
   private final Captures captures;
   private final FabricSession session;
@@ -64,7 +70,11 @@ public final class DeviceService implements Service {
   private final List<ServerServiceDefinition> definitions;
 
   private DeviceService(
-      ServiceKit kit, ManagedChannel fabricService, Settings settings, WorkerFolder folder)
+      ServiceKit kit,
+      ManagedChannel fabricService,
+      Channels channels,
+      Settings settings,
+      WorkerFolder folder)
       throws IOException {
     this.folder = folder;
     long incarnation = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
@@ -73,7 +83,16 @@ public final class DeviceService implements Service {
         new RegionFiles(regions, settings.memoryQuotaBytes, regions.toFile()::getUsableSpace);
     paths = new PathFinder(fabricService, directory);
     var network = new HostNetwork(settings.allowedNetworks);
-    adapters = new Adapters(folder.workerName(), kit, directory, paths, files, network);
+    carrier =
+        new PeerCarrier(
+            folder.workerName(),
+            incarnation,
+            directory,
+            channels,
+            kit.meters(),
+            paths.throttles()::book);
+    paths.throttles().shareWith(carrier::share);
+    adapters = new Adapters(folder.workerName(), kit, directory, carrier, paths, files, network);
     captures = new Captures(folder.workerName(), kit, folder.captures());
     WorkerHello hello =
         WorkerHello.newBuilder()
@@ -100,6 +119,9 @@ public final class DeviceService implements Service {
             kit.rpcs(OffloadServiceGrpc.getServiceDescriptor()).stream(
                     OffloadServiceGrpc.getAttachMethod(), host::attach)
                 .build(),
+            kit.rpcs(PeerServiceGrpc.getServiceDescriptor()).stream(
+                    PeerServiceGrpc.getCarryMethod(), carrier::accept)
+                .build(),
             kit.telemetry(this::checkReady));
     // It joins only with its adapters in place, so a live worker can always take calls.
     var _ = adapters.restored().thenRun(session::join);
@@ -107,17 +129,21 @@ public final class DeviceService implements Service {
         fabricService,
         update -> {
           adapters.follow(update);
+          carrier.follow(update);
           captures.follow(directory);
+          update.getRemovedWorkersList().forEach(gone -> Remains.purge(kit, gone));
         });
     kit.every(REPORT_INTERVAL, session::report);
+    kit.every(SILENCE_CHECK_INTERVAL, () -> carrier.checkSilence(System.nanoTime()));
   }
 
   /** Starts a worker. It does not wait for the fabric service. */
-  public static Service start(ServiceKit kit, ManagedChannel fabricService, Settings settings) {
+  public static Service start(
+      ServiceKit kit, ManagedChannel fabricService, Channels channels, Settings settings) {
     try {
       WorkerFolder folder = WorkerFolder.lockFirstFree(settings.dataFolder);
       try {
-        return new DeviceService(kit, fabricService, settings, folder);
+        return new DeviceService(kit, fabricService, channels, settings, folder);
       } catch (IOException | RuntimeException e) {
         folder.close();
         throw e;
@@ -140,6 +166,7 @@ public final class DeviceService implements Service {
     paths.close();
     captures.close();
     adapters.close();
+    carrier.close();
     folder.close();
   }
 

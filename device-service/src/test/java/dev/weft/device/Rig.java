@@ -103,6 +103,7 @@ final class Rig implements AutoCloseable {
     return DeviceService.start(
         kit,
         channels.to(fabricTarget),
+        channels,
         new DeviceService.Settings(folder, target, QUOTA, List.of(Cidr.LOOPBACK)));
   }
 

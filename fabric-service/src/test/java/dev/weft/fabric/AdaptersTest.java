@@ -119,24 +119,6 @@ class AdaptersTest {
   }
 
   @Test
-  void aFabricsAdaptersShareTheWorkerThatWasLeastLoaded() {
-    ScriptedWorker one = rig.join("one", 1);
-    rig.attach("a", "ib", "", "");
-    rig.join("two", 1);
-
-    assertThat(rig.attach("b", "ib", "", "").getWorker()).isEqualTo("workers/one");
-    assertThat(rig.attach("c", "iwarp", "", "").getWorker()).isEqualTo("workers/two");
-
-    one.leave();
-    await().until(() -> rig.adapter("a").getState() == Adapter.State.UNAVAILABLE);
-    assertThat(refusal(Code.UNAVAILABLE, "NO_LIVE_WORKER", () -> rig.attach("d", "ib", "", "")))
-        .contains("workers/one");
-    rig.detach("a", false);
-    rig.detach("b", false);
-    assertThat(rig.attach("d", "ib", "", "").getWorker()).isEqualTo("workers/two");
-  }
-
-  @Test
   void aCreateWaitsForTheFirstWorker() {
     var create =
         CompletableFuture.supplyAsync(

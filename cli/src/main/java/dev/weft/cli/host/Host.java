@@ -60,7 +60,9 @@ public final class Host {
     Path folder = data.resolve("workers").resolve(kit.database().identity());
     var settings = new DeviceService.Settings(folder, address, quotaBytes, networks);
     return new Started(
-        lifetime.own(Stage.DEVICE, DeviceService.start(kit, channels.to(fabric), settings)), kit);
+        lifetime.own(
+            Stage.DEVICE, DeviceService.start(kit, channels.to(fabric), channels, settings)),
+        kit);
   }
 
   public Started cm(String jdbcUrl, String fabric) {

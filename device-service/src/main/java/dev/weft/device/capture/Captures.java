@@ -177,6 +177,17 @@ public final class Captures implements AutoCloseable {
     }
   }
 
+  /** Deletes the rows of the captures that a worker had, up to an adapter's uid. */
+  public static void purgeRows(ServiceKit kit, String worker, long uidLimit) {
+    var _ =
+        kit.journal()
+            .append(
+                SavedCapture.load(kit.database(), worker).stream()
+                    .filter(saved -> saved.adapterUid() < uidLimit)
+                    .map(SavedCapture::delete)
+                    .toList());
+  }
+
   /** Ends those that run. The adapters' loops must still be running. */
   @Override
   public void close() {

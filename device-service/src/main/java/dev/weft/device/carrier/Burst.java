@@ -1,5 +1,7 @@
 package dev.weft.device.carrier;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import dev.weft.wire.bytes.Bytes;
 
 /** Encoded packets on their way to one port, in a buffer that is used again and again. */
@@ -92,6 +94,17 @@ public final class Burst {
       receiver.receive(port, bytes, at + PREFIX, length);
       at += PREFIX + length;
     }
+  }
+
+  /** Shows its packets, each after its length, without copying them. */
+  public ByteString lend() {
+    return UnsafeByteOperations.unsafeWrap(bytes, 0, end);
+  }
+
+  /** Takes what another burst has lent, for {@link #deliver} alone. */
+  public void load(ByteString lent) {
+    lent.copyTo(bytes, 0);
+    end = lent.size();
   }
 
   public void clear() {

@@ -1,10 +1,11 @@
 package dev.weft.device.carrier;
 
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves encoded packets to adapters. What one thread sends to one adapter arrives once, unchanged
- * and in order. Any thread may call it, and it never blocks.
+ * and in order, unless its worker is lost. Any thread may call it, and it never blocks.
  */
 public interface Carrier {
   /** Delivers an adapter's packets on its loop from now on. */
@@ -20,4 +21,9 @@ public interface Carrier {
    *     A slow receiver delays it, which holds the sender back.
    */
   void send(long adapterUid, int port, Burst burst, Runnable done);
+
+  /** Names the worker that an adapter is on, unless that is this one. */
+  default @Nullable String otherWorkerOf(long adapterUid) {
+    return null;
+  }
 }

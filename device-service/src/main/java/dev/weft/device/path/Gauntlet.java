@@ -161,6 +161,12 @@ final class Gauntlet {
     return true;
   }
 
+  /** The adapter that {@link #deliver} would send to. */
+  long nextAdapterUid() {
+    Path branch = arriving.isEmpty() ? null : arriving.element().branch;
+    return branch == null ? peerAdapterUid : branch.getPeerAdapterUid();
+  }
+
   /** Hands the packets that are due to the carrier, as far as a burst has room for them. */
   void deliver(Burst out) {
     awaitsBurst = false;

@@ -26,12 +26,13 @@ final class Pacer {
       for (Impairment impairment : leg.path().getImpairmentsList()) {
         if (impairment.getFault().hasRateLimit()) {
           Fate heldAt = Fate.plain(leg.found).endingAt(impairment.getHop(), Loss.Cause.NONE);
-          limits.add(new Limit(route.owner.finder.throttle(impairment), heldAt));
+          limits.add(new Limit(route.owner.finder.throttles().of(impairment), heldAt));
         }
       }
     }
     if (route.path().getRateLimitMbps() > 0) {
-      limits.add(new Limit(new Throttle(route.path().getRateLimitMbps() * 1_000_000L), null));
+      limits.add(
+          new Limit(new Throttle(route.path().getRateLimitMbps() * 1_000_000L, () -> {}), null));
     }
   }
 

@@ -1,9 +1,7 @@
 package dev.weft.device.path;
 
-import com.google.common.collect.MapMaker;
 import dev.weft.api.internal.v1.FabricEntry;
 import dev.weft.api.internal.v1.GetPathRequest;
-import dev.weft.api.internal.v1.Impairment;
 import dev.weft.api.internal.v1.Path;
 import dev.weft.api.internal.v1.WorkerServiceGrpc;
 import dev.weft.api.v1.Route.Result;
@@ -12,7 +10,6 @@ import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -32,7 +29,7 @@ public final class PathFinder {
   private final BiConsumer<GetPathRequest, StreamObserver<Path>> getPath;
   private final DirectoryCache directory;
   private final AtomicLong adapterChanges = new AtomicLong();
-  private final Map<String, Throttle> throttles = new MapMaker().weakValues().makeMap();
+  private final Throttles throttles = new Throttles();
   private volatile boolean closed;
 
   public PathFinder(ManagedChannel fabricService, DirectoryCache directory) {
@@ -53,6 +50,10 @@ public final class PathFinder {
     this.directory = directory;
   }
 
+  public Throttles throttles() {
+    return throttles;
+  }
+
   /** Notes that adapters have come or gone, so that paths may end differently. */
   public void adaptersChanged() {
     adapterChanges.incrementAndGet();
@@ -68,12 +69,6 @@ public final class PathFinder {
     return found.epoch >= epochOf(found.fabricUid)
         && (found.adapterChanges == adapterChanges.get()
             || directory.adapter(found.path.getPeerAdapterUid()) != null);
-  }
-
-  /** The one throttle of a rate limit, for as long as a route holds it. */
-  Throttle throttle(Impairment limit) {
-    return throttles.computeIfAbsent(
-        limit.getKey(), _ -> new Throttle(limit.getFault().getRateLimit().getBitsPerSecond()));
   }
 
   /** Asks on another thread until there is an answer. */

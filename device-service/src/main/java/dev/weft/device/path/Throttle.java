@@ -8,9 +8,12 @@ final class Throttle {
   private static final long SLICE_NANOS = 1_000_000;
 
   private final double nanosPerOctet;
+  private final Runnable onBooking;
+  private final AtomicLong unshared = new AtomicLong();
   private final AtomicLong freeAt = new AtomicLong(System.nanoTime());
 
-  Throttle(long bitsPerSecond) {
+  Throttle(long bitsPerSecond, Runnable onBooking) {
+    this.onBooking = onBooking;
     nanosPerOctet = Byte.SIZE * 1e9 / (double) bitsPerSecond;
   }
 
@@ -24,6 +27,21 @@ final class Throttle {
 
   /** Books the wire after all that was booked before. Returns how long until that is over. */
   long book(long octets) {
+    unshared.addAndGet(octets);
+    onBooking.run();
+    return occupy(octets);
+  }
+
+  void bookForOthers(long octets) {
+    var _ = occupy(octets);
+  }
+
+  /** Returns what {@link #book} has been given since the last call. */
+  long takeUnshared() {
+    return unshared.getAndSet(0);
+  }
+
+  private long occupy(long octets) {
     long now = System.nanoTime();
     long cost = nanosFor(octets);
     return freeAt.updateAndGet(free -> now + Math.max(free - now, -SLICE_NANOS) + cost) - now;

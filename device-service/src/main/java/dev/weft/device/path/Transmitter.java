@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives one loop's senders their turns, counts what they send, and hands it to the carrier. Its few
- * bursts are all the buffering there is: when they are out, senders wait.
+ * bursts are all the buffering there is: when they are out, senders wait. Each other worker has a
+ * window of bursts besides, so one that is slow holds back only those who send to it.
  */
 public final class Transmitter {
   private static final int BURSTS = 8;
@@ -23,6 +24,8 @@ public final class Transmitter {
   final EventLoop loop;
   private final Carrier carrier;
   private final Deque<Burst> free = new ArrayDeque<>();
+  private final Deque<Burst> spare = new ArrayDeque<>();
+  private final Map<String, PeerWindow> windows = new HashMap<>();
   private final Queue<Outlet> requests = new ArrayDeque<>();
   private final Queue<Outlet> responses = new ArrayDeque<>();
   private final Queue<Gauntlet> arrivals = new ArrayDeque<>();
@@ -76,9 +79,32 @@ public final class Transmitter {
     if (exit != null && route.request.getHost()) {
       burst.deliver(port, exit);
       loop.execute(() -> reuse(burst));
-    } else {
-      carrier.send(adapterUid, port, burst, () -> loop.execute(() -> reuse(burst)));
+      return;
     }
+    String worker = carrier.otherWorkerOf(adapterUid);
+    if (worker == null) {
+      carrier.send(adapterUid, port, burst, () -> loop.execute(() -> reuse(burst)));
+      return;
+    }
+    PeerWindow window = windows.computeIfAbsent(worker, _ -> new PeerWindow());
+    window.enter();
+    free.addFirst(spare.isEmpty() ? new Burst() : spare.remove());
+    Runnable back =
+        () -> {
+          burst.clear();
+          spare.addFirst(burst);
+          if (window.leave()) {
+            windows.remove(worker);
+          }
+        };
+    carrier.send(adapterUid, port, burst, () -> loop.execute(back));
+  }
+
+  /** Returns the window of an adapter's worker, if no more can be sent there now. */
+  private @Nullable PeerWindow fullWindow(long adapterUid) {
+    String worker = windows.isEmpty() ? null : carrier.otherWorkerOf(adapterUid);
+    PeerWindow window = worker == null ? null : windows.get(worker);
+    return window != null && window.isFull() ? window : null;
   }
 
   private void schedulePump() {
@@ -99,7 +125,13 @@ public final class Transmitter {
   private void pump() {
     try {
       while (canDeliver()) {
-        arrivals.remove().deliver(free.remove());
+        Gauntlet gauntlet = arrivals.remove();
+        PeerWindow full = fullWindow(gauntlet.nextAdapterUid());
+        if (full == null) {
+          gauntlet.deliver(free.remove());
+        } else {
+          full.whenOpen(() -> enqueue(gauntlet));
+        }
       }
       while (canSend()) {
         boolean response = requests.isEmpty() || (!responseWentLast && !responses.isEmpty());
@@ -121,6 +153,11 @@ public final class Transmitter {
   private void giveTurn(Outlet outlet) {
     if (!outlet.route.isCurrent()) {
       outlet.route.whenCurrent(() -> enqueue(outlet));
+      return;
+    }
+    PeerWindow full = fullWindow(outlet.route.path().getPeerAdapterUid());
+    if (full != null) {
+      full.whenOpen(() -> enqueue(outlet));
       return;
     }
     PacketGap gap = outlet.route.owner.gap;

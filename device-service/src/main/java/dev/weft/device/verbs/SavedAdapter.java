@@ -89,6 +89,17 @@ public final class SavedAdapter {
     files(files).forEach(RegionFiles::delete);
   }
 
+  /** Deletes the rows of the adapters that a worker had, up to a uid. */
+  public static void purgeRows(Database database, RowSink journal, String worker, long uidLimit) {
+    database.query(
+        "select adapter_uid from adapters where worker = ? and adapter_uid < ?",
+        row -> {
+          var _ = journal.append(Tables.deleteAdapter(row.getLong(1)));
+        },
+        worker,
+        uidLimit);
+  }
+
   /** Brings the objects back, as after a host's reboot. */
   public void restoreInto(Verbs verbs) {
     verbs.resume(cursors);

@@ -5,7 +5,6 @@ import com.google.protobuf.Message;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.device.carrier.Carrier;
-import dev.weft.device.carrier.MemoryCarrier;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.device.memory.RegionFiles;
 import dev.weft.device.meters.ModelMeters;
@@ -47,7 +46,7 @@ public final class Adapters implements AutoCloseable {
   private final Commons commons;
   private final PathFinder paths;
   private final HostNetwork network;
-  private final Carrier carrier = new MemoryCarrier();
+  private final Carrier carrier;
   private final Map<AdapterModel, ModelMeters> meters = new EnumMap<>(AdapterModel.class);
   private final List<Shard> shards;
 
@@ -63,12 +62,14 @@ public final class Adapters implements AutoCloseable {
       String worker,
       ServiceKit kit,
       DirectoryCache directory,
+      Carrier carrier,
       PathFinder paths,
       RegionFiles files,
       HostNetwork network)
       throws IOException {
     this.worker = worker;
     this.directory = directory;
+    this.carrier = carrier;
     this.paths = paths;
     this.network = network;
     kit.events().open(worker);

@@ -18,16 +18,16 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What every carrier must do. A carrier's test extends this. */
-abstract class CarrierContract {
+public abstract class CarrierContract {
   private final EventLoop loop = new EventLoop("receiver");
   private final List<String> arrived = new CopyOnWriteArrayList<>();
   private final AtomicInteger returned = new AtomicInteger();
 
   /** The carrier as the sending worker sees it. */
-  abstract Carrier sending();
+  protected abstract Carrier sending();
 
   /** The carrier as the receiving worker sees it. */
-  abstract Carrier receiving();
+  protected abstract Carrier receiving();
 
   @BeforeEach
   void attach() {

@@ -4,12 +4,12 @@ class MemoryCarrierTest extends CarrierContract {
   private final Carrier carrier = new MemoryCarrier();
 
   @Override
-  Carrier sending() {
+  protected Carrier sending() {
     return carrier;
   }
 
   @Override
-  Carrier receiving() {
+  protected Carrier receiving() {
     return carrier;
   }
 }

@@ -3,6 +3,7 @@ package dev.weft.fabric.adapters;
 import com.google.common.collect.Sets;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryUpdate;
+import dev.weft.api.internal.v1.RemovedWorker;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.ledger.Ledger;
@@ -13,6 +14,7 @@ import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.Feature;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.fabric.topology.Topology;
+import dev.weft.fabric.workers.KnownWorker;
 import dev.weft.fabric.workers.Models;
 import dev.weft.fabric.workers.Workers;
 import dev.weft.kit.ServiceKit;
@@ -153,6 +155,43 @@ public final class Adapters implements Feature {
       byFabric.remove(fabric.uid());
     }
     directory.awaitWatchers(change);
+  }
+
+  /** Deletes an absent worker, and with {@code force}, its adapters, which it returns. */
+  public List<AttachedAdapter> deleteWorker(
+      String nameOrId, boolean force, Function<List<Row>, Commit> commit) {
+    workers.awaitRejoin(workers.require(nameOrId));
+    Ledger.Entry change;
+    List<AttachedAdapter> hosted;
+    synchronized (ledger) {
+      KnownWorker worker = workers.require(nameOrId);
+      if (worker.isLive()) {
+        throw ApiException.failedPrecondition(
+            "WORKER_LIVE", worker.name() + " is running. Stop its process first.");
+      }
+      hosted = byName.values().stream().filter(a -> a.site().worker().equals(worker)).toList();
+      if (!force && !hosted.isEmpty()) {
+        throw ApiException.failedPrecondition(
+            "WORKER_IN_USE",
+            "%s has adapters, such as %s (%s in all). Delete them, or delete with force=true."
+                .formatted(worker.name(), hosted.getFirst().name(), hosted.size()));
+      }
+      var gone = RemovedWorker.newBuilder().setName(worker.name()).setUidLimit(ledger.newUid());
+      var update = DirectoryUpdate.newBuilder();
+      List<Row> rows = new ArrayList<>();
+      forget(hosted, update, rows);
+      rows.add(workers.remove(worker));
+      rows.add(ledger.uidRow());
+      change =
+          ledger.publishAfter(
+              commit.apply(rows),
+              () -> {
+                directory.publish(update.addRemovedWorkers(gone));
+                workers.publishIfKnown(worker.name());
+              });
+    }
+    directory.awaitWatchers(change);
+    return hosted;
   }
 
   /**
@@ -336,6 +375,9 @@ public final class Adapters implements Feature {
   private void count(AttachedAdapter adapter, int change) {
     fabrics.stored().add(change * bytes(adapter));
     adapter.site().worker().adapterCount().addAndGet(change);
+    if (adapter.site().onHost()) {
+      adapter.site().worker().hostAdapterCount().addAndGet(change);
+    }
     adapter.site().fabric().meters().of(adapter.modelId()).adapters().addAndGet(change);
   }
 

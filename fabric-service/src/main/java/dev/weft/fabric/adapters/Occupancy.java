@@ -3,7 +3,6 @@ package dev.weft.fabric.adapters;
 import dev.weft.api.v1.Node;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
-import dev.weft.fabric.workers.KnownWorker;
 import dev.weft.kit.resource.Ipv4;
 import java.util.BitSet;
 import java.util.List;
@@ -18,7 +17,6 @@ final class Occupancy {
   private final Map<Integer, AttachedAdapter> byIpAddress = new ConcurrentHashMap<>();
   private final BitSet nodes = new BitSet();
   private final BitSet ipAddresses = new BitSet();
-  private @Nullable KnownWorker worker;
 
   @Nullable AttachedAdapter onNode(int node) {
     return byNode.get(node);
@@ -34,11 +32,6 @@ final class Occupancy {
 
   List<AttachedAdapter> all() {
     return List.copyOf(byNode.values());
-  }
-
-  /** The worker of the fabric's adapters, if it has any. */
-  @Nullable KnownWorker worker() {
-    return byNode.isEmpty() ? null : worker;
   }
 
   /** The first cabled host with no adapter, or {@link Topology#NONE}. */
@@ -66,7 +59,6 @@ final class Occupancy {
       byIpAddress.put(site.ipAddress(), adapter);
       ipAddresses.set(site.ipAddress() - Ipv4.FIRST_MADE_UP);
     }
-    worker = site.worker();
   }
 
   void remove(AttachedAdapter adapter) {

@@ -22,9 +22,15 @@ import dev.weft.kit.store.Row;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a new adapter a fabric, a node, an address and a worker. */
@@ -65,13 +71,14 @@ public final class Placement {
     boolean onHost = !request.getHostAddress().isEmpty();
     int hostAddress = onHost ? Ipv4.parse("hostAddress", request.getHostAddress()) : 0;
     KnownWorker asked = null;
+    Map<KnownWorker, ApiException> refusals = new LinkedHashMap<>();
     // Waiting for a worker, asking one and growing a fabric let go of the ledger, and start over.
     while (true) {
       Runnable unlocked;
       synchronized (ledger) {
         adapters.checkUnused(name);
         if (models.isEmpty()) {
-          awaitJoin(deadlineNanos, null);
+          awaitJoin(deadlineNanos, "");
           continue;
         }
         Model model = models.require(request.getModel());
@@ -82,15 +89,17 @@ public final class Placement {
         LiveFabric fabric = fabricFor(request, model);
         Occupancy occupancy = adapters.occupancy(fabric);
         int node = fabric == null ? Topology.NONE : nodeFor(request, fabric, occupancy);
-        KnownWorker worker = workerFor(model, occupancy);
+        KnownWorker worker = workerFor(request, model, refusals.keySet());
+        if (worker == null && !refusals.isEmpty()) {
+          throw refusals.values().iterator().next();
+        }
         if (worker == null) {
-          awaitJoin(deadlineNanos, occupancy.worker());
+          awaitJoin(deadlineNanos, request.getWorker());
           continue;
         }
         if (onHost && !worker.equals(asked)) {
           asked = worker;
-          boolean roce = model.getTransport() == Model.Transport.INFINIBAND;
-          unlocked = () -> workers.checkHostAddress(worker, hostAddress, roce);
+          unlocked = () -> checkAddress(worker, hostAddress, model, refusals);
         } else if (fabric == null || node == Topology.NONE) {
           Topology full = fabric == null ? Topology.EMPTY : fabric.latest().topology();
           unlocked = () -> defaults.grow(model.getLinkLayer(), full);
@@ -177,24 +186,47 @@ public final class Placement {
     return node;
   }
 
-  /** Packets pass between adapters in memory, so a fabric's adapters share one worker. */
-  private @Nullable KnownWorker workerFor(Model model, Occupancy occupancy) {
-    KnownWorker shared = occupancy.worker();
-    if (shared == null) {
-      return workers.leastLoaded(model).orElse(null);
+  /**
+   * Adapters with real sockets stay together where they can, because two workers' loopback
+   * addresses may not reach each other.
+   */
+  private @Nullable KnownWorker workerFor(
+      CreateAdapterRequest request, Model model, Set<KnownWorker> refused) {
+    Stream<KnownWorker> able = workers.ableToHost(model).filter(w -> !refused.contains(w));
+    if (!request.getWorker().isEmpty()) {
+      able = able.filter(workers.require(request.getWorker())::equals);
     }
-    return shared.canHost(model) ? shared : null;
+    ToIntFunction<KnownWorker> rank =
+        request.getHostAddress().isEmpty()
+            ? worker -> worker.adapterCount().get()
+            : worker -> -worker.hostAdapterCount().get();
+    return able.min(Comparator.comparingInt(rank)).orElse(null);
   }
 
-  private void awaitJoin(long deadlineNanos, @Nullable KnownWorker needed) {
+  /**
+   * Notes a worker that does not have an address. Where the address is in use, no other is tried.
+   */
+  private void checkAddress(
+      KnownWorker worker, int address, Model model, Map<KnownWorker, ApiException> refusals) {
+    try {
+      workers.checkHostAddress(worker, address, model.getTransport() == Model.Transport.INFINIBAND);
+    } catch (ApiException refusal) {
+      if (refusal.metadata("errno").equals("EADDRINUSE")) {
+        throw refusal;
+      }
+      refusals.put(worker, refusal);
+    }
+  }
+
+  private void awaitJoin(long deadlineNanos, String pinned) {
     long left = deadlineNanos - System.nanoTime();
     if (left <= 0) {
       throw ApiException.unavailable(
           "NO_LIVE_WORKER",
-          needed == null
+          pinned.isEmpty()
               ? "No running worker can host this adapter. Start a device service."
-              : "This fabric's adapters are on %s, which is not running or lacks the model. Start it, or delete them."
-                  .formatted(needed.name()));
+              : "%s is not running, or lacks the model. Start it, or choose another worker."
+                  .formatted(workers.require(pinned).name()));
     }
     try {
       TimeUnit.NANOSECONDS.timedWait(ledger, left);

@@ -5,6 +5,7 @@ import dev.weft.api.v1.Adapter;
 import dev.weft.api.v1.AdapterServiceGrpc;
 import dev.weft.api.v1.CreateAdapterRequest;
 import dev.weft.api.v1.DeleteAdapterRequest;
+import dev.weft.api.v1.DeleteWorkerRequest;
 import dev.weft.api.v1.ListAdaptersRequest;
 import dev.weft.api.v1.ListAdaptersResponse;
 import dev.weft.api.v1.ListModelsRequest;
@@ -58,6 +59,10 @@ public final class AdapterApi {
         .change(AdapterServiceGrpc.getDeleteAdapterMethod(), this::delete)
         .query(AdapterServiceGrpc.getListModelsMethod(), this::listModels)
         .query(AdapterServiceGrpc.getListWorkersMethod(), this::listWorkers)
+        .query(
+            AdapterServiceGrpc.getGetWorkerMethod(),
+            q -> Views.worker(workers.require(q.getName())))
+        .change(AdapterServiceGrpc.getDeleteWorkerMethod(), this::deleteWorker)
         .build();
   }
 
@@ -82,6 +87,17 @@ public final class AdapterApi {
     LiveFabric fabric = adapters.require(request.getName()).site().fabric();
     adapters.delete(request.getName(), request.getForce(), rows -> change.commit(answer, rows));
     faults.liftOrphans(fabric, adapters::exists);
+    return answer;
+  }
+
+  private Empty deleteWorker(DeleteWorkerRequest request, Change<Empty> change) {
+    Empty answer = Empty.getDefaultInstance();
+    adapters
+        .deleteWorker(request.getName(), request.getForce(), rows -> change.commit(answer, rows))
+        .stream()
+        .map(adapter -> adapter.site().fabric())
+        .distinct()
+        .forEach(fabric -> faults.liftOrphans(fabric, adapters::exists));
     return answer;
   }
 

@@ -144,6 +144,7 @@ final class Views {
     return Worker.newBuilder()
         .setName(worker.name())
         .setLive(worker.isLive())
+        .setAddress(worker.address())
         .setAdapterCount(worker.adapterCount().get())
         .build();
   }

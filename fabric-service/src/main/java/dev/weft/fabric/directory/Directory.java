@@ -61,6 +61,7 @@ public final class Directory implements AutoCloseable {
     DirectoryUpdate update = change.setRevision(revision + 1).build();
     update.getRemovedAdaptersList().forEach(adapters::remove);
     update.getRemovedFabricsList().forEach(fabrics::remove);
+    update.getRemovedWorkersList().forEach(worker -> workers.remove(worker.getName()));
     update.getWorkersList().forEach(worker -> workers.put(worker.getName(), worker));
     update.getFabricsList().forEach(fabric -> fabrics.put(fabric.getUid(), fabric));
     update.getAdaptersList().forEach(adapter -> adapters.put(adapter.getUid(), adapter));

@@ -30,7 +30,8 @@ public final class KnownWorker {
   volatile @Nullable Session session;
   private final String name;
   private final AtomicInteger adapterCount = new AtomicInteger();
-  private String address = "";
+  private final AtomicInteger hostAdapterCount = new AtomicInteger();
+  private volatile String address = "";
   private long incarnation;
   private long lastReport;
   private List<String> models = List.of();
@@ -59,6 +60,19 @@ public final class KnownWorker {
     return adapterCount;
   }
 
+  /** How many of its adapters have a host address. */
+  public AtomicInteger hostAdapterCount() {
+    return hostAdapterCount;
+  }
+
+  public String address() {
+    return address;
+  }
+
+  void loseAddress() {
+    address = "";
+  }
+
   /** Says whether it can take an adapter of a model now. */
   public boolean canHost(Model model) {
     return isLive() && models.contains(model.getName());
@@ -84,7 +98,16 @@ public final class KnownWorker {
     return WORKERS.put(name, address, incarnation, lastReport);
   }
 
+  Row deleteRow() {
+    return WORKERS.delete(name);
+  }
+
   WorkerEntry entry() {
-    return WorkerEntry.newBuilder().setName(name).setAddress(address).setLive(isLive()).build();
+    return WorkerEntry.newBuilder()
+        .setName(name)
+        .setAddress(address)
+        .setLive(isLive())
+        .setIncarnation(incarnation)
+        .build();
   }
 }

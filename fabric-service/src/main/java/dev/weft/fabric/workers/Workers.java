@@ -23,16 +23,18 @@ import dev.weft.kit.store.Row;
 import io.micrometer.core.instrument.Gauge;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The workers, live or absent. */
 public final class Workers implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
   private static final String COLLECTION = "workers";
 
   /** How long after a start the workers of the previous run are waited for. */
@@ -76,6 +78,11 @@ public final class Workers implements AutoCloseable {
             () -> byName.values().stream().filter(KnownWorker::isLive).count())
         .description("Workers whose session is open")
         .register(kit.meters());
+    Gauge.builder(
+            "weft.fabric.workers.absent",
+            () -> byName.values().stream().filter(worker -> !worker.isLive()).count())
+        .description("Workers that have left, and have not been deleted")
+        .register(kit.meters());
   }
 
   /** Returns a worker that is known to have joined. */
@@ -95,11 +102,34 @@ public final class Workers implements AutoCloseable {
         .toList();
   }
 
-  /** The live worker with the fewest adapters that can host a model. Hold the ledger. */
-  public Optional<KnownWorker> leastLoaded(Model model) {
-    return byName.values().stream()
-        .filter(worker -> worker.canHost(model))
-        .min(Comparator.comparingInt(worker -> worker.adapterCount().get()));
+  /** Finds a worker by name or id, or throws NOT_FOUND. */
+  public KnownWorker require(String nameOrId) {
+    String name = Names.qualify(COLLECTION, nameOrId);
+    KnownWorker worker = byName.get(name);
+    if (worker == null) {
+      throw ApiException.notFound(
+          "WORKER_NOT_FOUND", name + " does not exist. GET /v1/workers lists those that do.");
+    }
+    return worker;
+  }
+
+  /** The live workers that can host a model, in the order of their names. Hold the ledger. */
+  public Stream<KnownWorker> ableToHost(Model model) {
+    return byName.values().stream().filter(worker -> worker.canHost(model));
+  }
+
+  /** A deleted worker may join again before its removal is published, which then hides it. */
+  public void publishIfKnown(String name) {
+    KnownWorker rejoined = byName.get(name);
+    if (rejoined != null) {
+      publish(rejoined);
+    }
+  }
+
+  /** Forgets an absent worker, and returns the row that says so. Hold the ledger. */
+  public Row remove(KnownWorker worker) {
+    byName.remove(worker.name());
+    return worker.deleteRow();
   }
 
   /**
@@ -166,7 +196,7 @@ public final class Workers implements AutoCloseable {
   }
 
   /** Just after a restart, a worker that is about to rejoin must not be taken for absent. */
-  private void awaitRejoin(KnownWorker worker) {
+  public void awaitRejoin(KnownWorker worker) {
     long left = graceEndNanos - System.nanoTime();
     if (left > 0) {
       var _ = Waits.within(worker.joined, Duration.ofNanos(left));
@@ -177,6 +207,17 @@ public final class Workers implements AutoCloseable {
     Session session = worker.session;
     if (session != null) {
       session.end(why);
+    }
+  }
+
+  /** Containers reuse addresses, and nobody must look for an absent worker where another now is. */
+  private void takeAddressFromOthers(KnownWorker owner, List<Row> rows) {
+    for (KnownWorker other : byName.values()) {
+      if (!other.isLive() && other.address().equals(owner.address())) {
+        other.loseAddress();
+        rows.add(other.row());
+        publish(other);
+      }
     }
   }
 
@@ -235,11 +276,13 @@ public final class Workers implements AutoCloseable {
         List<Row> rows = models.announce(hello.getModelsList());
         boolean modelsChanged = !rows.isEmpty();
         rows.add(joining.row());
+        takeAddressFromOthers(joining, rows);
         var _ = ledger.append(rows, () -> {});
         if (modelsChanged) {
           effects.modelsChanged();
         }
         publish(joining);
+        LOG.info("{} has joined from {}", name, joining.address());
         joining.joined.complete(null);
         ledger.notifyAll();
       }
@@ -271,6 +314,7 @@ public final class Workers implements AutoCloseable {
       synchronized (ledger) {
         if (worker != null && ended.equals(worker.session)) {
           worker.session = null;
+          LOG.info("{} has left", worker.name());
           publish(worker);
         }
         worker = null;

@@ -126,10 +126,11 @@ public final class DirectoryCache implements AutoCloseable {
     snapshot.getFabricsList().forEach(fabric -> goneFabrics.remove(fabric.getUid()));
     Set<Long> goneAdapters = new HashSet<>(adapters.keySet());
     snapshot.getAdaptersList().forEach(adapter -> goneAdapters.remove(adapter.getUid()));
-    return snapshot.toBuilder()
-        .addAllRemovedFabrics(goneFabrics)
-        .addAllRemovedAdapters(goneAdapters)
-        .build();
+    Set<String> goneWorkers = new HashSet<>(workers.keySet());
+    snapshot.getWorkersList().forEach(worker -> goneWorkers.remove(worker.getName()));
+    DirectoryUpdate.Builder whole = snapshot.toBuilder();
+    goneWorkers.forEach(name -> whole.addRemovedWorkersBuilder().setName(name));
+    return whole.addAllRemovedFabrics(goneFabrics).addAllRemovedAdapters(goneAdapters).build();
   }
 
   /** Takes an update, as the watch does. */
@@ -141,6 +142,7 @@ public final class DirectoryCache implements AutoCloseable {
       }
     }
     update.getRemovedFabricsList().forEach(fabrics::remove);
+    update.getRemovedWorkersList().forEach(worker -> workers.remove(worker.getName()));
     update.getWorkersList().forEach(worker -> workers.put(worker.getName(), worker));
     update.getFabricsList().forEach(fabric -> fabrics.put(fabric.getUid(), fabric));
     for (AdapterEntry adapter : update.getAdaptersList()) {
