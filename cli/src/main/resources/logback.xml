@@ -1,3 +1,4 @@
+<!-- For the client commands. A server keeps these levels, and Logs replaces its appender. -->
 <configuration>
   <contextListener class="ch.qos.logback.classic.jul.LevelChangePropagator"/>
   <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
@@ -11,6 +12,8 @@
   <logger name="org.springframework.boot.SpringApplication" level="OFF"/>
   <logger name="org.springframework.boot.diagnostics" level="OFF"/>
   <logger name="org.springframework.boot.web.server.servlet.context" level="ERROR"/>
+  <!-- It takes the JDK's own threads for leaks, in a process that is about to exit. -->
+  <logger name="org.apache.catalina.loader" level="ERROR"/>
   <!-- The journal reports an outage once; the pool would for each connection. -->
   <logger name="com.zaxxer.hikari" level="ERROR"/>
   <root level="WARN">

@@ -1,6 +1,7 @@
 package dev.weft.cm;
 
 import dev.weft.cm.connection.Timers;
+import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import java.time.Duration;
@@ -51,12 +52,12 @@ final class Loop {
 
   /** Runs a task on the loop, and returns its result or throws its refusal. */
   <T> T call(Supplier<T> task) {
-    return await(CompletableFuture.supplyAsync(task, this::execute));
+    return await(CompletableFuture.supplyAsync(task, RequestId.carriedTo(this::execute)));
   }
 
   /** Runs a task on the loop, and waits for it. */
   void run(Runnable task) {
-    await(CompletableFuture.runAsync(task, this::execute));
+    await(CompletableFuture.runAsync(task, RequestId.carriedTo(this::execute)));
   }
 
   /** Waits for something that the loop will complete. */

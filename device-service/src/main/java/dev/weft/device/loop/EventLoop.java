@@ -1,5 +1,6 @@
 package dev.weft.device.loop;
 
+import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import java.util.Comparator;
@@ -80,7 +81,7 @@ public final class EventLoop implements Executor, AutoCloseable {
 
   /** Runs a task and waits for its result or its refusal. For other threads only. */
   public <T> T call(Supplier<T> task) {
-    CompletableFuture<T> result = CompletableFuture.supplyAsync(task, this);
+    CompletableFuture<T> result = CompletableFuture.supplyAsync(task, RequestId.carriedTo(this));
     if (closed) {
       throw shuttingDown();
     }

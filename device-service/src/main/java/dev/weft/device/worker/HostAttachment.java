@@ -6,6 +6,7 @@ import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.WorkerState;
 import dev.weft.device.offload.Engine;
 import dev.weft.device.offload.HostSession;
+import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import dev.weft.kit.rpc.Receiver;
@@ -13,9 +14,13 @@ import dev.weft.kit.rpc.Sender;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The worker's one stream from cm-service, whose messages it passes to the adapters' loops. */
 public final class HostAttachment {
+  private static final Logger LOG = LoggerFactory.getLogger(HostAttachment.class);
+
   private final Adapters adapters;
   private final long incarnation;
   private @Nullable HostSession current;
@@ -79,6 +84,19 @@ public final class HostAttachment {
   }
 
   private void deliver(Shard shard, HostMessage message) {
+    if (message.getRequestId().isEmpty()) {
+      handle(shard, message);
+    } else {
+      RequestId.context(message.getRequestId())
+          .run(
+              () -> {
+                LOG.debug("{} from the connection manager", message.getCplCase());
+                handle(shard, message);
+              });
+    }
+  }
+
+  private void handle(Shard shard, HostMessage message) {
     Engine engine = adapters.engine(message.getAdapterUid());
     if (engine == null) {
       shard.host().refuse(message, HostedAdapter.deleted());

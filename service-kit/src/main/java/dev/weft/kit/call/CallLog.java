@@ -1,6 +1,7 @@
 package dev.weft.kit.call;
 
 import com.google.rpc.Code;
+import dev.weft.kit.error.ApiException;
 import io.grpc.Context;
 import io.grpc.Contexts;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
@@ -23,6 +24,8 @@ public final class CallLog implements ServerInterceptor {
   /** An outage fails every call, and must not fill the disk. */
   private static final int MAX_WARNINGS_PER_SECOND = 10;
 
+  private static final String STOPPING = ApiException.shuttingDown().getMessage();
+
   private final Logger log;
   private long second;
   private int warnings;
@@ -37,7 +40,7 @@ public final class CallLog implements ServerInterceptor {
    * @param routine it is Weft's own or a probe's, so that a failure is no news
    */
   public void ended(String call, boolean routine, Code code, String message, long startNanos) {
-    Level level = routine ? Level.DEBUG : levelOf(code);
+    Level level = routine || message.equals(STOPPING) ? Level.DEBUG : levelOf(code);
     if (log.isEnabledForLevel(level)) {
       log.atLevel(level)
           .addKeyValue("call", call)
