@@ -13,10 +13,12 @@ import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Token;
 import dev.weft.postgres.EmbeddedPostgres;
 import io.grpc.Server;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Callable;
+import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -94,12 +96,7 @@ final class UpCommand implements Callable<Integer> {
 
   private void startServices(Lifetime lifetime, Host host, Path data) throws Exception {
     String given = storage.jdbcUrl();
-    String url =
-        given != null
-            ? given
-            : lifetime
-                .own(Lifetime.Stage.STORAGE, EmbeddedPostgres.start(data.resolve("postgres")))
-                .jdbcUrl();
+    String url = given != null ? given : startPostgres(lifetime, data.resolve("postgres"));
     long quota = storage.memoryQuota.toBytes();
     lifetime.together(
         () -> serveInProcess(lifetime, FABRIC, host.fabric(url).service()),
@@ -109,6 +106,12 @@ final class UpCommand implements Callable<Integer> {
                 DEVICE,
                 host.device(url, FABRIC, DEVICE, data, quota, network.allowed()).service()),
         () -> serveInProcess(lifetime, CM, host.cm(url, FABRIC).service()));
+  }
+
+  private static String startPostgres(Lifetime lifetime, Path folder) throws IOException {
+    var postgres = lifetime.own(Lifetime.Stage.STORAGE, EmbeddedPostgres.start(folder));
+    postgres.keepRunning(LoggerFactory.getLogger(UpCommand.class)::warn);
+    return postgres.jdbcUrl();
   }
 
   private static void serveInProcess(Lifetime lifetime, String target, Service service) {

@@ -19,6 +19,7 @@ import dev.weft.cli.shell.Terminal;
 import dev.weft.cli.shell.Tty;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.security.Security;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -97,6 +98,11 @@ public final class Weft {
     System.setProperty("org.springframework.boot.logging.LoggingSystem", "none");
     // A restarted container may have a new address, and gRPC keeps the old one for 30 seconds.
     System.setProperty("networkaddress.cache.ttl", "1");
+    if (List.of(arguments).contains("serve")) {
+      // The JVM keeps it as long, and a name that had no address for 10.
+      Security.setProperty("networkaddress.cache.ttl", "1");
+      Security.setProperty("networkaddress.cache.negative.ttl", "1");
+    }
     var out = new FileOutputStream(FileDescriptor.out);
     var terminal = new Terminal(System.getenv(), System.in, out, System.err, Tty::is);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> awaitStop(terminal)));

@@ -2,6 +2,7 @@ package dev.weft.cm;
 
 import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.api.v1.ConnectionServiceGrpc;
+import dev.weft.api.v1.Cxgb3ServiceGrpc;
 import dev.weft.api.v1.Listener;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.cm.connection.Timers;
@@ -18,6 +19,7 @@ import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
 import io.grpc.ManagedChannel;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +27,11 @@ import java.util.SplittableRandom;
 
 /** The connection manager, wired to PostgreSQL, the directory and the workers. */
 public final class CmService implements Service {
+  /** The gRPC services that a standby must already have on its port. */
+  public static final List<ServiceDescriptor> API =
+      List.of(
+          ConnectionServiceGrpc.getServiceDescriptor(), Cxgb3ServiceGrpc.getServiceDescriptor());
+
   private final DirectoryCache directory = new DirectoryCache();
   private final Hold stored = Share.STORED.hold();
   private final Journal journal;
@@ -43,7 +50,7 @@ public final class CmService implements Service {
     loop = new Loop(timers);
     manager = new ConnectionManager(timers, new SplittableRandom(), stored);
     meters = new CmMeters(kit.meters());
-    workers = new Workers(loop, manager, directory, channels, meters);
+    workers = new Workers(loop, manager, directory, channels, meters, kit.lease().term());
     announcer = new Announcer(kit.events());
     answers = new Answers(manager, journal, meters, announcer);
     ListenerRows.load(kit.database(), manager.listeners()::restore);

@@ -32,6 +32,7 @@ final class Workers {
   private final DirectoryCache directory;
   private final Channels channels;
   private final CmMeters meters;
+  private final long term;
   private final Map<String, Worker> workers = new ConcurrentHashMap<>();
 
   Workers(
@@ -39,7 +40,9 @@ final class Workers {
       ConnectionManager manager,
       DirectoryCache directory,
       Channels channels,
-      CmMeters meters) {
+      CmMeters meters,
+      long term) {
+    this.term = term;
     this.loop = loop;
     this.manager = manager;
     this.directory = directory;
@@ -111,7 +114,8 @@ final class Workers {
       }
       if (!target.isEmpty()) {
         reconnector =
-            new Reconnector<>(
+            Reconnector.inTerm(
+                term,
                 channels.to(target),
                 OffloadServiceGrpc.getAttachMethod(),
                 sender -> new Stream(this, target, sender));

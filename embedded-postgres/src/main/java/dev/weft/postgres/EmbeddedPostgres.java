@@ -21,6 +21,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +65,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
   private final FileChannel lock;
   private final String clusterName;
   private final boolean kept;
+  private final CountDownLatch closed = new CountDownLatch(1);
   private int port;
   private String password = "";
   private @Nullable Process watchdog;
@@ -136,6 +140,47 @@ public final class EmbeddedPostgres implements AutoCloseable {
     }
   }
 
+  /** From now until it is closed, starts the server again whenever it has ended, and says so. */
+  public void keepRunning(Consumer<String> report) {
+    Thread.ofPlatform().name("postgres-keeper").daemon().start(() -> keep(report));
+  }
+
+  private void keep(Consumer<String> report) {
+    boolean failing = false;
+    while (!awaitClosed()) {
+      try {
+        if (revive()) {
+          report.accept("PostgreSQL had ended, and was started again");
+        }
+        failing = false;
+      } catch (IOException e) {
+        // It cannot start while the last one's backends linger, or while the disk is full.
+        if (!failing) {
+          report.accept("PostgreSQL has ended; still trying to start it. " + e.getMessage());
+        }
+        failing = true;
+      }
+    }
+  }
+
+  private boolean awaitClosed() {
+    try {
+      return closed.await(500, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return true;
+    }
+  }
+
+  private synchronized boolean revive() throws IOException {
+    if (closed.getCount() == 0 || postmaster().filter(this::servesThisFolder).isPresent()) {
+      return false;
+    }
+    stop();
+    resume();
+    return true;
+  }
+
   /** Stops this folder's server, whoever started it, and keeps the folder locked. */
   public void stop() throws IOException {
     stop("fast");
@@ -170,6 +215,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    closed.countDown();
     try (lock) {
       if (kept) {
         stop();

@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,6 +72,25 @@ class EmbeddedPostgresTest {
 
     assertThat(temp.resolve("data/postmaster.pid")).doesNotExist();
     assertThat(temp.resolve("server.log")).content().doesNotContain("checkpoint starting");
+  }
+
+  @Test
+  void isStartedAgainWhenItIsKilledButNotOnceItIsClosed() throws Exception {
+    Path pidFile = temp.resolve("data/postmaster.pid");
+    var reports = new LinkedBlockingQueue<String>();
+    try (var server = EmbeddedPostgres.start(temp)) {
+      server.keepRunning(reports::add);
+      query(server.jdbcUrl(), "create table t as select 'kept' as word");
+
+      long pid = Long.parseLong(Files.readAllLines(pidFile).getFirst());
+      ProcessHandle.of(pid).orElseThrow().destroyForcibly();
+
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> reports.stream().anyMatch(report -> report.contains("started again")));
+      assertThat(query(server.jdbcUrl(), "select word from t")).isEqualTo("kept");
+    }
+    await().during(Duration.ofSeconds(1)).until(() -> Files.notExists(pidFile));
   }
 
   @Test

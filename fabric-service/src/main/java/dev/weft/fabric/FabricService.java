@@ -2,8 +2,23 @@ package dev.weft.fabric;
 
 import dev.weft.api.internal.v1.DirectoryServiceGrpc;
 import dev.weft.api.internal.v1.TrafficReport;
+import dev.weft.api.internal.v1.UfmServiceGrpc;
 import dev.weft.api.internal.v1.WorkerServiceGrpc;
+import dev.weft.api.v1.AdapterServiceGrpc;
+import dev.weft.api.v1.CablingServiceGrpc;
+import dev.weft.api.v1.CounterServiceGrpc;
 import dev.weft.api.v1.Endpoint;
+import dev.weft.api.v1.EndpointServiceGrpc;
+import dev.weft.api.v1.ExportServiceGrpc;
+import dev.weft.api.v1.FabricServiceGrpc;
+import dev.weft.api.v1.FaultServiceGrpc;
+import dev.weft.api.v1.MapServiceGrpc;
+import dev.weft.api.v1.MulticastServiceGrpc;
+import dev.weft.api.v1.PartitionServiceGrpc;
+import dev.weft.api.v1.PortStatusServiceGrpc;
+import dev.weft.api.v1.ReceiptServiceGrpc;
+import dev.weft.api.v1.RoutingServiceGrpc;
+import dev.weft.api.v1.TrafficServiceGrpc;
 import dev.weft.fabric.adapters.Adapters;
 import dev.weft.fabric.adapters.Placement;
 import dev.weft.fabric.api.AdapterApi;
@@ -42,11 +57,33 @@ import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.store.Row;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
 import java.time.Duration;
 import java.util.List;
 
 /** The fabric service, put together. */
 public final class FabricService implements Service {
+  /** The gRPC services that a standby must already have on its port. */
+  public static final List<ServiceDescriptor> API =
+      List.of(
+          AdapterServiceGrpc.getServiceDescriptor(),
+          CablingServiceGrpc.getServiceDescriptor(),
+          CounterServiceGrpc.getServiceDescriptor(),
+          EndpointServiceGrpc.getServiceDescriptor(),
+          ExportServiceGrpc.getServiceDescriptor(),
+          FabricServiceGrpc.getServiceDescriptor(),
+          FaultServiceGrpc.getServiceDescriptor(),
+          MapServiceGrpc.getServiceDescriptor(),
+          MulticastServiceGrpc.getServiceDescriptor(),
+          PartitionServiceGrpc.getServiceDescriptor(),
+          PortStatusServiceGrpc.getServiceDescriptor(),
+          ReceiptServiceGrpc.getServiceDescriptor(),
+          RoutingServiceGrpc.getServiceDescriptor(),
+          TrafficServiceGrpc.getServiceDescriptor(),
+          DirectoryServiceGrpc.getServiceDescriptor(),
+          UfmServiceGrpc.getServiceDescriptor(),
+          WorkerServiceGrpc.getServiceDescriptor());
+
   /** How long a worker or a watcher may leave a question unanswered. */
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(5);
 

@@ -57,6 +57,8 @@ public final class Instance implements Service {
   private volatile @Nullable Active active;
   private volatile CompletableFuture<Void> changed = new CompletableFuture<>();
   private volatile Supplier<String> whyNot = () -> "it is starting";
+  private volatile boolean sound;
+  private String lastFailure = "";
 
   /**
    * Opens the first kit, and so fails if the database cannot be used.
@@ -126,6 +128,7 @@ public final class Instance implements Service {
   }
 
   private boolean standBy(Lease lease) {
+    sound = true;
     whyNot = lease::obstacle;
     for (boolean first = true; !lease.tryTake(); first = false) {
       if (first) {
@@ -143,6 +146,7 @@ public final class Instance implements Service {
     whyNot = () -> "it has the lease, and is loading its state";
     try (Service service = load.apply(current)) {
       become(new Active(current, handlers(service)));
+      lastFailure = "";
       LOG.info("The {} service is active, in term {}", name, lease.term());
       CompletableFuture.anyOf(closed, lease.lost().toCompletableFuture()).join();
       whyNot = () -> closed.isDone() ? "it is stopping" : "another instance has taken over";
@@ -168,7 +172,9 @@ public final class Instance implements Service {
   /** Pauses, so that another instance gets the first try at the lease. */
   private void failed(RuntimeException failure) {
     String why = "it could not start: " + failure.getMessage();
-    if (!why.equals(whyNot.get())) {
+    sound = false;
+    if (!why.equals(lastFailure)) {
+      lastFailure = why;
       LOG.error("The {} service could not start, and will try again", name, failure);
     }
     whyNot = () -> why;
@@ -227,7 +233,8 @@ public final class Instance implements Service {
 
   private ApiException standby() {
     return ApiException.unavailable(
-        "STANDBY", "This instance of the " + name + " service is a standby: " + whyNot.get() + ".");
+        sound ? "STANDBY" : "NOT_STARTED",
+        "This instance of the " + name + " service is a standby: " + whyNot.get() + ".");
   }
 
   private long term() {

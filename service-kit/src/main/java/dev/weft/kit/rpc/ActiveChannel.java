@@ -63,7 +63,7 @@ final class ActiveChannel extends ManagedChannel {
     if (now == null) {
       now = awaitTenure();
     }
-    return now == null ? Tenure.failedCall(failure()) : now.newCall(method, options);
+    return now == null ? Tenure.failedCall(failure(), options) : now.newCall(method, options);
   }
 
   @Override

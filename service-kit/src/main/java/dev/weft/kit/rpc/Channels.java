@@ -12,6 +12,7 @@ import io.grpc.inprocess.InProcessServerBuilder;
 import io.grpc.netty.NettyChannelBuilder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,12 +21,16 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One channel for each target that a service calls. A target is {@code host:port}, or {@code
- * in-process:name} for a service in this JVM; no other code knows the difference.
+ * One channel for each target that a service calls. A target is {@code host:port}, {@code
+ * active:host:port,...} for a service with standbys, or {@code in-process:name} for a service in
+ * this JVM; no other code knows the difference.
  */
 public final class Channels implements AutoCloseable {
   /** Starts a target that is served inside this JVM. */
   public static final String IN_PROCESS = "in-process:";
+
+  /** Starts a list of {@code host:port} that leads to whichever of them holds the lease. */
+  public static final String ACTIVE = "active:";
 
   /** The largest gRPC message: a region's 16 MiB, or a worker's whole state, with room to spare. */
   public static final int MAX_MESSAGE_BYTES = 64 << 20;
@@ -73,21 +78,27 @@ public final class Channels implements AutoCloseable {
     channels.values().forEach(ManagedChannel::shutdownNow);
   }
 
-  private NettyChannelBuilder network(String target) {
+  private NettyChannelBuilder network(String target, String authority) {
     if (trust == null) {
-      return NettyChannelBuilder.forTarget(target).usePlaintext();
+      return NettyChannelBuilder.forTarget(target).usePlaintext().overrideAuthority(authority);
     }
-    var builder =
-        NettyChannelBuilder.forTarget(
-            target, TlsChannelCredentials.newBuilder().trustManager(trust.manager()).build());
-    return trust.name() == null ? builder : builder.overrideAuthority(trust.name());
+    return NettyChannelBuilder.forTarget(
+            target, TlsChannelCredentials.newBuilder().trustManager(trust.manager()).build())
+        .overrideAuthority(trust.name() == null ? authority : trust.name());
   }
 
   private ManagedChannel open(String target) {
+    return target.startsWith(ACTIVE)
+        ? new ActiveChannel(
+            target.substring(ACTIVE.length()), InetAddress::getAllByName, this::dial)
+        : dial(target, target);
+  }
+
+  private ManagedChannel dial(String target, String authority) {
     ManagedChannelBuilder<?> builder =
         target.startsWith(IN_PROCESS)
             ? InProcessChannelBuilder.forName(target)
-            : network(target)
+            : network(target, authority)
                 .intercept(token.attach())
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
                 .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)

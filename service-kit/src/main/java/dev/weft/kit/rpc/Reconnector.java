@@ -2,11 +2,15 @@ package dev.weft.kit.rpc;
 
 import dev.weft.kit.error.ApiException;
 import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientInterceptor;
+import io.grpc.ClientInterceptors;
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +27,7 @@ public final class Reconnector<O, I> implements AutoCloseable {
   private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
 
   private final ManagedChannel channel;
+  private final Channel calls;
   private final MethodDescriptor<O, I> method;
   private final Function<Sender<O>, Receiver<I>> onOpen;
   private final CountDownLatch closed = new CountDownLatch(1);
@@ -39,6 +44,26 @@ public final class Reconnector<O, I> implements AutoCloseable {
       ManagedChannel channel,
       MethodDescriptor<O, I> method,
       Function<Sender<O>, Receiver<I>> onOpen) {
+    this(channel, channel, method, onOpen);
+  }
+
+  /** Opens each stream in the name of a lease's term, for {@link Terms#newestOnly} to check. */
+  public static <O, I> Reconnector<O, I> inTerm(
+      long term,
+      ManagedChannel channel,
+      MethodDescriptor<O, I> method,
+      Function<Sender<O>, Receiver<I>> onOpen) {
+    ClientInterceptor header = MetadataUtils.newAttachHeadersInterceptor(Terms.header(term));
+    return new Reconnector<>(
+        channel, ClientInterceptors.intercept(channel, header), method, onOpen);
+  }
+
+  private Reconnector(
+      ManagedChannel channel,
+      Channel calls,
+      MethodDescriptor<O, I> method,
+      Function<Sender<O>, Receiver<I>> onOpen) {
+    this.calls = calls;
     this.channel = channel;
     this.method = method;
     this.onOpen = onOpen;
@@ -79,7 +104,7 @@ public final class Reconnector<O, I> implements AutoCloseable {
     var sender =
         new Sender<>(
             ClientCalls.asyncBidiStreamingCall(
-                channel.newCall(method, CallOptions.DEFAULT),
+                calls.newCall(method, CallOptions.DEFAULT),
                 new StreamObserver<I>() {
                   @Override
                   public void onNext(I message) {

@@ -11,6 +11,7 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.net.ConnectException;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** The calls to one instance in one term. Once it has ended, none of their answers is passed on. */
@@ -49,12 +50,12 @@ final class Tenure {
   }
 
   /** A call that fails as it starts. */
-  static <Q, R> ClientCall<Q, R> failedCall(Status status) {
+  static <Q, R> ClientCall<Q, R> failedCall(Status status, CallOptions options) {
+    Executor executor = Objects.requireNonNullElse(options.getExecutor(), Channels.VIRTUAL_THREADS);
     return new ClientCall<>() {
       @Override
       public void start(Listener<R> listener, Metadata headers) {
-        // Not on this thread: a stream's listener may wait for its opener to return.
-        Thread.startVirtualThread(() -> listener.onClose(status, new Metadata()));
+        executor.execute(() -> listener.onClose(status, new Metadata()));
       }
 
       @Override
