@@ -9,19 +9,18 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A gRPC call that an HTTP request's thread drives, and gives up if the HTTP client leaves. */
 final class BlockingCall implements AutoCloseable {
-  private static final long CHECK_CLIENT_MILLIS = 100;
+  private static final Duration CHECK_CLIENT_INTERVAL = Duration.ofMillis(100);
 
   private final ClientCall<Message, Message> call;
   private final ClientSocket client;
   private final Queue<Message> answers = new ConcurrentLinkedQueue<>();
-  private final Semaphore wake = new Semaphore(0);
+  private volatile CompletableFuture<Boolean> event = new CompletableFuture<>();
   private volatile @Nullable End end;
 
   private record End(Status status, Metadata trailers) {}
@@ -96,31 +95,29 @@ final class BlockingCall implements AutoCloseable {
   }
 
   private boolean awaitEvent() {
-    try {
-      boolean woken = wake.tryAcquire(CHECK_CLIENT_MILLIS, TimeUnit.MILLISECONDS);
-      wake.drainPermits();
-      return woken;
-    } catch (InterruptedException e) {
-      throw Waits.interrupted();
+    boolean woken = Waits.within(event, CHECK_CLIENT_INTERVAL);
+    if (woken) {
+      event = new CompletableFuture<>(); // Each caller looks again at what it waits for.
     }
+    return woken;
   }
 
   private final class Events extends ClientCall.Listener<Message> {
     @Override
     public void onMessage(Message answer) {
       answers.add(answer);
-      wake.release();
+      event.complete(true);
     }
 
     @Override
     public void onReady() {
-      wake.release();
+      event.complete(true);
     }
 
     @Override
     public void onClose(Status status, Metadata trailers) {
       end = new End(status, trailers);
-      wake.release();
+      event.complete(true);
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.weft.kit.error;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -23,8 +24,12 @@ public final class Waits {
 
   /** Says whether the future succeeded within the limit. */
   public static boolean within(Future<?> future, Duration limit) {
+    long start = System.nanoTime();
     try {
-      future.get(limit.toNanos(), TimeUnit.NANOSECONDS);
+      if (future instanceof CompletableFuture<?> pending && !pending.isDone() && limit.compareTo(Doze.LONGEST) > 0) {
+        Doze.on(pending);
+      }
+      future.get(limit.toNanos() - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
       return true;
     } catch (TimeoutException e) {
       return false;
