@@ -5,7 +5,6 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.EnumValueDescriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
-import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,6 +16,7 @@ import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.PrettyPrinter;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.ByteArrayBuilder;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
 import tools.jackson.core.util.Separators;
@@ -26,6 +26,7 @@ import tools.jackson.core.util.Separators;
  * not used, because it escapes quotes and equals signs that people need to read.
  */
 public final class JsonWriter {
+  private static final int FIRST_BLOCK_BYTES = 1_024;
   private static final JsonFactory JSON = new JsonFactory();
   private static final DefaultIndenter INDENT = new DefaultIndenter("  ", "\n");
   private static final DefaultPrettyPrinter LAYOUT =
@@ -73,7 +74,7 @@ public final class JsonWriter {
   }
 
   private static byte[] write(Object value, ObjectWriteContext layout) {
-    var bytes = new ByteArrayOutputStream(0);
+    var bytes = new ByteArrayBuilder(FIRST_BLOCK_BYTES);
     try (JsonGenerator out = JSON.createGenerator(layout, bytes)) {
       new JsonWriter(out).writeAny(value);
       out.writeRaw('\n');
@@ -127,17 +128,20 @@ public final class JsonWriter {
     }
   }
 
+  @SuppressWarnings("ReferenceEquality")
   private void writeMessage(Message message) {
-    TextType text = TextType.of(message.getDescriptorForType());
+    Layout layout = Layout.of(message.getDescriptorForType());
+    TextType text = layout.text();
     if (text != null) {
       out.writeString(text.print(message));
       return;
     }
     out.writeStartObject();
-    for (FieldDescriptor field : message.getDescriptorForType().getFields()) {
-      if (!field.hasPresence() || message.hasField(field)) {
-        out.writeName(field.getJsonName());
-        writeField(field, message.getField(field));
+    boolean blank = message == message.getDefaultInstanceForType(); // It spares the reflection.
+    for (Layout.Member member : layout.members()) {
+      if (!member.optional() || (!blank && message.hasField(member.field()))) {
+        out.writeName(member.name());
+        writeField(member.field(), message.getField(member.field()));
       }
     }
     out.writeEndObject();
@@ -156,7 +160,11 @@ public final class JsonWriter {
       }
       writeAny(map);
     } else if (field.isRepeated()) {
-      writeAny(((List<?>) value).stream().map(entry -> inJson(field, entry)).toList());
+      out.writeStartArray();
+      for (Object entry : (List<?>) value) {
+        writeAny(inJson(field, entry));
+      }
+      out.writeEndArray();
     } else {
       writeAny(inJson(field, value));
     }
