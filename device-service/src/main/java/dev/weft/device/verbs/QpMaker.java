@@ -113,14 +113,14 @@ final class QpMaker {
                 maxSendWr,
                 maxRecvWr,
                 inline == 0 ? limits.getMaxInlineData() : inline));
-    verbs.ledger.touch(qp);
+    verbs.ledger.add(Tables.put(verbs.uid, qp).asNew());
     return qp;
   }
 
   private String ownCq(int requests) {
     int cqe = Math.min(Math.max(Verbs.DEFAULT_CQE, requests), limits.getMaxCqe());
     CompletionQueue cq = verbs.addCq(verbs.cqId(""), cqe, true);
-    verbs.ledger.add(Tables.put(verbs.uid, cq));
+    verbs.ledger.add(Tables.put(verbs.uid, cq).asNew());
     return cq.id;
   }
 

@@ -26,7 +26,9 @@ public final class Waits {
   public static boolean within(Future<?> future, Duration limit) {
     long start = System.nanoTime();
     try {
-      if (future instanceof CompletableFuture<?> pending && !pending.isDone() && limit.compareTo(Doze.LONGEST) > 0) {
+      if (future instanceof CompletableFuture<?> pending
+          && !pending.isDone()
+          && limit.compareTo(Doze.LONGEST) > 0) {
         Doze.on(pending);
       }
       future.get(limit.toNanos() - (System.nanoTime() - start), TimeUnit.NANOSECONDS);

@@ -131,14 +131,16 @@ public final class EventLog {
         lastTime = Comparators.max(lastTime, Instant.now().truncatedTo(ChronoUnit.MICROS));
         uncommitted.add(new Entry(sequence, lastTime, content));
         Row put =
-            EVENTS.put(
-                source,
-                sequence,
-                lastTime,
-                content.type(),
-                content.resource(),
-                content.message(),
-                content.attributes());
+            EVENTS
+                .put(
+                    source,
+                    sequence,
+                    lastTime,
+                    content.type(),
+                    content.resource(),
+                    content.message(),
+                    content.attributes())
+                .asNew();
         return sequence > KEPT
             ? List.of(put, EVENTS.delete(source, sequence - KEPT))
             : List.of(put);

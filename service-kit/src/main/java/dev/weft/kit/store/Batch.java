@@ -33,7 +33,16 @@ final class Batch {
       // Rows tend to come in key order, which is the cheapest for the index.
       ofTable.add(new Run(keyLength, new LinkedHashMap<>()));
     }
-    ofTable.getLast().rows.put(row.values().subList(0, keyLength), row);
+    ofTable.getLast().rows.merge(row.values().subList(0, keyLength), row, Batch::replace);
+  }
+
+  /** Only a key's first row in a run knows whether PostgreSQL has that key. */
+  private static Write replace(Write earlier, Write later) {
+    if (later.kind() == Write.Kind.DELETE) {
+      return later;
+    }
+    Write.Kind kind = earlier.kind() == Write.Kind.PUT_NEW ? Write.Kind.PUT_NEW : Write.Kind.PUT;
+    return new Write(later.table(), kind, later.values());
   }
 
   /** Writes every row or none. After a failure the connection must be closed. */

@@ -4,7 +4,7 @@ import java.util.List;
 
 /** What the journal commits: most often a put or a delete, made by a {@link Table}. */
 public sealed interface Row permits Write, Row.Deferred {
-  /** Says that no row has had this put's key, which about halves PostgreSQL's work for it. */
+  /** Says that no row has this put's key now, which about halves PostgreSQL's work for it. */
   default Row asNew() {
     return this;
   }

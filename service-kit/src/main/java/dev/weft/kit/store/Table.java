@@ -2,10 +2,14 @@ package dev.weft.kit.store;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Supplier;
+import com.google.common.base.Suppliers;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +45,9 @@ public final class Table {
   private final String name;
   private final List<Column> columns;
   private final int keyLength;
+  private final Supplier<String> putSql = Suppliers.memoize(this::writePut);
+  private final Supplier<String> insertSql = Suppliers.memoize(this::writeInsert);
+  private final Map<Integer, String> deleteSql = new ConcurrentHashMap<>();
 
   private Table(String name, List<Column> columns, int keyLength) {
     this.name = name;
@@ -91,6 +98,18 @@ public final class Table {
   }
 
   String putSql() {
+    return putSql.get();
+  }
+
+  String insertSql() {
+    return insertSql.get();
+  }
+
+  String deleteSql(int length) {
+    return deleteSql.computeIfAbsent(length, this::writeDelete);
+  }
+
+  private String writePut() {
     String others =
         columns.stream()
             .skip(keyLength)
@@ -101,13 +120,13 @@ public final class Table {
             insertSql(), names(keyLength), others.isEmpty() ? "nothing" : "update set " + others);
   }
 
-  String insertSql() {
-    return "insert into %s (%s) select * from %s"
+  private String writeInsert() {
+    return "insert into %s (%s) select %s"
         .formatted(name, names(columns.size()), unnest(columns.size()));
   }
 
-  String deleteSql(int length) {
-    return "delete from %s where (%s) in (select * from %s)"
+  private String writeDelete(int length) {
+    return "delete from %s where (%s) in (select %s)"
         .formatted(name, names(length), unnest(length));
   }
 
@@ -115,11 +134,12 @@ public final class Table {
     return columns.stream().limit(count).map(c -> '"' + c.name + '"').collect(joining(", "));
   }
 
+  /** In a select list the arrays are read in step. In a from clause, each is first copied. */
   private String unnest(int count) {
     return columns.stream()
         .limit(count)
-        .map(column -> "?::" + column.type.sql + "[]")
-        .collect(joining(", ", "unnest(", ")"));
+        .map(column -> "unnest(?::" + column.type.sql + "[])")
+        .collect(joining(", "));
   }
 
   /** A row that PostgreSQL refused would block the journal, so faults are found here. */

@@ -98,8 +98,9 @@ class JournalTest {
             kit.journal().append(List.of(THINGS.delete(shelf, name)));
             model.remove(shelf + "|" + name);
           } else {
-            kit.journal().append(List.of(thing(shelf, name, i)));
-            model.put(shelf + "|" + name, i);
+            Row row = thing(shelf, name, i);
+            boolean isNew = model.put(shelf + "|" + name, i) == null;
+            kit.journal().append(List.of(isNew && choice < 8 ? row.asNew() : row));
           }
         }
         kit.journal().append(List.of()).await();
@@ -107,6 +108,7 @@ class JournalTest {
             .isEqualTo(
                 model.entrySet().stream().map(e -> e.getKey() + "|" + e.getValue()).toList());
       }
+      assertThat(kit.meters().counter("weft.journal.failures").count()).isZero();
     }
   }
 
