@@ -40,25 +40,49 @@ find_java() {
     "openjdk-25-$package, brew install openjdk@25, or sdk install java 25-tem), or set JAVA_HOME to it."
 }
 
+# Sets aot to the folder for the AOT caches of the jar $1, which `weft warm` makes. Its name changes
+# with Java and with every jar, because Java itself may run a cache's classes in place of newer ones.
+find_aot() {
+  set -- "$JAVA_HOME/lib/modules" "$1" "${1%/*}"/lib/*.jar
+  key=$({ stat -L -c '%n %s %y' "$@" || stat -L -f '%N %z %m' "$@"; } 2>/dev/null | cksum)
+  aot=${XDG_CACHE_HOME:-${HOME:+$HOME/.cache}}
+  aot=${aot:+$aot/weft/aot/${key%% *}}
+}
+
+# A cache is code, so it must be the user's own, or root's.
+is_trusted() {
+  [ -r "$1" ] && [ -n "$(find "$1" \( -user 0 -o -user "$(id -u)" \) ! -perm -020 ! -perm -002)" ]
+}
+
 # Replaces this shell with the jar $1, run with the other arguments on the Java that was found.
 run_weft() {
   jar=$1
   shift
   # Protobuf and Netty use sun.misc.Unsafe, about which the JVM would warn at each start.
   options='--sun-misc-unsafe-memory-access=allow -XX:+ExitOnOutOfMemoryError'
+  given="${WEFT_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}"
+  case $given in
+    *-Xshare* | *-XX:*Shared* | *-XX:*AOT* | *ArchiveClasses*) aot= ;; # Java refuses these beside a cache.
+    *) find_aot "$jar" ;;
+  esac
   case ${1:-} in
-    up | serve) ;;
+    up | serve) cache=$aot/server.aot ;;
     *)
+      cache=$aot/client.aot
       # A client is done before the optimising compiler pays off. The JVM's own warnings would go
       # to standard output, which belongs to the command.
       options="$options -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xlog:disable"
       # Java refuses two collectors.
-      case "${WEFT_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" in
+      case $given in
         *+Use*GC*) ;;
         *) options="$options -XX:+UseSerialGC" ;;
       esac
       ;;
   esac
+  set -- "-Dweft.aot=$aot" -jar "$jar" "$@"
+  if [ -n "$aot" ] && is_trusted "$cache"; then
+    set -- "-XX:AOTCache=$cache" '-Xlog:aot*=off,cds*=off' "$@"
+  fi
   # shellcheck disable=SC2086 # The options are lists of words.
-  exec "$JAVA_HOME/bin/java" $options ${WEFT_JAVA_OPTS:-} -jar "$jar" "$@"
+  exec "$JAVA_HOME/bin/java" $options ${WEFT_JAVA_OPTS:-} "$@"
 }

@@ -6,6 +6,7 @@ import dev.weft.cli.host.EphemeralFolder;
 import dev.weft.cli.host.Host;
 import dev.weft.cli.host.Lifetime;
 import dev.weft.cli.log.Logs;
+import dev.weft.cli.warm.Training;
 import dev.weft.gateway.Gateway;
 import dev.weft.kit.Service;
 import dev.weft.kit.error.ApiException;
@@ -18,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 import picocli.CommandLine.Command;
@@ -68,6 +70,7 @@ final class UpCommand implements Callable<Integer> {
           if (demo) {
             Demo.run(endpoints, System.out);
           }
+          Training.inBackground();
         });
   }
 
@@ -77,13 +80,18 @@ final class UpCommand implements Callable<Integer> {
             ? lifetime.own(Lifetime.Stage.STORAGE, new EphemeralFolder()).path()
             : storage.dataFolder();
     var host = new Host(lifetime, endpoints, new Channels(Token.NONE));
-    Gateway gateway = host.gateway(FABRIC, CM);
+    var gateway = new CompletableFuture<Gateway>();
     // The ports open while PostgreSQL starts, and /healthz says 503 until the services are there.
-    lifetime.together(() -> host.serve(gateway), () -> startServices(lifetime, host, data));
+    lifetime.together(
+        () -> startServices(lifetime, host, data),
+        () -> {
+          gateway.complete(host.gateway(FABRIC, CM));
+          host.serve(gateway.join());
+        });
     Instant limit = Instant.now().plus(READY_LIMIT);
     while (!lifetime.isEnding()) {
       try {
-        gateway.checkReady();
+        gateway.join().checkReady();
         return;
       } catch (ApiException notYet) {
         if (Instant.now().isAfter(limit)) {
@@ -108,8 +116,11 @@ final class UpCommand implements Callable<Integer> {
         () -> serveInProcess(lifetime, CM, host.cm(url, FABRIC).service()));
   }
 
-  private static String startPostgres(Lifetime lifetime, Path folder) throws IOException {
-    var postgres = lifetime.own(Lifetime.Stage.STORAGE, EmbeddedPostgres.start(folder));
+  private String startPostgres(Lifetime lifetime, Path folder) throws IOException {
+    var postgres =
+        lifetime.own(
+            Lifetime.Stage.STORAGE,
+            ephemeral ? EmbeddedPostgres.startDisposable(folder) : EmbeddedPostgres.start(folder));
     postgres.keepRunning(LoggerFactory.getLogger(UpCommand.class)::warn);
     return postgres.jdbcUrl();
   }

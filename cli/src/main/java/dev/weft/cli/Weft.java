@@ -62,6 +62,7 @@ public final class Weft {
       List.of(
           UpCommand.class,
           ServeCommand.class,
+          WarmCommand.class,
           FabricCommand.class,
           AdapterCommand.class,
           ConnectCommand.class,
