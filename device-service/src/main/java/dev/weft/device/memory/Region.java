@@ -1,27 +1,32 @@
 package dev.weft.device.memory;
 
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** Registered memory, mapped from a file. Only its adapter's loop may touch it. */
 public final class Region {
   Registration registration;
+  private final long adapterUid;
   private final RegionFiles files;
   private final BitSet chunksWritten = new BitSet(0);
   private @Nullable Arena arena;
   private MemorySegment memory;
   private String lossReason;
 
-  Region(Registration registration, RegionFiles files, Arena arena, MemorySegment memory) {
-    this(registration, files, "");
+  Region(long adapterUid, Registration registration, RegionFiles files, Arena arena, MemorySegment memory) {
+    this(adapterUid, registration, files, "");
     this.arena = arena;
     this.memory = memory;
   }
 
   /** Makes a region whose bytes are lost. */
-  Region(Registration registration, RegionFiles files, String lossReason) {
+  Region(long adapterUid, Registration registration, RegionFiles files, String lossReason) {
+    this.adapterUid = adapterUid;
     this.registration = registration;
     this.files = files;
     this.lossReason = lossReason;
@@ -56,7 +61,7 @@ public final class Region {
       surfaceFault();
       return true;
     } catch (InternalError busError) {
-      return lose();
+      return loadFromFile(offset, to.asSlice(at, length));
     }
   }
 
@@ -74,7 +79,8 @@ public final class Region {
       surfaceFault();
       return true;
     } catch (InternalError busError) {
-      return lose();
+      // A whole file has only found no room for a page, and its bytes are still good.
+      return file().toFile().length() < registration.length() && lose();
     }
   }
 
@@ -107,6 +113,23 @@ public final class Region {
    */
   private void surfaceFault() {
     var _ = Thread.holdsLock(this);
+  }
+
+  /** On a full tmpfs even reading a hole faults, as the mapping needs a page for it. */
+  private boolean loadFromFile(long offset, MemorySegment to) {
+    try (var in = new RandomAccessFile(file().toFile(), "r")) {
+      byte[] bytes = new byte[(int) to.byteSize()];
+      in.seek(offset);
+      in.readFully(bytes);
+      to.copyFrom(MemorySegment.ofArray(bytes));
+      return true;
+    } catch (IOException e) {
+      return lose();
+    }
+  }
+
+  private Path file() {
+    return files.fileOf(adapterUid, registration);
   }
 
   private boolean lose() {
