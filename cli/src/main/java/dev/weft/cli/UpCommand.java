@@ -1,6 +1,7 @@
 package dev.weft.cli;
 
 import dev.weft.cli.demo.Demo;
+import dev.weft.cli.host.DataFormat;
 import dev.weft.cli.host.Endpoints;
 import dev.weft.cli.host.EphemeralFolder;
 import dev.weft.cli.host.Host;
@@ -79,6 +80,7 @@ final class UpCommand implements Callable<Integer> {
         ephemeral
             ? lifetime.own(Lifetime.Stage.STORAGE, new EphemeralFolder()).path()
             : storage.dataFolder();
+    DataFormat.check(data);
     var host = new Host(lifetime, endpoints, new Channels(Token.NONE));
     var gateway = new CompletableFuture<Gateway>();
     // The ports open while PostgreSQL starts, and /healthz says 503 until the services are there.

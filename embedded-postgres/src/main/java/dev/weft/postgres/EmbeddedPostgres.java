@@ -41,6 +41,9 @@ public final class EmbeddedPostgres implements AutoCloseable {
       synchronous_commit = on
       """;
 
+  /** A server opens only the folders of its own major version. */
+  private static final int MAJOR = 18;
+
   private static final String STARTED = "watching";
 
   // It starts the server itself, so that there is no moment without it. Reading ends when the JVM's
@@ -94,6 +97,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
 
   static EmbeddedPostgres start(Path folder, boolean kept, IOSupplier<Integer> ports)
       throws IOException {
+    checkMajor(folder);
     Path real = Files.createDirectories(folder).toRealPath();
     Files.setPosixFilePermissions(real, PosixFilePermissions.fromString("rwx------"));
     FileChannel lock =
@@ -251,6 +255,17 @@ public final class EmbeddedPostgres implements AutoCloseable {
       return true;
     } catch (BindException taken) {
       return false;
+    }
+  }
+
+  private static void checkMajor(Path folder) throws IOException {
+    Path mark = folder.resolve("data/PG_VERSION");
+    String found = Files.exists(mark) ? Files.readString(mark).strip() : "" + MAJOR;
+    if (!found.equals("" + MAJOR)) {
+      throw new IOException(
+          ("%s is from a newer Weft: it needs PostgreSQL %s, and this one has %d. Nothing was"
+                  + " changed. Run the newer Weft, or use another folder")
+              .formatted(folder, found, MAJOR));
     }
   }
 

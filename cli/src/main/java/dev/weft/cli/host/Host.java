@@ -55,7 +55,9 @@ public final class Host {
       Path data,
       long quotaBytes,
       List<Cidr> networks) {
+    DataFormat.check(data);
     ServiceKit kit = kit("device", jdbcUrl);
+    DataFormat.mark(data);
     // A worker deletes files that its database does not know, so each database has its own folder.
     Path folder = data.resolve("workers").resolve(kit.database().identity());
     var settings = new DeviceService.Settings(folder, address, quotaBytes, networks);

@@ -47,12 +47,13 @@ public final class Database implements AutoCloseable {
     var database = new Database(jdbcUrl, schema);
     try {
       database.checkEncoding();
+      LaterVersions.refuse(database);
       Flyway.configure()
           .dataSource(database.pool)
           .schemas(schema)
           .group(true) // One transaction, and one reading of the history.
           .locations("classpath:db/kit", "classpath:db/" + schema)
-          .ignoreMigrationPatterns(new String[0]) // Refuses a schema from a later version.
+          .ignoreMigrationPatterns(new String[0]) // A later version may be migrating just now.
           .load()
           .migrate();
     } catch (RuntimeException e) {
