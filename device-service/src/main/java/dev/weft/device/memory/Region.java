@@ -18,7 +18,12 @@ public final class Region {
   private MemorySegment memory;
   private String lossReason;
 
-  Region(long adapterUid, Registration registration, RegionFiles files, Arena arena, MemorySegment memory) {
+  Region(
+      long adapterUid,
+      Registration registration,
+      RegionFiles files,
+      Arena arena,
+      MemorySegment memory) {
     this(adapterUid, registration, files, "");
     this.arena = arena;
     this.memory = memory;

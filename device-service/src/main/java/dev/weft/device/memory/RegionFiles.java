@@ -51,7 +51,8 @@ public class RegionFiles {
     Path file = fileOf(adapterUid, registration);
     try {
       Arena arena = newArena();
-      return new Region(adapterUid, registration, this, arena, allocate(file, registration.length(), arena));
+      return new Region(
+          adapterUid, registration, this, arena, allocate(file, registration.length(), arena));
     } catch (IOException e) {
       unreserve(registration.length());
       delete(file);
@@ -77,7 +78,8 @@ public class RegionFiles {
     Path file = fileOf(adapterUid, registration);
     try (var channel = FileChannel.open(file, READ, WRITE)) {
       if (channel.size() < registration.length()) {
-        return new Region(adapterUid, registration, this, "Its file was cut short while the worker was down.");
+        return new Region(
+            adapterUid, registration, this, "Its file was cut short while the worker was down.");
       }
       Arena arena = newArena();
       MemorySegment memory =
@@ -85,10 +87,12 @@ public class RegionFiles {
       count(registration.length()); // What was acknowledged stays, even under a lower quota.
       return new Region(adapterUid, registration, this, arena, memory);
     } catch (NoSuchFileException e) {
-      return new Region(adapterUid, registration, this, "Its file was missing when the worker restarted.");
+      return new Region(
+          adapterUid, registration, this, "Its file was missing when the worker restarted.");
     } catch (IOException e) {
       LOG.warn("Cannot map {}: {}", file, e.toString());
-      return new Region(adapterUid, registration, this, "Its file could not be mapped; see the worker's log.");
+      return new Region(
+          adapterUid, registration, this, "Its file could not be mapped; see the worker's log.");
     }
   }
 

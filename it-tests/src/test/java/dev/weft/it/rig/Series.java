@@ -12,8 +12,12 @@ public record Series(Map<String, Double> values) {
   public static Series scrape(Rest rest, String path) {
     Rest.Answer answer = rest.tryGet(path);
     assertThat(answer.status()).as(answer.body()).isEqualTo(200);
+    return parse(answer.body());
+  }
+
+  public static Series parse(String text) {
     Map<String, Double> values = new HashMap<>();
-    for (String line : answer.body().lines().filter(each -> !each.startsWith("#")).toList()) {
+    for (String line : text.lines().filter(each -> !each.startsWith("#")).toList()) {
       int space = line.lastIndexOf(' ');
       if (values.put(line.substring(0, space), Double.valueOf(line.substring(space))) != null) {
         throw new AssertionError("Given twice: " + line);

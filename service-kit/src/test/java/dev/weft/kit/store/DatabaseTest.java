@@ -18,9 +18,11 @@ class DatabaseTest {
         "insert into sample.flyway_schema_history values"
             + " (99, '99', 'later', 'SQL', 'V99__later.sql', 0, 'weft', now(), 0, true)");
 
-    assertThatThrownBy(() -> Database.open(url, "sample")).hasMessageContainingAll("newer Weft", "V99__later.sql");
+    assertThatThrownBy(() -> Database.open(url, "sample"))
+        .hasMessageContainingAll("newer Weft", "V99__later.sql");
     assertThatThrownBy(() -> Database.open(url, "other")).hasMessageContaining("schema sample");
-    assertThat(TestDatabase.query(url, "select from pg_namespace where nspname = 'other'")).isEmpty();
+    assertThat(TestDatabase.query(url, "select from pg_namespace where nspname = 'other'"))
+        .isEmpty();
   }
 
   @Test
