@@ -1,11 +1,14 @@
 package dev.weft.it.rig;
 
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.weft.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -30,6 +33,7 @@ public final class Cluster implements Deployment {
   private final Map<String, Member> members = new HashMap<>();
   private final Map<String, Proxy> proxies = new HashMap<>();
   private final String jdbcUrl;
+  private final String token;
 
   /** What a cluster is made of. Unless told otherwise, one process of each role. */
   public static final class Plan {
@@ -40,6 +44,7 @@ public final class Cluster implements Deployment {
     private String javaOptions = Program.QUICK_START;
     private boolean ownPostgres;
     private boolean proxied;
+    private String token = "a-token-for-this-test";
 
     private Plan(Path folder) {
       this.folder = folder;
@@ -80,6 +85,12 @@ public final class Cluster implements Deployment {
       return this;
     }
 
+    /** Has the gateway ask for no token. */
+    public Plan withoutApiToken() {
+      token = "";
+      return this;
+    }
+
     /** Does not wait until it is ready. */
     public Cluster start() throws IOException {
       return new Cluster(this);
@@ -95,6 +106,7 @@ public final class Cluster implements Deployment {
   }
 
   private Cluster(Plan plan) throws IOException {
+    token = plan.token;
     if (plan.ownPostgres) {
       var postgres = new OwnPostgres(plan.folder.resolve(POSTGRES));
       members.put(POSTGRES, postgres);
@@ -125,12 +137,12 @@ public final class Cluster implements Deployment {
             "--data=" + plan.folder,
             "--fabric=" + addresses("fabric"),
             "--cm=" + addresses("cm"));
-    Path token = Files.writeString(plan.folder.resolve("token"), token() + "\n");
+    Path tokenFile = Files.writeString(plan.folder.resolve("token"), token() + "\n");
     services.forEach(
         (name, service) -> {
           service.options.addAll(common);
-          if (roleOf(name).equals("gateway")) {
-            service.options.add("--token-file=" + token);
+          if (roleOf(name).equals("gateway") && !token.isEmpty()) {
+            service.options.add("--token-file=" + tokenFile);
           }
           if (plan.proxied) {
             service.options.add("--advertise=" + address(name));
@@ -143,6 +155,22 @@ public final class Cluster implements Deployment {
               });
         });
     names().stream().filter(name -> !plan.later.contains(name)).forEach(this::start);
+  }
+
+  /** Waits until it is ready, with so many workers, each of which has a stream to each other. */
+  public void awaitWorkers(int count) {
+    awaitReady();
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .untilAsserted(
+            () ->
+                assertThat(
+                        Series.scrape(rest(), "/metrics")
+                            .with("weft_device_peer_streams{")
+                            .values())
+                    .hasSize(count)
+                    .containsOnly(count - 1.0));
+    awaitReady();
   }
 
   public static String roleOf(String name) {
@@ -218,7 +246,7 @@ public final class Cluster implements Deployment {
 
   @Override
   public String token() {
-    return "a-token-for-this-test";
+    return token;
   }
 
   @Override
