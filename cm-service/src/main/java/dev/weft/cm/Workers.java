@@ -7,6 +7,7 @@ import dev.weft.api.internal.v1.HostBatch;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.OffloadServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
+import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.tid.Outbox;
 import dev.weft.kit.directory.DirectoryCache;
@@ -22,9 +23,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a stream open to each worker. Only the loop changes it. */
+/**
+ * Keeps a stream open to each worker. Only the loop changes it. A worker is lost once neither the
+ * fabric service nor this one hears from it: either alone may only have restarted, or been cut off.
+ */
 final class Workers {
   private static final Duration WAIT_FOR_STREAM = Duration.ofSeconds(3);
+  private static final Duration PING_INTERVAL = Duration.ofSeconds(1);
+  private static final int PINGS_TO_LOSE = 5;
   private static final int MAX_BATCH = 4_096;
 
   private final Loop loop;
@@ -52,7 +58,18 @@ final class Workers {
 
   /** Follows a worker to its address. */
   void follow(WorkerEntry entry) {
-    worker(entry.getName()).moveTo(entry.getAddress());
+    Worker worker = worker(entry.getName());
+    worker.moveTo(entry.getAddress());
+    worker.setLive(entry.getLive());
+  }
+
+  /** Lets go of a worker that was deleted. */
+  void forget(String name) {
+    Worker worker = workers.remove(name);
+    if (worker != null) {
+      worker.moveTo("");
+      worker.pings.stop();
+    }
   }
 
   /** Sends each worker what this turn had for it. */
@@ -94,7 +111,10 @@ final class Workers {
   private final class Worker {
     private final String name;
     private volatile CompletableFuture<Void> attached = new CompletableFuture<>();
+    private final Timers.Timer pings = manager.registry().timers().newTimer();
     private String address = "";
+    private boolean live = true;
+    private int unansweredPings;
     private @Nullable Reconnector<HostBatch, DeviceBatch> reconnector;
     private @Nullable Stream stream;
 
@@ -120,6 +140,34 @@ final class Workers {
                 OffloadServiceGrpc.getAttachMethod(),
                 sender -> new Stream(this, target, sender));
       }
+    }
+
+    void setLive(boolean nowLive) {
+      if (nowLive) {
+        pings.stop();
+      } else if (live) {
+        unansweredPings = 0;
+        ping();
+      }
+      live = nowLive;
+    }
+
+    /** Counts pings, and not time, so that a pause of this process is no silence of the worker. */
+    private void ping() {
+      if (unansweredPings++ == PINGS_TO_LOSE) {
+        lose();
+      } else if (stream != null) {
+        stream.sender.send(HostBatch.newBuilder().setPing(true).build());
+      }
+      pings.start(PING_INTERVAL, this::ping);
+    }
+
+    void lose() {
+      if (stream != null) {
+        stream.sender.close(ApiException.unavailable("WORKER_LOST", name + " is gone or silent."));
+      }
+      detach();
+      manager.lose(name);
     }
 
     void detach() {
@@ -159,7 +207,7 @@ final class Workers {
     }
 
     private void receive(DeviceBatch batch) {
-      if (batch.hasState() && address.equals(worker.address)) {
+      if (batch.getState().getWorker().equals(worker.name) && address.equals(worker.address)) {
         worker.stream = this;
         manager.attach(worker.name, batch.getState(), this::send);
         worker.attached.complete(null);
@@ -167,6 +215,13 @@ final class Workers {
       if (equals(worker.stream)) {
         for (DeviceMessage message : batch.getMessagesList()) {
           Loop.guarded(() -> meters.received(manager.dispatch(message)));
+        }
+        worker.unansweredPings = 0;
+        if (batch.getPing()) {
+          sender.send(HostBatch.newBuilder().setPong(true).build());
+        }
+        if (batch.getStopping()) {
+          worker.lose();
         }
       }
     }

@@ -223,7 +223,10 @@ final class Deployment implements AutoCloseable {
     public StreamObserver<HostBatch> attach(StreamObserver<DeviceBatch> out) {
       Sender<DeviceBatch> sender = senderOf(out);
       synchronized (Deployment.this) {
-        sender.send(DeviceBatch.newBuilder().setState(fakes.state(name)).build());
+        sender.send(
+            DeviceBatch.newBuilder()
+                .setState(fakes.state(name).toBuilder().setWorker(name))
+                .build());
         fakes.hosts.put(name, m -> sender.send(DeviceBatch.newBuilder().addMessages(m).build()));
       }
       return observer(

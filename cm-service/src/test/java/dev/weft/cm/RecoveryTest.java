@@ -114,6 +114,24 @@ class RecoveryTest extends ServiceFixture {
   }
 
   @Test
+  void aSilentWorkersConnectionsEndAndItIsToldSoWhenItReturns() {
+    listen(true);
+    Connection active = connect(request());
+
+    weft.stopWorker("w2");
+
+    eventually(() -> assertEnded(active.getPeerConnection(), CLOSED, "WORKER_LOST"));
+    eventually(() -> assertEnded(active.getName(), CLOSED, "PEER_LOST"));
+    assertThat(qps(a)).containsExactly(Qp.State.ERR);
+
+    weft.startWorker("w2");
+
+    eventually(() -> assertThat(qps(b)).containsExactly(Qp.State.ERR));
+    assertNoTids(b);
+    assertThat(connect(request()).getState()).isEqualTo(ESTABLISHED);
+  }
+
+  @Test
   void withoutAStreamOnlyReadsAndDeletesWork() {
     Listener listener = listen(true);
     Connection kept = connect(request());

@@ -24,6 +24,7 @@ public enum Reason {
   STALE_CONNECTION("ECONNRESET"),
   PEER_LOST("ECONNRESET"),
   INTERRUPTED("ENETRESET", Code.UNAVAILABLE),
+  WORKER_LOST("ENETRESET", Code.UNAVAILABLE),
   WORKER_RESTARTED("ENETRESET", Code.UNAVAILABLE),
   ADAPTER_DELETED("ENODEV");
 
@@ -58,6 +59,7 @@ public enum Reason {
   boolean isSilent() {
     return this == PKEY_VIOLATION
         || this == INTERRUPTED
+        || this == WORKER_LOST
         || this == WORKER_RESTARTED
         || this == ADAPTER_DELETED;
   }

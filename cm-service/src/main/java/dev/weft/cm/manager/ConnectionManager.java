@@ -53,6 +53,10 @@ public final class ConnectionManager {
   private static final Ending ADAPTER_DELETED =
       Reason.ADAPTER_DELETED.because("Its adapter was deleted.");
 
+  private static final Ending WORKER_LOST =
+      Reason.WORKER_LOST.because(
+          "The adapter's worker stopped, or fell silent. Connect again once it is back.");
+
   private final RandomGenerator random;
   private final Registry registry;
   private final Listeners listeners;
@@ -139,6 +143,15 @@ public final class ConnectionManager {
     demultiplexer.devices().stream()
         .filter(device -> device.link().equals(link))
         .forEach(demultiplexer::remove);
+  }
+
+  /** Ends the connections of a worker that is detached. If it returns, it is told so. */
+  public void lose(String worker) {
+    for (AdapterEntry adapter : adapters.values()) {
+      if (adapter.getWorker().equals(worker)) {
+        registry.records().of(adapter.getUid()).values().forEach(r -> registry.end(r, WORKER_LOST));
+      }
+    }
   }
 
   /** Ends the handshakes that are under way. Established connections are left to the next run. */

@@ -70,6 +70,12 @@ final class Recovery {
         device.send(0, HostMessage.newBuilder().setUnbindQp(unbind));
       }
     }
+    for (ConnectionRecord record : List.copyOf(records.values())) {
+      ConnectionRecord peer = record.peer();
+      if (record.endpoint() != null && peer != null && peer.isOver()) {
+        registry.abort(record, Ending.PEER_LOST); // Nobody was there to hear its goodbye.
+      }
+    }
     listeners.reconcile(device, client, heldListeners.getOrDefault(uid, List.of()));
   }
 }

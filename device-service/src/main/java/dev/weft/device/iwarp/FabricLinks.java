@@ -82,7 +82,16 @@ final class FabricLinks {
       if (tap != null) {
         tap.onStray(ends, true, Link.RST, 0, 0, 0);
       }
-      Outlet.sendOne(back, out -> Segment.add(out, engine.address(), ends, Link.RST, 0, 0, 0));
+      Runnable reset =
+          () ->
+              Outlet.sendOne(
+                  back, out -> Segment.add(out, engine.address(), ends, Link.RST, 0, 0, 0));
+      if (flags == Link.SYN && parts.directory().workers().size() > 1) {
+        // The host must know of a full TID table before another worker tells it of the reset.
+        parts.host().whenRead(reset);
+      } else {
+        reset.run();
+      }
     }
   }
 

@@ -85,6 +85,16 @@ public final class HostPort {
                 }));
   }
 
+  /** Runs an action on the loop, once the host has read all that it has been told. */
+  public void whenRead(Runnable action) {
+    flush();
+    if (session == null) {
+      action.run();
+    } else {
+      session.whenRead(() -> loop.execute(action));
+    }
+  }
+
   void flush() {
     if (session != null && !outbox.isEmpty()) {
       session.send(outbox);

@@ -7,11 +7,14 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Sender;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /** One stream from cm-service. It holds messages back until the worker's state has gone first. */
 public final class HostSession {
   private final Sender<DeviceBatch> sender;
+  private final Queue<Runnable> awaitingPong = new ConcurrentLinkedQueue<>();
   private DeviceBatch.@Nullable Builder early = DeviceBatch.newBuilder();
 
   public HostSession(Sender<DeviceBatch> sender) {
@@ -25,6 +28,34 @@ public final class HostSession {
 
   public void close(ApiException why) {
     sender.close(why);
+    while (!awaitingPong.isEmpty()) {
+      onPong();
+    }
+  }
+
+  public void onPing() {
+    sender.send(DeviceBatch.getDefaultInstance());
+  }
+
+  public void onPong() {
+    Runnable action = awaitingPong.poll();
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  public void sayStopping() {
+    sender.send(DeviceBatch.newBuilder().setStopping(true).build());
+  }
+
+  /** Runs an action, on any thread, once the host has read all that was sent, or has gone. */
+  synchronized void whenRead(Runnable action) {
+    if (early == null) {
+      awaitingPong.add(action);
+      sender.send(DeviceBatch.newBuilder().setPing(true).build());
+    } else {
+      action.run();
+    }
   }
 
   synchronized void send(List<DeviceMessage> messages) {

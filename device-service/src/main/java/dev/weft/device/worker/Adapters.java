@@ -207,6 +207,10 @@ public final class Adapters implements AutoCloseable {
     shards.forEach(shard -> shard.loop().close());
   }
 
+  String worker() {
+    return worker;
+  }
+
   HostNetwork network() {
     return network;
   }

@@ -42,6 +42,12 @@ public final class HostAttachment {
     return new Receiver<>() {
       @Override
       public void onMessage(HostBatch batch) {
+        if (batch.getPing()) {
+          session.onPing();
+        }
+        if (batch.getPong()) {
+          session.onPong();
+        }
         batch.getMessagesList().stream()
             .collect(Collectors.groupingBy(message -> adapters.shardOf(message.getAdapterUid())))
             .forEach(
@@ -51,6 +57,7 @@ public final class HostAttachment {
 
       @Override
       public void onClose() {
+        session.close(ApiException.unavailable("STREAM_CLOSED", "The stream has closed."));
         adapters
             .shards()
             .forEach(shard -> whileCurrent(session, shard, () -> shard.host().use(null)));
@@ -58,17 +65,25 @@ public final class HostAttachment {
     };
   }
 
-  /** Ends the stream that is open, if any. */
+  /** Tells the host, if there is one, that this run of the worker is over. */
   public synchronized void close(ApiException why) {
+    if (current != null) {
+      current.sayStopping();
+    }
+    endStream(why);
+  }
+
+  private void endStream(ApiException why) {
     if (current != null) {
       current.close(why);
     }
   }
 
   private synchronized void replaceWith(HostSession session) {
-    close(ApiException.unavailable("STREAM_REPLACED", "Another cm-service has attached."));
+    endStream(ApiException.unavailable("STREAM_REPLACED", "Another cm-service has attached."));
     current = session;
-    WorkerState.Builder state = WorkerState.newBuilder().setIncarnation(incarnation);
+    WorkerState.Builder state =
+        WorkerState.newBuilder().setWorker(adapters.worker()).setIncarnation(incarnation);
     for (Shard shard : adapters.shards()) {
       shard
           .loop()
