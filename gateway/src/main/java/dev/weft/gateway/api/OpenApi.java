@@ -42,7 +42,9 @@ public final class OpenApi {
     root.put("tags", List.copyOf(tags.values()));
     root.put("paths", paths);
     Map<String, Object> bearer = object("type", "http", "scheme", "bearer");
-    bearer.put("description", "Needed only by a Weft that has a token.");
+    bearer.put(
+        "description",
+        "Needed only by a Weft that has a token. The read-only token opens each call that lists no 403.");
     root.put(
         "components",
         object("securitySchemes", object("bearer", bearer), "schemas", schemas.defined()));
@@ -75,7 +77,7 @@ public final class OpenApi {
       operation.put(
           "requestBody", content("The file, as it is.", "application/octet-stream", FILE));
     }
-    if (!endpoint.method().equals("GET")) {
+    if (rpc.change() && !endpoint.eventStream()) {
       String meaning = "A repeat with the same key gets the first answer and has no second effect.";
       parameters.add(parameter("Idempotency-Key", "header", false, meaning, text()));
     }
@@ -83,11 +85,20 @@ public final class OpenApi {
       String meaning = "The `id` of the last event taken. It overrides `cursor`.";
       parameters.add(parameter("Last-Event-ID", "header", false, meaning, text()));
     }
-    Map<String, Object> refusal = content("A refusal.", JSON, Schemas.reference("Error"));
-    operation.put("responses", object("200", answer(endpoint), "default", refusal));
+    Map<String, Object> responses = object("200", answer(endpoint));
+    responses.put("401", refusal("The token is missing or wrong."));
+    if (rpc.change()) {
+      responses.put("403", refusal("The token is read-only."));
+    }
+    responses.put("default", refusal("A refusal."));
+    operation.put("responses", responses);
     paths
         .computeIfAbsent(path, _ -> object())
         .put(endpoint.method().toLowerCase(Locale.ROOT), operation);
+  }
+
+  private static Map<String, Object> refusal(String meaning) {
+    return content(meaning, JSON, Schemas.reference("Error"));
   }
 
   private Map<String, Object> answer(Endpoint endpoint) {

@@ -59,7 +59,7 @@ final class EventStream {
     }
   }
 
-  static void setHeaders(HttpServletResponse response) {
+  private static void setHeaders(HttpServletResponse response) {
     Answers.setType(response, "text/event-stream");
     response.setHeader("Cache-Control", "no-store");
     response.setHeader("X-Accel-Buffering", "no"); // Or nginx would hold events back.

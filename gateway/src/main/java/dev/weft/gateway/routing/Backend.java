@@ -2,6 +2,7 @@ package dev.weft.gateway.routing;
 
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
+import dev.weft.kit.rpc.TlsFailures;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -17,6 +18,7 @@ import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -108,6 +110,11 @@ public final class Backend extends Channel {
       return ApiException.unavailable(
           "TOKEN_MISMATCH",
           title + " refuses the gateway's token. Give every service the same one.");
+    }
+    Optional<String> tls = TlsFailures.explain(status);
+    if (tls.isPresent()) {
+      return ApiException.unavailable(
+          "TLS_FAILED", title + " cannot be called: " + tls.get() + ".");
     }
     boolean lost =
         status.getCode() == Status.Code.UNAVAILABLE

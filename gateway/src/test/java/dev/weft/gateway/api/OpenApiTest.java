@@ -52,6 +52,9 @@ class OpenApiTest {
     assertThat(body.getProperties().get("offset").getDescription()).contains("region's start");
     var refusal = write.getResponses().get("default").getContent().get("application/json");
     assertThat(refusal.getSchema().get$ref()).endsWith("/Error");
+    assertThat(write.getResponses()).containsKeys("401", "403");
+    Operation read = DOCUMENT.getPaths().get("/v1/adapters/{adapter}/mrs/{mr}:read").getPost();
+    assertThat(read.getResponses()).containsKey("401").doesNotContainKey("403");
 
     assertThat(DOCUMENT.getPaths().get("/v1/fabrics/{fabric}:trace").getGet().getParameters())
         .filteredOn(Parameter::getRequired)

@@ -34,7 +34,9 @@ class RefusedOptionsTest {
     refused("up --token-file @empty", "empty: a token is");
     refused("up --token-file @", "is a folder");
     refused("serve gateway --token-file @one --service-token-file @same", "of its own");
-    refused("serve gateway --token-file @two --read-token-file @one --service-token-file @same", "of its own");
+    refused(
+        "serve gateway --token-file @two --read-token-file @one --service-token-file @same",
+        "of its own");
     refused("serve gateway --bind 0.0.0.0 --service-token-file @one", "give --token-file");
     for (String role : List.of("fabric", "device", "cm")) {
       refused("serve " + role + " --token-file @one", "only the gateway");

@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
 final class Scene {
   private static final Map<String, String> QUERIES =
       Map.of(
-          "TraceRoute", "?from=host00000&to=host00003",
+          "TraceRoute", "?from=host00001&to=host00003",
           "ExportFabric", "?format=ibnetdiscover",
           "ReadAmso1100Bar", "?bar=4&length=64");
 
@@ -34,7 +34,9 @@ final class Scene {
     admin.post("fabrics", "{'id': 'z', 'fatTree': {'radix': 4, 'hosts': 4}}");
     admin.post("fabrics/z/traffic", "{'pattern': 'ALL_TO_ALL'}");
     admin.post("fabrics/a/multicastGroups", "{}");
-    admin.post("fabrics/a/endpoints", "{'mad': {'socketName': 'access-%d'}}".formatted(ProcessHandle.current().pid()));
+    admin.post(
+        "fabrics/a/endpoints",
+        "{'mad': {'socketName': 'access-%d'}}".formatted(ProcessHandle.current().pid()));
     admin.post("listeners", "{'adapter': 'x-ib', 'port': 1, 'autoAccept': true}");
     admin.post("listeners", "{'adapter': 'a', 'port': 2, 'responder': 'ECHO'}");
     admin.post("adapters/a/captures", "{'id': 'a'}");
@@ -46,7 +48,8 @@ final class Scene {
     admin.post("connections", "{'adapter': 'a', 'peer': 'x-ib', 'port': 1, 'qp': 'a'}");
     admin.post("adapters/a/cqs/a:arm", "{}");
     admin.post("adapters/a/qps/a:postSend", "{'requests': [{'wrId': 7, 'opcode': 'RDMA_WRITE'}]}");
-    admin.post("adapters/sender/amso1100:sendFrames", "{'frames': ['////////AgEKAAABiLVoZWxsbw==']}");
+    admin.post(
+        "adapters/sender/amso1100:sendFrames", "{'frames': ['////////AgEKAAABiLVoZWxsbw==']}");
   }
 
   /** Takes what has been waiting since the start. */

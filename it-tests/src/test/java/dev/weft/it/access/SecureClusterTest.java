@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import java.util.concurrent.atomic.AtomicReference;
+import dev.weft.gateway.Gateway;
 import dev.weft.gateway.api.Api;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.gateway.api.Rpc;
@@ -20,10 +20,14 @@ import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Prometheus;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.WeftUp;
+import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Gate;
+import dev.weft.kit.rpc.Token;
 import dev.weft.kit.rpc.Trust;
 import dev.weft.testing.Weft;
 import io.grpc.Status;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.Certificate;
@@ -36,6 +40,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLSocket;
@@ -84,7 +89,8 @@ class SecureClusterTest {
     front = authority.issue("front", "127.0.0.1", "EC");
     back = authority.issue("back", SERVICES, "EC");
     trust = Trust.read(authority.file, SERVICES);
-    Path asNotepadSavesIt = Files.writeString(folder.resolve("reader"), "\uFEFF" + READ_TOKEN + "\r\n");
+    Path asNotepadSavesIt =
+        Files.writeString(folder.resolve("reader"), "\uFEFF" + READ_TOKEN + "\r\n");
     cluster =
         Cluster.in(folder)
             .ownPostgres()
@@ -151,14 +157,16 @@ class SecureClusterTest {
     for (var file : API.files().getFileList()) {
       for (var each : file.getServiceList()) {
         each.getMethodList()
-            .forEach(rpc -> all.add(file.getPackage() + "." + each.getName() + "/" + rpc.getName()));
+            .forEach(
+                rpc -> all.add(file.getPackage() + "." + each.getName() + "/" + rpc.getName()));
       }
     }
     assertThat(all).contains("weft.internal.v1.WorkerService/Join", "weft.v1.QpService/StreamWork");
     for (String name : all) {
       List<Status.Code> codes = new ArrayList<>();
       for (String process : List.of("fabric", "device", "cm")) {
-        Stream.of(nobody, admin, reader).forEach(each -> codes.add(each.grpc(cluster.port(process), name)));
+        Stream.of(nobody, admin, reader)
+            .forEach(each -> codes.add(each.grpc(cluster.port(process), name)));
       }
       assertThat(codes).as(name).isSubsetOf(UNAUTHENTICATED, UNIMPLEMENTED);
       if (name.startsWith("weft.internal.")) {
@@ -206,11 +214,21 @@ class SecureClusterTest {
     weft("127.0.0.1:" + WeftUp.shared().port(), "fabric list" + ca).fails(5, "does not speak TLS");
 
     admin.post("listeners", "{'adapter': 'a', 'port': 7174, 'responder': 'RPING'}");
-    weft(host, "rping -c -a a --adapter x-ib -C 2 -V --token-file=" + folder.resolve("token") + ca).ok();
+    weft(host, "rping -c -a a --adapter x-ib -C 2 -V --token-file=" + folder.resolve("token") + ca)
+        .ok();
 
-    Weft library = Weft.at(host, Files.readString(folder.resolve("reader"))).trusting(authority.file);
+    Weft library =
+        Weft.at(host, Files.readString(folder.resolve("reader"))).trusting(authority.file);
     assertThat(library.get("fabrics/a").get("name").getAsString()).isEqualTo("fabrics/a");
     assertThatThrownBy(() -> library.delete("fabrics/a")).hasMessageContaining("read-only");
+  }
+
+  @Test
+  void aServiceThatIsCalledTheWrongWayIsNamedWithTheCause() throws Exception {
+    Trust other = Trust.read(new Authority(folder, "unknown").file, SERVICES);
+    assertGatewaySays(other, "no trusted authority");
+    assertGatewaySays(new Trust(trust.manager(), null), "another name");
+    assertGatewaySays(null, "needs TLS");
   }
 
   @Test
@@ -226,7 +244,8 @@ class SecureClusterTest {
     Files.write(front.key(), Files.readAllBytes(renewed.key()));
     cluster.program("gateway").awaitOutput("Took up a certificate");
     assertThat(List.of(served(cluster.port()), served(cluster.port() + 1)))
-        .containsOnly(Trust.certificates(folder, Files.readString(renewed.certificate())).getFirst());
+        .containsOnly(
+            Trust.certificates(folder, Files.readString(renewed.certificate())).getFirst());
     admin.get("fabrics/a");
   }
 
@@ -261,7 +280,8 @@ class SecureClusterTest {
   void noSecretShowsAnywhere() throws Exception {
     List<String> secrets = new ArrayList<>(useUfm());
     String databasePassword = cluster.jdbcUrl().replaceFirst(".*password=([^&]*).*", "$1");
-    secrets.addAll(List.of(cluster.token(), READ_TOKEN, WRONG_TOKEN, Cluster.SERVICE_TOKEN, databasePassword));
+    secrets.addAll(
+        List.of(cluster.token(), READ_TOKEN, WRONG_TOKEN, Cluster.SERVICE_TOKEN, databasePassword));
     try (Stream<Path> files = Files.list(folder)) {
       for (Path key : files.filter(file -> file.toString().endsWith(".key")).toList()) {
         String line = Files.readAllLines(key).get(1);
@@ -275,12 +295,17 @@ class SecureClusterTest {
     Map<String, String> places = tables();
     assertThat(places.get("fabric.receipts")).contains("ufm.password: hash");
     // Its own table must hold a UFM endpoint's key, and no other place may.
-    var stored = Pattern.compile("\\\\x(30\\p{XDigit}{100,})").matcher(places.remove("fabric.endpoints"));
+    var stored =
+        Pattern.compile("\\\\x(30\\p{XDigit}{100,})").matcher(places.remove("fabric.endpoints"));
     assertThat(stored.find()).isTrue();
     secrets.add(stored.group(1).substring(stored.group(1).length() - 40));
-    secrets.add(Base64.getEncoder().encodeToString(HexFormat.of().parseHex(stored.group(1))).substring(48, 72));
+    secrets.add(
+        Base64.getEncoder()
+            .encodeToString(HexFormat.of().parseHex(stored.group(1)))
+            .substring(48, 72));
 
-    List<ProcessHandle> processes = new ArrayList<>(WeftUp.shared().program().handle().descendants().toList());
+    List<ProcessHandle> processes =
+        new ArrayList<>(WeftUp.shared().program().handle().descendants().toList());
     secrets.add(embeddedPassword(processes));
     ProcessHandle.current().descendants().forEach(processes::add);
     for (Path server : List.of(folder.resolve("postgres/data"), embeddedData(processes))) {
@@ -298,7 +323,9 @@ class SecureClusterTest {
     nobody.send("GET", "/healthz", "");
     cluster.kill("cm");
     cluster.start("cm");
-    await().atMost(Duration.ofMinutes(2)).until(() -> cluster.program("cm").output().contains("refused"));
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .until(() -> cluster.program("cm").output().contains("refused"));
     cluster.names().forEach(name -> places.put(name + "'s log", cluster.program(name).output()));
     places.put("PostgreSQL's log", Files.readString(folder.resolve("postgres/server.log")));
     callers().forEach(caller -> places.put("answers to " + caller, caller.heard.toString()));
@@ -307,7 +334,9 @@ class SecureClusterTest {
       String hex = HexFormat.of().formatHex(secret.getBytes(UTF_8));
       places.forEach(
           (place, text) ->
-              assertThat(text.contains(secret) || text.contains(hex)).as("%s in %s", secret, place).isFalse());
+              assertThat(text.contains(secret) || text.contains(hex))
+                  .as("%s in %s", secret, place)
+                  .isFalse());
     }
   }
 
@@ -332,7 +361,8 @@ class SecureClusterTest {
             folder.resolve("lab.yaml"),
             "endpoints: [{parent: a, id: lab, ufm: {port: %d, username: u, password: %s, tls: true}}]"
                 .formatted(Program.freePorts(), UFM_PASSWORD));
-    String options = " --tls-ca=%s --token-file=%s".formatted(authority.file, folder.resolve("token"));
+    String options =
+        " --tls-ca=%s --token-file=%s".formatted(authority.file, folder.resolve("token"));
     admin.heard.append(weft("127.0.0.1:" + cluster.port(), "apply " + lab + options).ok());
 
     String login = Base64.getEncoder().encodeToString(("u:" + UFM_PASSWORD).getBytes(UTF_8));
@@ -340,9 +370,26 @@ class SecureClusterTest {
     String token = ufm.tryPost("/ufmRest/app/tokens", "").json().get("access_token").asString();
     ufm.with("Authorization", "Basic " + token).get("/ufmRestV3/resources/systems");
     for (String header : List.of("Bearer " + cluster.token(), "Basic " + cluster.token(), "")) {
-      assertThat(ufm.with("Authorization", header).tryGet("/ufmRestV3/resources/systems").status()).isEqualTo(401);
+      assertThat(ufm.with("Authorization", header).tryGet("/ufmRestV3/resources/systems").status())
+          .isEqualTo(401);
     }
     return List.of(UFM_PASSWORD, login, token);
+  }
+
+  private static void assertGatewaySays(Trust its, String words) {
+    var settings =
+        new Gateway.Settings(
+            cluster.address("fabric"),
+            cluster.address("cm"),
+            new Gate(Token.NONE),
+            InetAddress.getLoopbackAddress(),
+            false);
+    try (var channels = new Channels(Token.of(Cluster.SERVICE_TOKEN), its);
+        var gateway = Gateway.start(channels, settings)) {
+      await()
+          .atMost(Duration.ofSeconds(20))
+          .untilAsserted(() -> assertThatThrownBy(gateway::checkReady).hasMessageContaining(words));
+    }
   }
 
   private static Map<String, String> readAll(List<Endpoint> endpoints) {
@@ -350,7 +397,9 @@ class SecureClusterTest {
     for (Endpoint endpoint : endpoints) {
       String name = endpoint.rpc().name();
       Rest.Answer answer = scene.call(reader, endpoint);
-      assertThat(answer.status()).as("%s needs a resource in the scene: %s", name, answer).isEqualTo(200);
+      assertThat(answer.status())
+          .as("%s needs a resource in the scene: %s", name, answer)
+          .isEqualTo(200);
       answers.put(name, NEVER_THE_SAME.matcher(name).matches() ? "" : answer.body());
     }
     return answers;

@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
-import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -211,14 +210,17 @@ final class ActiveChannel extends ManagedChannel {
   }
 
   private static boolean isTls(Status status) {
-    return status.getCause() instanceof SSLException;
+    return TlsFailures.explain(status).isPresent();
   }
 
   private void complain(Status status) {
     boolean worthSaying = status.getCode() == Status.Code.UNAUTHENTICATED || isTls(status);
     Status.Code complaint = worthSaying ? status.getCode() : Status.Code.OK;
     if (worthSaying && complaint != lastComplaint) {
-      LOG.warn("{} cannot be called: {}", names, status.getDescription());
+      LOG.warn(
+          "{} cannot be called: {}",
+          names,
+          TlsFailures.explain(status).orElse(status.getDescription()));
     }
     lastComplaint = complaint;
   }

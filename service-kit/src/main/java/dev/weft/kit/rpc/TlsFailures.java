@@ -1,13 +1,26 @@
 package dev.weft.kit.rpc;
 
 import com.google.common.base.Throwables;
+import io.grpc.Status;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertificateExpiredException;
+import java.util.Optional;
 import javax.net.ssl.SSLException;
 
 /** Puts a failed handshake in words that say what to do. */
 public final class TlsFailures {
   private TlsFailures() {}
+
+  /** Why a gRPC call could not be made, if TLS is the reason. */
+  public static Optional<String> explain(Status status) {
+    if (status.getCause() instanceof SSLException failure) {
+      return Optional.of(explain(failure));
+    }
+    // Netty quotes what came in place of HTTP/2's first frame, and a TLS alert starts so.
+    return String.valueOf(status.getCause()).contains("first 5 bytes: 1503")
+        ? Optional.of("the port needs TLS; give --tls-ca")
+        : Optional.empty();
+  }
 
   public static String explain(SSLException failure) {
     Throwable root = Throwables.getRootCause(failure);
