@@ -8,12 +8,16 @@ import dev.weft.api.v1.ListFabricsRequest;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.kit.rpc.Token;
 import io.grpc.CallOptions;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
+import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.reflection.v1.ServerReflectionGrpc;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -91,6 +95,31 @@ class AccessTest {
       for (String origin : List.of("null", "http://a.example", "http://localhost:3000")) {
         rig.raw("POST /v1/fabrics", "Host: localhost:8470\r\nOrigin: " + origin, "")
             .refusal(403, "FOREIGN_ORIGIN");
+      }
+      assertThat(rig.fabric.calls).isEmpty();
+    }
+
+    @Test
+    void grpcKeepsTheSameRule() {
+      var request = ListFabricsRequest.getDefaultInstance();
+      var headers = new Metadata();
+      headers.put(Metadata.Key.of("origin", Metadata.ASCII_STRING_MARSHALLER), "https://a.example");
+      var fromAPage =
+          FabricServiceGrpc.newBlockingStub(rig.channel())
+              .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers));
+      assertThatThrownBy(() -> fromAPage.listFabrics(request))
+          .hasMessageContainingAll("PERMISSION_DENIED", "Origin");
+
+      ManagedChannel rebound =
+          NettyChannelBuilder.forTarget(rig.channel().authority())
+              .usePlaintext()
+              .overrideAuthority("a.example")
+              .build();
+      try {
+        assertThatThrownBy(() -> FabricServiceGrpc.newBlockingStub(rebound).listFabrics(request))
+            .hasMessageContainingAll("PERMISSION_DENIED", "Host");
+      } finally {
+        rebound.shutdownNow();
       }
       assertThat(rig.fabric.calls).isEmpty();
     }

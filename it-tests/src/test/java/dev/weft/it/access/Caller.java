@@ -41,7 +41,7 @@ final class Caller implements AutoCloseable {
         }
       };
 
-  final StringBuffer heard = new StringBuffer();
+  final StringBuilder heard = new StringBuilder();
   private final Token token;
   private final int gatewayPort;
   private final HttpClient http;

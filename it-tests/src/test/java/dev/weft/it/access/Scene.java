@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
 final class Scene {
   private static final Map<String, String> QUERIES =
       Map.of(
-          "TraceRoute", "?from=host00001&to=host00003",
+          "TraceRoute", "?from=leaf0000&to=leaf0001",
           "ExportFabric", "?format=ibnetdiscover",
           "ReadAmso1100Bar", "?bar=4&length=64");
 

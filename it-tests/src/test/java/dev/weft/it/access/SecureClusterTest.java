@@ -228,7 +228,6 @@ class SecureClusterTest {
     Trust other = Trust.read(new Authority(folder, "unknown").file, SERVICES);
     assertGatewaySays(other, "no trusted authority");
     assertGatewaySays(new Trust(trust.manager(), null), "another name");
-    assertGatewaySays(null, "needs TLS");
   }
 
   @Test

@@ -13,12 +13,8 @@ public final class TlsFailures {
 
   /** Why a gRPC call could not be made, if TLS is the reason. */
   public static Optional<String> explain(Status status) {
-    if (status.getCause() instanceof SSLException failure) {
-      return Optional.of(explain(failure));
-    }
-    // Netty quotes what came in place of HTTP/2's first frame, and a TLS alert starts so.
-    return String.valueOf(status.getCause()).contains("first 5 bytes: 1503")
-        ? Optional.of("the port needs TLS; give --tls-ca")
+    return status.getCause() instanceof SSLException failure
+        ? Optional.of(explain(failure))
         : Optional.empty();
   }
 
