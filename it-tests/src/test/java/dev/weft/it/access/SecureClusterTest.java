@@ -6,6 +6,7 @@ import static io.grpc.Status.Code.UNAUTHENTICATED;
 import static io.grpc.Status.Code.UNIMPLEMENTED;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -327,7 +328,7 @@ class SecureClusterTest {
         .until(() -> cluster.program("cm").output().contains("refused"));
     cluster.names().forEach(name -> places.put(name + "'s log", cluster.program(name).output()));
     places.put("PostgreSQL's log", Files.readString(folder.resolve("postgres/server.log")));
-    callers().forEach(caller -> places.put("answers to " + caller, caller.heard.toString()));
+    places.put("an answer", callers().map(caller -> caller.heard).collect(joining()));
 
     for (String secret : secrets) {
       String hex = HexFormat.of().formatHex(secret.getBytes(UTF_8));
