@@ -37,14 +37,14 @@ final class ServeCommand implements Callable<Integer> {
 
   @Option(
       names = "--fabric",
-      paramLabel = "HOST:PORT",
-      description = "fabric-service's gRPC address. The other three need it.")
+      paramLabel = "HOST:PORT,...",
+      description = "The gRPC addresses of fabric-service's instances. The other three need them.")
   @Nullable String fabric;
 
   @Option(
       names = "--cm",
-      paramLabel = "HOST:PORT",
-      description = "cm-service's gRPC address. The gateway needs it.")
+      paramLabel = "HOST:PORT,...",
+      description = "The gRPC addresses of cm-service's instances. The gateway needs them.")
   @Nullable String cm;
 
   @Option(
@@ -75,20 +75,20 @@ final class ServeCommand implements Callable<Integer> {
         lifetime -> {
           var host = new Host(lifetime, endpoints, channels);
           switch (role) {
-            case FABRIC -> host.serve(roleName(), host.fabric(database()));
+            case FABRIC -> host.contendAsFabric(database());
             case DEVICE ->
                 host.serve(
                     roleName(),
                     host.device(
                         database(),
-                        required("--fabric", fabric),
+                        active("--fabric", fabric),
                         advertise != null ? advertise : ownAddress(endpoints),
                         storage.dataFolder(),
                         storage.memoryQuota.toBytes(),
                         network.allowed()));
-            case CM -> host.serve(roleName(), host.cm(database(), required("--fabric", fabric)));
+            case CM -> host.contendAsCm(database(), active("--fabric", fabric));
             case GATEWAY ->
-                host.serve(host.gateway(required("--fabric", fabric), required("--cm", cm)));
+                host.serve(host.gateway(active("--fabric", fabric), active("--cm", cm)));
           }
         },
         () ->
@@ -98,6 +98,10 @@ final class ServeCommand implements Callable<Integer> {
                     roleName(),
                     endpoints.httpUrl(),
                     endpoints.grpcTarget()));
+  }
+
+  private String active(String option, @Nullable String addresses) {
+    return Channels.ACTIVE + required(option, addresses);
   }
 
   private String database() throws IOException {

@@ -33,7 +33,9 @@ import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Channels;
+import dev.weft.kit.rpc.Terms;
 import io.grpc.ManagedChannel;
+import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -116,9 +118,11 @@ public final class DeviceService implements Service {
             AsyncEventApi.bind(kit, adapters),
             ResponderApi.bind(kit, adapters),
             CaptureApi.bind(kit, adapters, captures),
-            kit.rpcs(OffloadServiceGrpc.getServiceDescriptor()).stream(
-                    OffloadServiceGrpc.getAttachMethod(), host::attach)
-                .build(),
+            ServerInterceptors.intercept(
+                kit.rpcs(OffloadServiceGrpc.getServiceDescriptor()).stream(
+                        OffloadServiceGrpc.getAttachMethod(), host::attach)
+                    .build(),
+                Terms.newestOnly()),
             kit.rpcs(PeerServiceGrpc.getServiceDescriptor()).stream(
                     PeerServiceGrpc.getCarryMethod(), carrier::accept)
                 .build(),
@@ -172,7 +176,7 @@ public final class DeviceService implements Service {
 
   private void checkReady() {
     WorkerEntry self = directory.worker(folder.workerName());
-    if (!session.isOpen() || self == null || !self.getLive()) {
+    if (!session.isOpen() || self == null || !self.getLive() || self.getAwaited()) {
       throw ApiException.unavailable(
           "WORKER_NOT_JOINED", folder.workerName() + " has not joined the fabric service yet.");
     }

@@ -6,17 +6,24 @@ import dev.weft.device.DeviceService;
 import dev.weft.device.net.Cidr;
 import dev.weft.fabric.FabricService;
 import dev.weft.gateway.Gateway;
+import dev.weft.kit.Instance;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.rpc.Channels;
+import io.grpc.ManagedChannel;
+import io.grpc.ServiceDescriptor;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
 
 /** Starts services. One JVM and a cluster both come through here, with different targets. */
 public final class Host {
@@ -73,6 +80,17 @@ public final class Host {
         lifetime.own(Stage.CM, CmService.start(kit, channels.to(fabric), channels)), kit);
   }
 
+  /** Runs fabric-service on this process's ports, as a standby while another has the lease. */
+  public void contendAsFabric(String jdbcUrl) throws IOException {
+    contend("fabric", Stage.FABRIC, jdbcUrl, FabricService.API, FabricService::start);
+  }
+
+  /** Runs cm-service in the same way. */
+  public void contendAsCm(String jdbcUrl, String fabric) throws IOException {
+    ManagedChannel channel = channels.to(fabric);
+    contend("cm", Stage.CM, jdbcUrl, CmService.API, kit -> CmService.start(kit, channel, channels));
+  }
+
   public Gateway gateway(String fabric, String cm) {
     Endpoints.Security security = endpoints.security();
     var settings =
@@ -90,19 +108,49 @@ public final class Host {
 
   /** Puts one service on this process's gRPC port, and its health check on the HTTP port. */
   public void serve(String name, Started started) throws IOException {
-    var lone =
-        LoneService.of(
-            name,
-            started.service.definitions(),
-            started.kit::checkReady,
-            endpoints.security().gate());
-    lifetime.own(lone.drain());
-    lifetime.own(Stage.PORTS, Ports.open(endpoints, lone.servlet(), lone.grpcServices()));
+    open(name, started.service, started.kit::checkReady);
     meterProcess(started.kit.meters());
   }
 
+  private void contend(
+      String name,
+      Stage stage,
+      String jdbcUrl,
+      List<ServiceDescriptor> api,
+      Function<ServiceKit, Service> load)
+      throws IOException {
+    // Each term has its own registry, and the process's meters outlast them all.
+    var process = new CompositeMeterRegistry();
+    meterProcess(process);
+    Supplier<ServiceKit> kits =
+        () -> {
+          var kit = new ServiceKit(name, jdbcUrl);
+          List.copyOf(process.getRegistries()).forEach(process::remove);
+          process.add(kit.meters());
+          return kit;
+        };
+    Instance instance = lifetime.own(stage, new Instance(name, api, kits, load));
+    open(name, instance, instance::checkReady);
+    instance.start();
+  }
+
+  private void open(String name, Service service, Runnable checkReady) throws IOException {
+    var lone = LoneService.of(name, service.definitions(), checkReady, endpoints.security().gate());
+    lifetime.own(lone.drain());
+    lifetime.own(Stage.PORTS, Ports.open(endpoints, lone.servlet(), lone.grpcServices()));
+  }
+
   private ServiceKit kit(String service, String jdbcUrl) {
-    return lifetime.own(Stage.STORAGE, new ServiceKit(service, jdbcUrl));
+    ServiceKit kit = lifetime.own(Stage.STORAGE, new ServiceKit(service, jdbcUrl));
+    var _ = kit.lease().lost().thenRunAsync(() -> quit(service));
+    return kit;
+  }
+
+  /** Services that share a JVM have no standby to call, so they cannot go on without the lease. */
+  private static void quit(String service) {
+    LoggerFactory.getLogger(Host.class)
+        .error("Another {} service has taken over this database, so this Weft stops", service);
+    Runtime.getRuntime().exit(1);
   }
 
   private void meterProcess(MeterRegistry meters) {

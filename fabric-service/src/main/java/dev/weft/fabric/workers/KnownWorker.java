@@ -28,6 +28,7 @@ public final class KnownWorker {
   final CompletableFuture<Void> joined = new CompletableFuture<>();
 
   volatile @Nullable Session session;
+  boolean awaited;
   private final String name;
   private final AtomicInteger adapterCount = new AtomicInteger();
   private final AtomicInteger hostAdapterCount = new AtomicInteger();
@@ -42,6 +43,7 @@ public final class KnownWorker {
 
   static KnownWorker read(ResultSet row) throws SQLException {
     var worker = new KnownWorker(row.getString("name"));
+    worker.awaited = true;
     worker.address = row.getString("address");
     worker.incarnation = row.getLong("incarnation");
     worker.lastReport = row.getLong("last_report");
@@ -79,6 +81,7 @@ public final class KnownWorker {
   }
 
   void greet(WorkerHello hello) {
+    awaited = false;
     if (hello.getIncarnation() != incarnation) {
       incarnation = hello.getIncarnation();
       lastReport = 0;
@@ -107,6 +110,7 @@ public final class KnownWorker {
         .setName(name)
         .setAddress(address)
         .setLive(isLive())
+        .setAwaited(awaited)
         .setIncarnation(incarnation)
         .build();
   }

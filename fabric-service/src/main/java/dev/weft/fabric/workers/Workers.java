@@ -73,6 +73,7 @@ public final class Workers implements AutoCloseable {
               publish(worker);
             });
     graceEndNanos = System.nanoTime() + REJOIN_GRACE.toNanos();
+    kit.every(REJOIN_GRACE, this::stopAwaiting);
     Gauge.builder(
             "weft.fabric.workers.live",
             () -> byName.values().stream().filter(KnownWorker::isLive).count())
@@ -200,6 +201,17 @@ public final class Workers implements AutoCloseable {
     long left = graceEndNanos - System.nanoTime();
     if (left > 0) {
       var _ = Waits.within(worker.joined, Duration.ofNanos(left));
+    }
+  }
+
+  private void stopAwaiting() {
+    synchronized (ledger) {
+      for (KnownWorker worker : byName.values()) {
+        if (worker.awaited) {
+          worker.awaited = false;
+          publish(worker);
+        }
+      }
     }
   }
 

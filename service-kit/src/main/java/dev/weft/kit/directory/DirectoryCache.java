@@ -121,7 +121,7 @@ public final class DirectoryCache implements AutoCloseable {
     }
   }
 
-  private DirectoryUpdate withRemovals(DirectoryUpdate snapshot) {
+  private DirectoryUpdate completed(DirectoryUpdate snapshot) {
     Set<Long> goneFabrics = new HashSet<>(fabrics.keySet());
     snapshot.getFabricsList().forEach(fabric -> goneFabrics.remove(fabric.getUid()));
     Set<Long> goneAdapters = new HashSet<>(adapters.keySet());
@@ -129,6 +129,12 @@ public final class DirectoryCache implements AutoCloseable {
     Set<String> goneWorkers = new HashSet<>(workers.keySet());
     snapshot.getWorkersList().forEach(worker -> goneWorkers.remove(worker.getName()));
     DirectoryUpdate.Builder whole = snapshot.toBuilder();
+    for (WorkerEntry.Builder worker : whole.getWorkersBuilderList()) {
+      WorkerEntry known = workers.get(worker.getName());
+      if (worker.getAwaited() && known != null) {
+        worker.setLive(known.getLive());
+      }
+    }
     goneWorkers.forEach(name -> whole.addRemovedWorkersBuilder().setName(name));
     return whole.addAllRemovedFabrics(goneFabrics).addAllRemovedAdapters(goneAdapters).build();
   }
@@ -162,7 +168,7 @@ public final class DirectoryCache implements AutoCloseable {
 
     @Override
     public void onMessage(DirectoryUpdate message) {
-      DirectoryUpdate update = message.getSnapshot() ? withRemovals(message) : message;
+      DirectoryUpdate update = message.getSnapshot() ? completed(message) : message;
       apply(update);
       listener.accept(update);
       current.complete(null);
