@@ -15,9 +15,16 @@ x-weft: &weft
   image: weft:local
   pull_policy: never # The secrets service builds it, once for all.
   restart: unless-stopped
+  # The drain takes up to 10 s, and the last commit up to 30 s if PostgreSQL is silent.
+  stop_grace_period: 45s
   healthcheck:
     <<: *patience
     test: [CMD, healthcheck]
+
+# A standby fails /healthz, and `up --wait` would wait for ever.
+x-active-or-standby: &active-or-standby
+  <<: *patience
+  test: [CMD, healthcheck, "8470", /readyz]
 
 x-after-postgres: &after-postgres
   postgres:
@@ -87,6 +94,7 @@ services:
 
   fabric-service:
     <<: *weft
+    healthcheck: *active-or-standby
     command: >-
       serve fabric --bind 0.0.0.0 --service-token-file /run/weft/service/token
       --database postgresql://weft@postgres/weft --database-password-file /run/weft/database/password
@@ -109,6 +117,7 @@ services:
 
   cm-service:
     <<: *weft
+    healthcheck: *active-or-standby
     command: >-
       serve cm --bind 0.0.0.0 --service-token-file /run/weft/service/token
       --database postgresql://weft@postgres/weft --database-password-file /run/weft/database/password

@@ -24,11 +24,12 @@ public final class Lifetime {
    */
   public enum Stage {
     DRAIN,
-    PORTS,
     GATEWAY,
     CM,
     DEVICE,
     FABRIC,
+    /** After the services, which say goodbye on their streams. The drain has shut callers out. */
+    PORTS,
     CHANNELS,
     STORAGE
   }
