@@ -64,7 +64,7 @@ class ImageTest {
       assertThat(docker("exec %s weft fabric list")).contains("kept");
 
       docker("stop --time=60 %s");
-      assertThat(docker("inspect --format={{.State.ExitCode}} %s")).isEqualTo("143");
+      assertThat(docker("inspect --format={{.State.ExitCode}} %s")).isEqualTo("0");
       assertThat(docker("logs %s")).doesNotContain(token, "WARN", "ERROR");
       assertThat(
               docker(
