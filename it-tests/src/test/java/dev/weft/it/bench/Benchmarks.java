@@ -23,8 +23,11 @@ public final class Benchmarks {
 
   private Benchmarks() {}
 
-  public static void main(String[] arguments) throws IOException {
+  public static void main(String[] arguments) throws IOException, InterruptedException {
     Path scratch = Files.createDirectories(Program.ROOT.resolve("it-tests/target/bench"));
+    if (arguments.length > 0 && arguments[0].equals("soak")) {
+      System.exit(Soak.command(List.of(arguments).subList(1, arguments.length), scratch));
+    }
     Map<String, Benchmark> all = new LinkedHashMap<>();
     all.put(
         "fabric",

@@ -103,13 +103,8 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
 
   /** Bytes in the heap's live objects, and those committed for each of the JVM's other uses. */
   private static Map<String, Long> liveBytes(Program weft) {
-    Map<String, Long> bytes = new HashMap<>();
     long live = Tools.liveHeapBytes(weft);
-    Pattern.compile("- +([\\w -]+) \\(reserved=\\d+, committed=(\\d+)")
-        .matcher(Tools.jcmd(weft, "VM.native_memory", "scale=b"))
-        .results()
-        .forEach(use -> bytes.put(use.group(1), Long.valueOf(use.group(2))));
-    assertThat(bytes).containsKeys("Java Heap", "Code", "Metaspace");
+    Map<String, Long> bytes = Tools.committedBytes(weft);
     bytes.put("Java Heap", live);
     return bytes;
   }

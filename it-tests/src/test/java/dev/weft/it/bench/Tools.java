@@ -1,5 +1,9 @@
 package dev.weft.it.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.regex.Pattern;
+import java.util.HashMap;
 import dev.weft.it.rig.Program;
 import dev.weft.testkit.SharedFiles;
 import java.util.List;
@@ -17,6 +21,17 @@ final class Tools {
   static long liveHeapBytes(Program weft) {
     return Long.parseLong(
         jcmd(weft, "GC.class_histogram").replaceAll("(?s).*Total +\\d+ +", "").strip());
+  }
+
+  /** The bytes committed for each of a JVM's uses. It must track its native memory. */
+  static Map<String, Long> committedBytes(Program jvm) {
+    Map<String, Long> bytes = new HashMap<>();
+    Pattern.compile("- +([\\w -]+) \\(reserved=\\d+, committed=(\\d+)")
+        .matcher(jcmd(jvm, "VM.native_memory", "scale=b"))
+        .results()
+        .forEach(use -> bytes.put(use.group(1), Long.valueOf(use.group(2))));
+    assertThat(bytes).containsKeys("Java Heap", "Code", "Metaspace");
+    return bytes;
   }
 
   static String jcmd(Program jvm, String... arguments) {

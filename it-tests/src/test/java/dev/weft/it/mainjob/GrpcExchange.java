@@ -2,6 +2,7 @@ package dev.weft.it.mainjob;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.it.rig.OpenCall;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Durations;
 import dev.weft.api.v1.Access;
@@ -45,15 +46,7 @@ final class GrpcExchange implements AutoCloseable {
   private final ManagedChannel channel;
 
   GrpcExchange(Deployment weft) {
-    var headers = new Metadata();
-    headers.put(
-        Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER),
-        "Bearer " + weft.token());
-    channel =
-        ManagedChannelBuilder.forAddress("127.0.0.1", weft.port() + 1)
-            .usePlaintext()
-            .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
-            .build();
+channel = OpenCall.channel(weft);
   }
 
   void checkHealthAndReflection() {
