@@ -9,6 +9,7 @@ import dev.weft.gateway.Gateway;
 import dev.weft.kit.Instance;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.rpc.Channels;
 import io.grpc.ManagedChannel;
 import io.grpc.ServiceDescriptor;
@@ -157,6 +158,7 @@ public final class Host {
     new JvmMemoryMetrics().bindTo(meters);
     new FileDescriptorMetrics().bindTo(meters);
     new UptimeMetrics().bindTo(meters);
+    Share.meter(meters);
     lifetime.own(Stage.PORTS, new JvmGcMetrics()).bindTo(meters);
   }
 }

@@ -9,6 +9,7 @@ import com.google.rpc.ErrorInfo;
 import dev.weft.gateway.json.JsonWriter;
 import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Budget;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
@@ -30,7 +31,19 @@ public final class Answers {
     if (error.code() == Code.UNAUTHENTICATED) {
       response.setHeader("WWW-Authenticate", "Bearer realm=\"weft\"");
     }
+    advise(response, error);
     send(response, JSON, errorBody(response, status, error));
+  }
+
+  /** Says when to try again, if waiting may help. */
+  public static void advise(HttpServletResponse response, ApiException error) {
+    String seconds = error.metadata(Budget.RETRY_AFTER);
+    if (!seconds.isEmpty()) {
+      response.setHeader("Retry-After", seconds);
+      response.setHeader("Connection", "close"); // Makes way for others, such as a health check.
+    } else if (error.code() == Code.UNAVAILABLE) {
+      response.setHeader("Retry-After", "1");
+    }
   }
 
   /** It also sets the header with the request's id, which a reset of the answer has cleared. */

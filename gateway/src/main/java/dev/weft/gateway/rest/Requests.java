@@ -10,6 +10,7 @@ import dev.weft.gateway.json.Fields;
 import dev.weft.gateway.json.JsonReader;
 import dev.weft.gateway.system.SystemService;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Admission;
 import dev.weft.kit.rpc.IdempotencyKeys;
 import io.grpc.Metadata;
 import jakarta.servlet.http.HttpServletRequest;
@@ -24,7 +25,8 @@ final class Requests {
   private Requests() {}
 
   /** Reads the request. The body of an upload is left unread. */
-  static Message message(Endpoint endpoint, List<String> segments, HttpServletRequest http) {
+  static Message message(
+      Endpoint endpoint, List<String> segments, HttpServletRequest http, Admission admission) {
     Message.Builder request = endpoint.rpc().request().newBuilderForType();
     String query = http.getQueryString();
     FieldDescriptor upload = endpoint.upload();
@@ -32,13 +34,15 @@ final class Requests {
       if (query != null) {
         refuseAny(query);
       }
-      JsonReader.read(json(http), request);
+      byte[] body = json(http, admission);
+      admission.values(body);
+      JsonReader.read(body, request);
     } else {
       if (query != null) {
         Query.read(query, request);
       }
       if (upload == null) {
-        refuseBody(http);
+        refuseBody(json(http, admission));
       } else if (request.hasField(upload)) {
         throw ApiException.invalidArgument(
             "UNKNOWN_FIELD", upload.getJsonName() + ": is the body, not a query parameter.");
@@ -81,13 +85,17 @@ final class Requests {
     }
   }
 
-  private static byte[] json(HttpServletRequest http) {
+  private static byte[] json(HttpServletRequest http, Admission admission) {
     long declared = http.getContentLengthLong();
     if (declared < 0 && http.getHeader("Transfer-Encoding") == null) {
       return new byte[0];
     }
     if (declared <= MAX_JSON_BYTES) {
-      byte[] body = read(http, declared < 0 ? MAX_JSON_BYTES + 1 : (int) declared);
+      admission.text(declared);
+      byte[] body =
+          declared < 0
+              ? admission.readText(count -> read(http, count), MAX_JSON_BYTES)
+              : read(http, (int) declared);
       if (body.length <= MAX_JSON_BYTES) {
         return body;
       }
@@ -109,8 +117,8 @@ final class Requests {
   }
 
   /** A field sent in the body of a DELETE must not be dropped in silence. */
-  private static void refuseBody(HttpServletRequest http) {
-    String body = new String(json(http), UTF_8).strip();
+  private static void refuseBody(byte[] given) {
+    String body = new String(given, UTF_8).strip();
     if (!body.isEmpty() && !body.equals("{}")) {
       throw ApiException.invalidArgument(
           "UNEXPECTED_BODY", "This call takes no body. Give its fields as query parameters.");

@@ -12,6 +12,7 @@ import com.google.protobuf.UnsafeByteOperations;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.gateway.routing.Router;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Admission;
 import io.grpc.Metadata;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -34,8 +35,25 @@ final class Transcoder {
   void serve(
       Endpoint endpoint, List<String> segments, HttpServletRequest http, HttpServletResponse out)
       throws IOException {
+    try (var admission = new Admission()) {
+      Message request = Requests.message(endpoint, segments, http, admission);
+      if (endpoint.download()) {
+        admission.download();
+      } else if (endpoint.eventStream() || Admission.waits(request)) {
+        admission.stay();
+      }
+      relay(endpoint, request, http, out, admission);
+    }
+  }
+
+  private void relay(
+      Endpoint endpoint,
+      Message request,
+      HttpServletRequest http,
+      HttpServletResponse out,
+      Admission admission)
+      throws IOException {
     Metadata headers = Requests.headers(http);
-    Message request = Requests.message(endpoint, segments, http);
     ClientSocket client = ClientSocket.of(http);
     try (var call = new BlockingCall(router.newCall(endpoint.rpc(), request), headers, client)) {
       FieldDescriptor upload = endpoint.upload();
@@ -52,6 +70,7 @@ final class Transcoder {
       } else {
         Message answer = requireNonNull(call.next());
         var _ = call.next(); // An error may follow the message.
+        admission.answer(answer, !endpoint.rpc().change());
         Answers.json(out, answer);
       }
     }

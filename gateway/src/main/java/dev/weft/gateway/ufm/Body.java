@@ -7,6 +7,7 @@ import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
 import com.google.protobuf.Value.KindCase;
 import com.google.protobuf.util.JsonFormat;
+import dev.weft.kit.limit.Admission;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.List;
@@ -24,17 +25,24 @@ final class Body {
     this.fields = fields;
   }
 
-  static Body read(HttpServletRequest request) {
+  static Body read(HttpServletRequest request, Admission admission) {
     try {
-      byte[] bytes = request.getInputStream().readNBytes(MAX_BYTES + 1);
+      byte[] bytes = admission.readText(count -> next(request, count), MAX_BYTES);
       if (bytes.length > MAX_BYTES) {
         throw Call.invalid("The body is over 4 MiB. Send it in several requests.");
       }
+      admission.values(bytes);
       var fields = Struct.newBuilder();
       JsonFormat.parser().merge(new String(bytes, UTF_8), fields);
       return new Body(fields.build());
     } catch (InvalidProtocolBufferException e) {
       throw Call.invalid("The body must be one JSON object.");
+    }
+  }
+
+  private static byte[] next(HttpServletRequest request, int count) {
+    try {
+      return request.getInputStream().readNBytes(count);
     } catch (IOException e) {
       throw Call.invalid("The body ended early. Send all of it.");
     }

@@ -11,6 +11,7 @@ import dev.weft.api.v1.Endpoint;
 import dev.weft.gateway.rest.Query;
 import dev.weft.gateway.rest.Routes;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Admission;
 import io.grpc.Channel;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -33,6 +34,7 @@ final class Call {
   private final HttpServletRequest request;
   private final UfmDoorList.Door door;
   private final Channel fabricService;
+  private final Admission room;
   private final List<String> segments;
   private final Map<String, String> query = new HashMap<>();
 
@@ -40,7 +42,9 @@ final class Call {
       HttpServletRequest request,
       HttpServletResponse response,
       UfmDoorList.Door door,
-      Channel fabricService) {
+      Channel fabricService,
+      Admission room) {
+    this.room = room;
     this.request = request;
     this.response = response;
     this.door = door;
@@ -102,7 +106,7 @@ final class Call {
   }
 
   Body body() {
-    return Body.read(request);
+    return Body.read(request, room);
   }
 
   /** A query parameter, or an empty string. */

@@ -13,6 +13,7 @@ import dev.weft.gateway.rest.HttpCall;
 import dev.weft.kit.call.Drain;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
+import dev.weft.kit.limit.Admission;
 import io.grpc.Channel;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -49,9 +50,9 @@ final class Dialect extends ValveBase {
   }
 
   private void answer(HttpCall call, Request request, Response response) {
-    try {
+    try (var room = new Admission()) {
       var _ = call.admit();
-      serve(request, response);
+      serve(request, response, room);
     } catch (JacksonIOException clientGone) {
       response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
     } catch (RuntimeException e) {
@@ -61,6 +62,7 @@ final class Dialect extends ValveBase {
         response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
       } else {
         response.resetBuffer();
+        Answers.advise(response, refusal);
         refuse(response, Answers.status(refusal.code()), refusal.getMessage());
       }
     } finally {
@@ -72,19 +74,22 @@ final class Dialect extends ValveBase {
     }
   }
 
-  private void serve(Request request, Response response) {
+  private void serve(Request request, Response response, Admission room) {
     if (response.isError()) {
       response.setSuspended(false);
       refuse(response, response.getStatus(), "The request is not well-formed HTTP/1.1.");
       return;
     }
-    var call = new Call(request, response, door, fabricService);
+    var call = new Call(request, response, door, fabricService, room);
     if (request.getHeader("Origin") != null) {
       // A browser would add the credentials that it remembers.
       throw ApiException.of(
           Code.PERMISSION_DENIED, "FOREIGN_ORIGIN", "Web pages may not call this endpoint.");
     }
     UfmAdmission admission = call.fabric().admit(credentials(request, call.isByToken()));
+    if (admission.getDelayMillis() > 0) {
+      room.stay();
+    }
     pause(admission.getDelayMillis());
     if (admission.getErrorStatus() != 0) {
       refuse(response, admission.getErrorStatus(), admission.getFault() + " failed this request.");

@@ -3,6 +3,8 @@ package dev.weft.it.bench;
 import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.api.v1.EventServiceGrpc;
+import dev.weft.api.v1.WatchEventsRequest;
 import dev.weft.it.rig.Deployment;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.IwarpPair;
@@ -10,8 +12,6 @@ import dev.weft.it.rig.OpenCall;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.TwoHosts;
-import dev.weft.api.v1.EventServiceGrpc;
-import dev.weft.api.v1.WatchEventsRequest;
 import io.grpc.ManagedChannel;
 import java.util.List;
 import java.util.Map;

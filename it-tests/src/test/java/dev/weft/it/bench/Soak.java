@@ -2,14 +2,14 @@ package dev.weft.it.bench;
 
 import static dev.weft.it.rig.End.name;
 
+import dev.weft.api.v1.EventServiceGrpc;
+import dev.weft.api.v1.WatchEventsRequest;
 import dev.weft.it.rig.Cluster;
 import dev.weft.it.rig.Deployment;
 import dev.weft.it.rig.OpenCall;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.WeftUp;
-import dev.weft.api.v1.EventServiceGrpc;
-import dev.weft.api.v1.WatchEventsRequest;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
@@ -24,7 +24,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 
-/** {@code ./weft bench soak MINUTES up|cluster}: churns a Weft, and fails if what it holds grows. */
+/**
+ * {@code ./weft bench soak MINUTES up|cluster}: churns a Weft, and fails if what it holds grows.
+ */
 public final class Soak {
   /** A small heap keeps fewer events and closed connections, so they fill sooner. */
   public static final String JAVA_OPTIONS =

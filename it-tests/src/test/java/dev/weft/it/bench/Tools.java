@@ -2,12 +2,12 @@ package dev.weft.it.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.regex.Pattern;
-import java.util.HashMap;
 import dev.weft.it.rig.Program;
 import dev.weft.testkit.SharedFiles;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Runs a program to its end, and returns its output. */

@@ -2,7 +2,6 @@ package dev.weft.it.mainjob;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.it.rig.OpenCall;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Durations;
 import dev.weft.api.v1.Access;
@@ -28,9 +27,8 @@ import dev.weft.api.v1.Sge;
 import dev.weft.api.v1.WriteMrRequest;
 import dev.weft.it.rig.Deployment;
 import dev.weft.it.rig.End;
+import dev.weft.it.rig.OpenCall;
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
-import io.grpc.Metadata;
 import io.grpc.StatusException;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse;
@@ -38,7 +36,6 @@ import io.grpc.health.v1.HealthGrpc;
 import io.grpc.reflection.v1.ServerReflectionGrpc;
 import io.grpc.reflection.v1.ServerReflectionRequest;
 import io.grpc.reflection.v1.ServiceResponse;
-import io.grpc.stub.MetadataUtils;
 import java.util.List;
 
 /** The iWARP exchange, by a stock gRPC client on the gateway's one address. */
@@ -46,7 +43,7 @@ final class GrpcExchange implements AutoCloseable {
   private final ManagedChannel channel;
 
   GrpcExchange(Deployment weft) {
-channel = OpenCall.channel(weft);
+    channel = OpenCall.channel(weft);
   }
 
   void checkHealthAndReflection() {

@@ -2,6 +2,8 @@ package dev.weft.kit.limit;
 
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
+import java.io.ByteArrayOutputStream;
+import java.util.function.IntFunction;
 
 /** The room that one user's call takes, from its first byte to its last. */
 public final class Admission implements AutoCloseable {
@@ -13,6 +15,8 @@ public final class Admission implements AutoCloseable {
 
   /** The chunks that are on their way, and being compressed. */
   private static final int DOWNLOAD_BYTES = 2 << 20;
+
+  private static final int CHUNK_BYTES = 64 << 10;
 
   // Text is held as bytes, as chars and as a string, and then decoded and copied.
   private static final int COPIES_OF_JSON = 6;
@@ -50,6 +54,22 @@ public final class Admission implements AutoCloseable {
     if (length > SMALL_BYTES) {
       bodies.take(length * COPIES_OF_JSON);
     }
+  }
+
+  /**
+   * Reads JSON text of unknown length, making room as it comes, until it ends or is too long.
+   *
+   * @param body gives as many more bytes as it is asked for, unless it ends
+   */
+  public byte[] readText(IntFunction<byte[]> body, int maxBytes) {
+    var text = new ByteArrayOutputStream();
+    byte[] chunk;
+    do {
+      chunk = body.apply(CHUNK_BYTES);
+      text(chunk.length);
+      text.writeBytes(chunk);
+    } while (chunk.length == CHUNK_BYTES && text.size() <= maxBytes);
+    return text.toByteArray();
   }
 
   /** Makes room for what JSON text parses to, which for short values is far more than the text. */

@@ -1,6 +1,8 @@
 package dev.weft.kit.store;
 
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -26,16 +28,19 @@ import org.slf4j.LoggerFactory;
 public final class Journal implements RowSink, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
   private static final int MAX_ENTRIES_PER_BATCH = 4_096;
-  private static final int MAX_QUEUED_ENTRIES = 100_000;
+  // So that one huge change, such as a fabric's tables, does not keep the next few out.
+  private static final int ALWAYS_QUEUED = 16;
+  private static final int ENTRY_BYTES = 300;
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
   private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
   private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
 
-  private record Entry(List<Row> rows, Commit commit) {}
+  private record Entry(List<Row> rows, Commit commit, long bytes) {}
 
   private final Database database;
   private final long lockKey = new SecureRandom().nextLong();
   private final BlockingQueue<Entry> queue = new LinkedBlockingQueue<>();
+  private final Hold queued = Share.JOURNAL.hold();
   private final Timer commits;
   private final Counter rowsWritten;
   private final Counter failures;
@@ -66,17 +71,25 @@ public final class Journal implements RowSink, AutoCloseable {
 
   @Override
   public void admit() {
-    if (closing || !isWriting() || queue.size() > MAX_QUEUED_ENTRIES) {
+    if (closing || !isWriting()) {
       throw ApiException.unavailable(
           "DATABASE_UNAVAILABLE",
           "PostgreSQL is not taking writes, so nothing was changed. Try again when it is back.");
+    }
+    if (queue.size() > ALWAYS_QUEUED) {
+      queued.checkRoom(0);
     }
   }
 
   @Override
   public Commit append(List<Row> rows) {
     var commit = new Commit(new CompletableFuture<>(), this::isWriting);
-    queue.add(new Entry(rows, commit));
+    long bytes = ENTRY_BYTES;
+    for (Row row : rows) {
+      bytes += row instanceof Write write ? write.bytes() : ENTRY_BYTES;
+    }
+    queued.add(bytes);
+    queue.add(new Entry(rows, commit, bytes));
     return commit;
   }
 
@@ -114,6 +127,7 @@ public final class Journal implements RowSink, AutoCloseable {
           entries.add(first);
           queue.drainTo(entries, MAX_ENTRIES_PER_BATCH - 1);
         }
+        queued.give(entries.stream().mapToLong(Entry::bytes).sum());
         var batch = new Batch();
         List<Row.Deferred> deferred = new ArrayList<>();
         entries.forEach(entry -> gather(entry.rows, batch, deferred));
@@ -131,6 +145,7 @@ public final class Journal implements RowSink, AutoCloseable {
       Thread.currentThread().interrupt();
     } finally {
       away = true;
+      queued.close();
       disconnect();
     }
   }
