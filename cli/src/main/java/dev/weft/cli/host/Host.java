@@ -9,16 +9,9 @@ import dev.weft.gateway.Gateway;
 import dev.weft.kit.Instance;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
-import dev.weft.kit.limit.Share;
 import dev.weft.kit.rpc.Channels;
 import io.grpc.ManagedChannel;
 import io.grpc.ServiceDescriptor;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
-import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
-import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
-import io.micrometer.core.instrument.binder.system.UptimeMetrics;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,6 +24,7 @@ public final class Host {
   private final Lifetime lifetime;
   private final Endpoints endpoints;
   private final Channels channels;
+  private final ProcessMeters process;
 
   /** A service with the kit that it runs on. */
   public record Started(Service service, ServiceKit kit) {}
@@ -43,6 +37,7 @@ public final class Host {
   public Host(Lifetime lifetime, Endpoints endpoints, Channels channels) throws IOException {
     endpoints.checkFree();
     this.lifetime = lifetime;
+    process = lifetime.own(Stage.STORAGE, new ProcessMeters());
     this.endpoints = endpoints;
     this.channels = lifetime.own(Stage.CHANNELS, channels);
     Tls tls = endpoints.security().tls();
@@ -104,13 +99,13 @@ public final class Host {
   public void serve(Gateway gateway) throws IOException {
     lifetime.own(gateway.drain());
     lifetime.own(Stage.PORTS, Ports.open(endpoints, gateway.servlet(), gateway.grpcServices()));
-    meterProcess(gateway.meters());
+    process.moveTo(gateway.meters());
   }
 
   /** Puts one service on this process's gRPC port, and its health check on the HTTP port. */
   public void serve(String name, Started started) throws IOException {
     open(name, started.service, started.kit::checkReady);
-    meterProcess(started.kit.meters());
+    process.moveTo(started.kit.meters());
   }
 
   private void contend(
@@ -120,14 +115,10 @@ public final class Host {
       List<ServiceDescriptor> api,
       Function<ServiceKit, Service> load)
       throws IOException {
-    // Each term has its own registry, and the process's meters outlast them all.
-    var process = new CompositeMeterRegistry();
-    meterProcess(process);
     Supplier<ServiceKit> kits =
         () -> {
           var kit = new ServiceKit(name, jdbcUrl);
-          List.copyOf(process.getRegistries()).forEach(process::remove);
-          process.add(kit.meters());
+          process.moveTo(kit.meters());
           return kit;
         };
     Instance instance = lifetime.own(stage, new Instance(name, api, kits, load));
@@ -152,13 +143,5 @@ public final class Host {
     LoggerFactory.getLogger(Host.class)
         .error("Another {} service has taken over this database, so this Weft stops", service);
     Runtime.getRuntime().exit(1);
-  }
-
-  private void meterProcess(MeterRegistry meters) {
-    new JvmMemoryMetrics().bindTo(meters);
-    new FileDescriptorMetrics().bindTo(meters);
-    new UptimeMetrics().bindTo(meters);
-    Share.meter(meters);
-    lifetime.own(Stage.PORTS, new JvmGcMetrics()).bindTo(meters);
   }
 }

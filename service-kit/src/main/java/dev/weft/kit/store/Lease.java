@@ -70,7 +70,11 @@ public final class Lease implements AutoCloseable {
 
   /** Takes the lease if its holder has gone, or has let it expire. One thread may call this. */
   public boolean tryTake() {
-    return tryTake(true);
+    boolean taken = tryTake(true);
+    if (taken) {
+      LaterVersions.refuse(database); // One may have migrated it while this one stood by.
+    }
+    return taken;
   }
 
   /**

@@ -141,6 +141,15 @@ class LeaseTest {
   }
 
   @Test
+  void aStandbyRefusesASchemaThatALaterVersionHasMigratedSinceItStarted() {
+    TestDatabase.query(
+        url,
+        "update sample.flyway_schema_history set script = 'V99__later.sql' where version = '2'");
+
+    assertThatThrownBy(standby::tryTake).hasMessageContaining("newer Weft");
+  }
+
+  @Test
   void termsRiseAcrossARestoredDatabase() {
     long before;
     try (var holder = new Lease(database, "sample")) {
