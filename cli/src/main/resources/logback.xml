@@ -14,6 +14,8 @@
   <logger name="org.springframework.boot.web.server.servlet.context" level="ERROR"/>
   <!-- It takes the JDK's own threads for leaks, in a process that is about to exit. -->
   <logger name="org.apache.catalina.loader" level="ERROR"/>
+  <!-- Each term's registry is given the process's gauges on purpose. -->
+  <logger name="io.micrometer.core.instrument.composite" level="ERROR"/>
   <!-- The journal reports an outage once; the pool would for each connection. -->
   <logger name="com.zaxxer.hikari" level="ERROR"/>
   <root level="WARN">

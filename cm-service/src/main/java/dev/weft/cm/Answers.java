@@ -4,6 +4,7 @@ import com.google.protobuf.Message;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.store.ConnectionRows;
+import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Change;
 import dev.weft.kit.store.Commit;
@@ -85,6 +86,7 @@ final class Answers {
   <R extends Message> Call<R> when(
       ConnectionRecord record, Change<R> change, BooleanSupplier ready, Supplier<R> answer) {
     var call = new Call<>(record, change, ready, answer);
+    record.setRequestId(RequestId.current());
     waiting.computeIfAbsent(record, _ -> new ArrayList<>(1)).add(call);
     check(record);
     return call;
@@ -146,6 +148,7 @@ final class Answers {
         calls.removeIf(call -> call.ready.getAsBoolean() && ready.add(call));
         if (calls.isEmpty()) {
           waiting.remove(record);
+          record.setRequestId("");
         }
       }
     }

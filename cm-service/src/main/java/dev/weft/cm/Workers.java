@@ -10,6 +10,7 @@ import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.cm.connection.Timers;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.tid.Outbox;
+import dev.weft.kit.call.RequestId;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
@@ -22,12 +23,15 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a stream open to each worker. Only the loop changes it. A worker is lost once neither the
  * fabric service nor this one hears from it: either alone may only have restarted, or been cut off.
  */
 final class Workers {
+  private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
   private static final Duration WAIT_FOR_STREAM = Duration.ofSeconds(3);
   private static final Duration PING_INTERVAL = Duration.ofSeconds(1);
   private static final int PINGS_TO_LOSE = 5;
@@ -221,13 +225,15 @@ final class Workers {
           sender.send(HostBatch.newBuilder().setPong(true).build());
         }
         if (batch.getStopping()) {
+          LOG.info("{} is stopping, so its connections have ended", worker.name);
           worker.lose();
         }
       }
     }
 
     private void send(HostMessage message) {
-      outbox.add(message);
+      String id = RequestId.current();
+      outbox.add(id.isEmpty() ? message : message.toBuilder().setRequestId(id).build());
       if (outbox.size() == MAX_BATCH) {
         flush();
       }

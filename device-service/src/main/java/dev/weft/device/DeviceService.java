@@ -180,5 +180,6 @@ public final class DeviceService implements Service {
       throw ApiException.unavailable(
           "WORKER_NOT_JOINED", folder.workerName() + " has not joined the fabric service yet.");
     }
+    directory.awaitCurrent();
   }
 }

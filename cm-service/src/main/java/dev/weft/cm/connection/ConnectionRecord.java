@@ -22,6 +22,7 @@ public final class ConnectionRecord {
   @Nullable ConnectionRecord peer;
   @Nullable Ending ending;
   boolean deleted;
+  private String requestId = "";
   private boolean justEnded;
   private List<State> news = List.of();
 
@@ -55,6 +56,15 @@ public final class ConnectionRecord {
 
   public long incarnation() {
     return incarnation;
+  }
+
+  /** The id of the call that waits for this end or for its peer, or an empty string. */
+  String requestId() {
+    return requestId.isEmpty() && peer != null ? peer.requestId : requestId;
+  }
+
+  public void setRequestId(String requestId) {
+    this.requestId = requestId;
   }
 
   public Trace trace() {

@@ -25,7 +25,7 @@ public class Messenger {
 
   protected void send(int headerTid, HostMessage.Builder message, String detail) {
     trace(Direction.OUT, message.getCplCase().name(), detail);
-    device.send(headerTid, message);
+    device.send(headerTid, message.setRequestId(record.requestId()));
   }
 
   /** Drops what it has held back, and says whether that leaves ACT_OPEN_REQ unsent. */
