@@ -66,7 +66,13 @@ run_weft() {
     *) find_aot "$jar" ;;
   esac
   case ${1:-} in
-    up | serve) cache=$aot/server.aot ;;
+    up | serve)
+      cache=$aot/server.aot
+      # Huge pages save a tenth of a call's time. Where Linux has none to ask for, Java would warn.
+      if grep -qsF '[madvise]' /sys/kernel/mm/transparent_hugepage/enabled; then
+        options="$options -XX:+UseTransparentHugePages"
+      fi
+      ;;
     *)
       cache=$aot/client.aot
       # A client is done before the optimising compiler pays off. The JVM's own warnings would go
