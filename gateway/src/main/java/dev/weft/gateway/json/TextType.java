@@ -12,6 +12,7 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.regex.Pattern;
+import dev.weft.kit.resource.Times;
 import org.jspecify.annotations.Nullable;
 
 /** The well-known messages that JSON writes as strings. */
@@ -61,7 +62,8 @@ public enum TextType {
   String print(Message value) {
     return switch (this) {
       case DURATION -> Durations.toString((Duration) value);
-      case TIMESTAMP -> Timestamps.toString((Timestamp) value);
+      // Protobuf would make a SimpleDateFormat for each thread, and so for each request.
+      case TIMESTAMP -> Times.instant((Timestamp) value).toString();
     };
   }
 
