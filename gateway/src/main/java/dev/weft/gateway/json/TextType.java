@@ -7,12 +7,12 @@ import com.google.protobuf.Message;
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.util.Durations;
 import com.google.protobuf.util.Timestamps;
+import dev.weft.kit.resource.Times;
 import java.text.ParseException;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.regex.Pattern;
-import dev.weft.kit.resource.Times;
 import org.jspecify.annotations.Nullable;
 
 /** The well-known messages that JSON writes as strings. */

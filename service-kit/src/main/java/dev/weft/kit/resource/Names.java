@@ -41,7 +41,8 @@ public final class Names {
    * @param collection such as {@code adapters} or {@code adapters/a/qps}
    */
   public static String idIn(String collection, String nameOrId) {
-    boolean whole = nameOrId.startsWith("/", collection.length()) && nameOrId.startsWith(collection);
+    boolean whole =
+        nameOrId.startsWith("/", collection.length()) && nameOrId.startsWith(collection);
     String id = whole ? nameOrId.substring(collection.length() + 1) : nameOrId;
     if (id.isEmpty() || id.indexOf('/') >= 0) {
       throw ApiException.invalidArgument(

@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,6 +26,17 @@ final class Batch {
 
   private final Map<Table, List<Run>> runs = new LinkedHashMap<>();
   private boolean tried;
+
+  /**
+   * Has a new connection plan each statement once, and find each row by its key. A plan that was
+   * made while a table was empty would otherwise go on reading all of it.
+   */
+  static void prepare(Connection connection) throws SQLException {
+    try (var statement = connection.createStatement()) {
+      statement.execute(
+          "set plan_cache_mode = force_generic_plan; set enable_seqscan = off; set jit = off");
+    }
+  }
 
   void add(Write row) {
     int keyLength = Math.min(row.table().keyLength(), row.values().size());
@@ -77,8 +89,9 @@ final class Batch {
 
   private List<List<Write>> statements() {
     List<List<Write>> statements = new ArrayList<>();
-    for (List<Run> ofTable : runs.values()) {
-      for (Run run : ofTable) {
+    // The driver prepares each sequence of statements anew, so there should be few of them.
+    for (Table table : runs.keySet().stream().sorted(Comparator.comparing(Table::name)).toList()) {
+      for (Run run : runs.getOrDefault(table, List.of())) {
         statements.addAll(
             run.rows.values().stream()
                 .collect(groupingBy(Write::kind, () -> new EnumMap<>(Write.Kind.class), toList()))

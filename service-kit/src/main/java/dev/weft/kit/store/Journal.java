@@ -17,6 +17,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +32,9 @@ public final class Journal implements RowSink, AutoCloseable {
   // So that one huge change, such as a fabric's tables, does not keep the next few out.
   private static final int ALWAYS_QUEUED = 16;
   private static final int ENTRY_BYTES = 300;
+  private static final int CROWD = 6;
+  private static final int WORTH_A_COMMIT = 24;
+  private static final Duration GATHER_TIME = Duration.ofNanos(400_000);
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
   private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
   private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
@@ -140,6 +144,10 @@ public final class Journal implements RowSink, AutoCloseable {
         deferred.forEach(Row.Deferred::committed);
         entries.forEach(entry -> entry.commit.durable.complete(null));
         deferred.forEach(Row.Deferred::settled);
+        if (entries.size() >= CROWD && queue.size() < WORTH_A_COMMIT) {
+          // A commit costs as much as some twenty changes. A lone caller is never made to wait.
+          LockSupport.parkNanos(GATHER_TIME.toNanos());
+        }
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -169,6 +177,7 @@ public final class Journal implements RowSink, AutoCloseable {
       if (connection == null) {
         connection = database.connect();
         endEarlierConnection(connection);
+        Batch.prepare(connection);
       }
       batch.commit(connection, database.begin());
       if (entries.isEmpty() && !connection.isValid(10)) {

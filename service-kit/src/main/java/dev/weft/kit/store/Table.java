@@ -89,6 +89,10 @@ public final class Table {
     return new Write(this, Write.Kind.DELETE, checked(key));
   }
 
+  String name() {
+    return name;
+  }
+
   int keyLength() {
     return keyLength;
   }
@@ -125,8 +129,10 @@ public final class Table {
         .formatted(name, names(columns.size()), unnest(columns.size()));
   }
 
+  /** Looks each key up in turn. Given a join, the planner might read the table once for each. */
   private String writeDelete(int length) {
-    return "delete from %s where (%s) in (select %s)"
+    return ("delete from %1$s where ctid = any(array(select place from (select %3$s) as wanted (%2$s),"
+            + " lateral (select ctid as place from %1$s where row(%2$s) = row(wanted.*) offset 0) as found))")
         .formatted(name, names(length), unnest(length));
   }
 
