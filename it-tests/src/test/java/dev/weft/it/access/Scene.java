@@ -2,6 +2,7 @@ package dev.weft.it.access;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HashMap;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.it.rig.Rest;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ final class Scene {
           "ReadAmso1100Bar", "?bar=4&length=64");
 
   private final Caller admin;
+  private final Map<String, List<String>> known = new HashMap<>();
 
   Scene(Caller admin) {
     this.admin = admin;
@@ -87,7 +89,7 @@ final class Scene {
     if (rest.isEmpty()) {
       return Stream.of(start);
     }
-    List<String> next = rest.getFirst().equals("*") ? ids(start) : rest.subList(0, 1);
+    List<String> next = rest.getFirst().equals("*") ? known.computeIfAbsent(start, this::ids) : rest.subList(0, 1);
     return next.stream().flatMap(each -> paths(start + "/" + each, rest.subList(1, rest.size())));
   }
 
