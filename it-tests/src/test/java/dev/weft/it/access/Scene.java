@@ -2,10 +2,10 @@ package dev.weft.it.access;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.HashMap;
 import dev.weft.gateway.api.Endpoint;
 import dev.weft.it.rig.Rest;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -25,6 +25,9 @@ final class Scene {
   Scene(Caller admin) {
     this.admin = admin;
     admin.post("fabrics", "{'id': 'a', 'fatTree': {'radix': 4, 'hosts': 4}}");
+    // Early in the list, so that the search for an Omni-Path port is short.
+    admin.post(
+        "fabrics", "{'id': 'b', 'linkLayer': 'OMNI_PATH', 'fatTree': {'radix': 4, 'hosts': 4}}");
     for (String model : List.of("cxgb3", "nes", "amso1100", "hfi1")) {
       admin.post("adapters", "{'id': 'x-%s', 'model': '%s'}".formatted(model, model));
     }
@@ -89,7 +92,8 @@ final class Scene {
     if (rest.isEmpty()) {
       return Stream.of(start);
     }
-    List<String> next = rest.getFirst().equals("*") ? known.computeIfAbsent(start, this::ids) : rest.subList(0, 1);
+    List<String> next =
+        rest.getFirst().equals("*") ? known.computeIfAbsent(start, this::ids) : rest.subList(0, 1);
     return next.stream().flatMap(each -> paths(start + "/" + each, rest.subList(1, rest.size())));
   }
 

@@ -329,7 +329,9 @@ class SecureClusterTest {
         .atMost(Duration.ofMinutes(2))
         .until(() -> cluster.program("cm").output().contains("refused"));
     cluster.names().forEach(name -> places.put(name + "'s log", cluster.program(name).output()));
-    assertThat(places.get("gateway's log").contains("CreateEndpoint INVALID_ARGUMENT")).as("logged at DEBUG").isTrue();
+    assertThat(places.get("gateway's log").contains("CreateEndpoint INVALID_ARGUMENT"))
+        .as("logged at DEBUG")
+        .isTrue();
     places.put("PostgreSQL's log", Files.readString(folder.resolve("postgres/server.log")));
     places.put("an answer", callers().map(caller -> caller.heard).collect(joining()));
 
@@ -404,7 +406,11 @@ class SecureClusterTest {
       assertThat(answer.status())
           .as("%s needs a resource in the scene: %s", name, answer)
           .isEqualTo(200);
-      answers.put(name, NEVER_THE_SAME.matcher(name).matches() ? "" : answer.body().replaceAll(".*_collector_duration_seconds.*", ""));
+      answers.put(
+          name,
+          NEVER_THE_SAME.matcher(name).matches()
+              ? ""
+              : answer.body().replaceAll(".*_collector_duration_seconds.*", ""));
     }
     return answers;
   }
