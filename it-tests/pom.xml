@@ -11,6 +11,11 @@
   <artifactId>it-tests</artifactId>
   <description>Tests of the whole product, from outside.</description>
 
+  <properties>
+    <skipTests>false</skipTests>
+    <skipWarm>${skipTests}</skipWarm>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.weft</groupId>
@@ -48,6 +53,25 @@
   <build>
     <plugins>
       <plugin>
+        <!-- The tests start a hundred JVMs, which all share this cache. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${maven.multiModuleProjectDirectory}/weft</executable>
+              <commandlineArgs>warm</commandlineArgs>
+              <skip>${skipWarm}</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <!-- For ./weft bench. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
@@ -64,4 +88,18 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>some-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <skipWarm>true</skipWarm>
+      </properties>
+    </profile>
+  </profiles>
 </project>

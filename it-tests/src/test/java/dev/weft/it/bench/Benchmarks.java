@@ -28,7 +28,15 @@ public final class Benchmarks {
     if (arguments.length > 0 && arguments[0].equals("soak")) {
       System.exit(Soak.command(List.of(arguments).subList(1, arguments.length), scratch));
     }
+    var openSm = new OpenSmRuns(scratch);
     Map<String, Benchmark> all = new LinkedHashMap<>();
+    all.put(
+        "start",
+        table -> {
+          var benchmark = new StartBenchmark(scratch, RUNS, openSm, table);
+          benchmark.run(24, 3_456);
+          benchmark.run(36, 11_664);
+        });
     all.put(
         "fabric",
         table ->
@@ -38,6 +46,7 @@ public final class Benchmarks {
                 36,
                 11_664,
                 SharedFiles.get("topologies/ranger-sdr.topo.gz"),
+                openSm,
                 table));
     all.put(
         "tcp",
@@ -97,12 +106,12 @@ public final class Benchmarks {
     }
   }
 
-  static void fabric(Path scratch, int runs, int radix, int hosts, Path irregular, Ratios table)
+  static void fabric(
+      Path scratch, int runs, int radix, int hosts, Path irregular, OpenSmRuns openSm, Ratios table)
       throws IOException {
-    Path tree = scratch.resolve("fat-tree.topo");
-    Files.writeString(tree, Tools.shared("fat-tree", "" + radix, "" + hosts));
+    Path tree = Tools.fatTree(scratch, radix, hosts);
     String treeName = "%,d hosts".formatted(hosts);
-    var bringUp = new BringUpBenchmark(scratch, runs, table);
+    var bringUp = new BringUpBenchmark(runs, openSm, table);
     bringUp.run(treeName, tree, "ftree", "minhop");
     bringUp.run(irregular.getFileName().toString().replaceAll("\\..*", ""), irregular, "minhop");
     new ToolsBenchmark(scratch, runs, table).run(treeName, tree);

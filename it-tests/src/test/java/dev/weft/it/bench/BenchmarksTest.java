@@ -50,8 +50,22 @@ class BenchmarksTest {
   }
 
   @Test
+  void startRunsOnASmallFabric(@TempDir Path scratch) throws Exception {
+    new StartBenchmark(scratch, 1, new OpenSmRuns(scratch), table).run(4, 16);
+
+    assertThat(table.toString()).contains("16 hosts", "from the start", "from a first start");
+  }
+
+  @Test
   void fabricRunsOnSmallFabrics(@TempDir Path scratch) throws Exception {
-    Benchmarks.fabric(scratch, 1, 8, 128, SharedFiles.get("topologies/k4-n3.topo"), table);
+    Benchmarks.fabric(
+        scratch,
+        1,
+        8,
+        128,
+        SharedFiles.get("topologies/k4-n3.topo"),
+        new OpenSmRuns(scratch),
+        table);
 
     assertThat(table.toString())
         .contains("beside ftree: up", "k4-n3, beside minhop: memory", "128 hosts: ibnetdiscover");

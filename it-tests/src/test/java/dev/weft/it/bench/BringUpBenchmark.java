@@ -13,10 +13,9 @@ import java.util.Map;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
 
 /** Brings a fabric up, and reroutes it, under ibsim with OpenSM and under Weft. */
-record BringUpBenchmark(Path scratch, int runs, Ratios table) {
+record BringUpBenchmark(int runs, OpenSmRuns openSm, Ratios table) {
   private static final double MIB = 1 << 20;
   private static final int LATER_CUTS = 5;
 
@@ -27,11 +26,11 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
     byte[] file = Files.readAllBytes(topology);
     List<Run> ours = Stream.generate(() -> weft(file)).limit(runs).toList();
     for (String engine : engines) {
-      JsonNode peer = openSm(topology, engine);
+      JsonNode peer = openSm.of(topology, engine);
       String work = name + ", beside " + engine + ": ";
       table.add(
           work + "up, s",
-          sum(peer, "/load_s", "/subnet_up_s"),
+          DoubleStream.of(openSm.upSeconds(topology, engine)),
           ours.stream().mapToDouble(Run::importSeconds));
       table.add(
           work + "first cut, s",
@@ -50,12 +49,6 @@ record BringUpBenchmark(Path scratch, int runs, Ratios table) {
 
   private static DoubleStream sum(JsonNode peer, String... fields) {
     return DoubleStream.of(Stream.of(fields).mapToDouble(field -> peer.at(field).asDouble()).sum());
-  }
-
-  private JsonNode openSm(Path topology, String engine) {
-    String out = scratch.resolve("opensm").toString();
-    return JsonMapper.shared()
-        .readTree(Tools.shared("opensm-baseline", topology.toString(), engine, out, "--no-dump"));
   }
 
   /** Each run is a new process, so this is the first import that it sees. */

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.Program;
 import dev.weft.testkit.SharedFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +19,11 @@ final class Tools {
 
   static String shared(String name, String... arguments) {
     return run(List.of("python3", SharedFiles.get("tools/" + name).toString()), arguments);
+  }
+
+  static Path fatTree(Path folder, int radix, int hosts) throws IOException {
+    Path file = folder.resolve("fat-tree-%d-%d.topo".formatted(radix, hosts));
+    return Files.writeString(file, shared("fat-tree", "" + radix, "" + hosts));
   }
 
   static long liveHeapBytes(Program weft) {

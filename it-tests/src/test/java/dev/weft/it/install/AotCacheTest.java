@@ -68,14 +68,16 @@ class AotCacheTest {
     try (var terminal = shell(environment, up, "sh")) {
       terminal.awaitOutput("Weft is up.");
       ProcessHandle weft =
-          Iterables.getOnlyElement(ProcessHandle.of(terminal.pid()).orElseThrow().children().toList());
+          Iterables.getOnlyElement(
+              ProcessHandle.of(terminal.pid()).orElseThrow().children().toList());
       await().atMost(Duration.ofMinutes(1)).until(() -> trainers().findAny().isPresent());
 
       weft.destroyForcibly();
 
       await().atMost(Duration.ofMinutes(1)).until(() -> trainers().findAny().isEmpty());
     }
-    assertThat(folder.resolve("c/weft/aot").toFile().list()).noneMatch(name -> name.matches("\\d+"));
+    assertThat(folder.resolve("c/weft/aot").toFile().list())
+        .noneMatch(name -> name.matches("\\d+"));
   }
 
   private Stream<String> trainers() {
