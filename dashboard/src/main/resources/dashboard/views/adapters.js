@@ -3,7 +3,7 @@ import { list, post, remove } from "../core/api.js";
 import { count, idOf } from "../core/format.js";
 import { go, href, leave } from "../core/page.js";
 import { bodyOf } from "../core/schema.js";
-import { html } from "../lib.js";
+import { html, nothing } from "../lib.js";
 import { fieldsOf, form } from "../ui/form.js";
 import { Paged, table } from "../ui/table.js";
 import { badge, button, card, heading, link } from "../ui/widgets.js";
@@ -22,6 +22,19 @@ export const deleteAdapterButton = ({ name }) =>
     "danger",
   );
 
+/** @param {Resource[]} workers */
+const workersTable = (workers) =>
+  table(
+    workers,
+    {
+      Worker: (w) => idOf(w.name),
+      State: (w) => badge(w.live ? "READY" : "UNAVAILABLE"),
+      "Adapters#": (w) => count(w.adapterCount),
+      Address: (w) => w.address,
+    },
+    "",
+  );
+
 /** @returns {View} */
 export function adaptersView() {
   const adapters = new Paged("adapters");
@@ -29,6 +42,8 @@ export function adaptersView() {
   let models = [];
   /** @type {Resource[]} */
   let fabrics = [];
+  /** @type {Resource[]} */
+  let workers = [];
 
   function createForm() {
     const ids = (/** @type {Resource[]} */ resources) => resources.map(({ name }) => idOf(name));
@@ -38,6 +53,7 @@ export function adaptersView() {
       "fabric",
       "node",
       "hostAddress",
+      ...(workers.length > 1 ? ["worker"] : []),
     ]).map((field) => ({
       ...field,
       ...{
@@ -46,6 +62,7 @@ export function adaptersView() {
           hint: "For real sockets, on Ethernet models: an address inside `--allow-network`.",
         },
         fabric: { choices: ["", ...ids(fabrics)], hint: "The default one grows as needed." },
+        worker: { choices: ["", ...ids(workers)], hint: "By default, the least loaded." },
       }[field.name],
     }));
     return form(fields, "Attach", async (request) =>
@@ -58,7 +75,12 @@ export function adaptersView() {
     every: 5000,
     follows: (event) => /^(ADAPTER|FABRIC)_/.test(event.type),
     async load() {
-      [models, fabrics] = await Promise.all([list("models"), list("fabrics"), adapters.load()]);
+      [models, fabrics, workers] = await Promise.all([
+        list("models"),
+        list("fabrics"),
+        list("workers"),
+        adapters.load(),
+      ]);
     },
     render: () => [
       heading("Adapters", "Verbs engines, each attached to one host of a fabric."),
@@ -76,6 +98,7 @@ export function adaptersView() {
         "There are none. Attach two, and then connect them.",
       )}</section>`,
       card("Attach an adapter", createForm()),
+      workers.length > 1 ? card("Workers", workersTable(workers)) : nothing,
       card(
         "Models",
         table(

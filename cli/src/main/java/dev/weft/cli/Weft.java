@@ -1,5 +1,6 @@
 package dev.weft.cli;
 
+import dev.weft.cli.commands.WorkerCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.cli.commands.AdapterCommand;
@@ -65,6 +66,7 @@ public final class Weft {
           WarmCommand.class,
           FabricCommand.class,
           AdapterCommand.class,
+          WorkerCommand.class,
           ConnectCommand.class,
           FaultCommand.class,
           TraceCommand.class,

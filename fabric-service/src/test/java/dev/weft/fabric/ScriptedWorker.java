@@ -1,5 +1,6 @@
 package dev.weft.fabric;
 
+import dev.weft.api.internal.v1.AddressAnswer;
 import dev.weft.api.internal.v1.FabricMessage;
 import dev.weft.api.internal.v1.PathTraffic;
 import dev.weft.api.internal.v1.TrafficReport;
@@ -31,16 +32,22 @@ final class ScriptedWorker implements StreamObserver<FabricMessage> {
   volatile long committed;
   volatile boolean silent;
   volatile String connection = "";
+  volatile int ownAddress;
   private final Queue<TrafficReport> unreported = new ConcurrentLinkedQueue<>();
   private final Sender<WorkerMessage> sender;
 
   ScriptedWorker(ManagedChannel channel, String id, long incarnation, List<Model> models) {
+    this(channel, id, incarnation, models, "in-process:" + id);
+  }
+
+  ScriptedWorker(
+      ManagedChannel channel, String id, long incarnation, List<Model> models, String address) {
     sender = new Sender<>(WorkerServiceGrpc.newStub(channel).join(this));
     var hello =
         WorkerHello.newBuilder()
             .setName("workers/" + id)
             .setIncarnation(incarnation)
-            .setAddress("in-process:" + id)
+            .setAddress(address)
             .addAllModels(models);
     sender.send(WorkerMessage.newBuilder().setHello(hello).build());
   }
@@ -74,6 +81,12 @@ final class ScriptedWorker implements StreamObserver<FabricMessage> {
         sender.send(WorkerMessage.newBuilder().setReport(report).build());
       }
       sender.send(WorkerMessage.newBuilder().setFlushed(message.getFlush()).build());
+    } else if (message.hasAddressQuery()) {
+      var answer = AddressAnswer.newBuilder().setNumber(message.getAddressQuery().getNumber());
+      if (message.getAddressQuery().getAddress() != ownAddress) {
+        answer.setRefusal(ApiException.failedPrecondition("NOT_MINE", "Not here.").toStatus());
+      }
+      sender.send(WorkerMessage.newBuilder().setAddressAnswer(answer).build());
     } else if (message.hasUseQuery() && !silent) {
       var answer =
           UseAnswer.newBuilder()

@@ -223,13 +223,11 @@ public final class Workers implements AutoCloseable {
   }
 
   /** Containers reuse addresses, and nobody must look for an absent worker where another now is. */
-  private void takeAddressFromOthers(KnownWorker owner, List<Row> rows) {
-    for (KnownWorker other : byName.values()) {
-      if (!other.isLive() && other.address().equals(owner.address())) {
-        other.loseAddress();
-        rows.add(other.row());
-        publish(other);
-      }
+  private void dropAddressIfTaken(KnownWorker worker, KnownWorker other) {
+    if (!worker.isLive() && other.isLive() && worker.address().equals(other.address())) {
+      worker.loseAddress();
+      var _ = ledger.append(List.of(worker.row()), () -> {});
+      publish(worker);
     }
   }
 
@@ -288,7 +286,7 @@ public final class Workers implements AutoCloseable {
         List<Row> rows = models.announce(hello.getModelsList());
         boolean modelsChanged = !rows.isEmpty();
         rows.add(joining.row());
-        takeAddressFromOthers(joining, rows);
+        byName.values().forEach(other -> dropAddressIfTaken(other, joining));
         var _ = ledger.append(rows, () -> {});
         if (modelsChanged) {
           effects.modelsChanged();
@@ -326,6 +324,9 @@ public final class Workers implements AutoCloseable {
       synchronized (ledger) {
         if (worker != null && ended.equals(worker.session)) {
           worker.session = null;
+          for (KnownWorker other : byName.values()) {
+            dropAddressIfTaken(worker, other);
+          }
           LOG.info("{} has left", worker.name());
           publish(worker);
         }

@@ -1,5 +1,6 @@
 package dev.weft.it.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static dev.weft.it.rig.End.name;
 
 import com.google.common.util.concurrent.Futures;
@@ -65,6 +66,20 @@ final class InfinibandBenchmark {
       // Many short turns, because the machine's own pace drifts by more than is to be seen here.
       SMALL.compare(row, End.connect(rest, a, b), near, 5 * runs, seconds / 5, table);
       rest.delete(fabric + "?force=true");
+    }
+  }
+
+  /** Times two adapters that are on different workers of a cluster, beside UCX. */
+  static void acrossWorkers(Rest rest, int runs, double seconds, Ratios table) {
+    try (var pair = Linked.at(rest, "ib", "")) {
+      assertThat(rest.get(pair.a()).get("worker")).isNotEqualTo(rest.get(pair.b()).get("worker"));
+      End end = pair.connect();
+      for (Transfer transfer :
+          List.of(
+              new Transfer("InfiniBand, two workers: 64 B writes", false, 64, 150_000),
+              new Transfer("InfiniBand, two workers: 1 MiB writes", false, 1 << 20, 800))) {
+        transfer.compare(end, TcpBenchmark.peers(), runs, seconds, table);
+      }
     }
   }
 
