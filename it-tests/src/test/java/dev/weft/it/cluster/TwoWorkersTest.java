@@ -44,7 +44,7 @@ class TwoWorkersTest {
   @BeforeAll
   @Timeout(240)
   static void start() throws IOException {
-    cluster = Cluster.in(data).with(3, "device").later("device-3").start();
+    cluster = Cluster.in(data).with(3, "device").later("device-3").withoutApiToken().start();
     cluster.awaitWorkers(2);
     rest = cluster.rest();
     staying = workerOf("device");
