@@ -1,6 +1,5 @@
 package dev.weft.cli;
 
-import dev.weft.cli.commands.WorkerCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.cli.commands.AdapterCommand;
@@ -11,6 +10,7 @@ import dev.weft.cli.commands.FabricCommand;
 import dev.weft.cli.commands.FaultCommand;
 import dev.weft.cli.commands.TopCommand;
 import dev.weft.cli.commands.TraceCommand;
+import dev.weft.cli.commands.WorkerCommand;
 import dev.weft.cli.host.JdbcUrls;
 import dev.weft.cli.lab.LabCommand;
 import dev.weft.cli.shell.Branching;

@@ -15,6 +15,7 @@ import org.springframework.util.FileSystemUtils;
 
 /** {@code ./weft bench [NAME...]}: times Weft beside its peers, and prints the ratios. */
 public final class Benchmarks {
+  private static final String USUAL_JVM = "-XX:TieredStopAtLevel=4 -XX:-UseSerialGC";
   private static final int RUNS = 5;
 
   private interface Benchmark {
@@ -61,6 +62,7 @@ public final class Benchmarks {
           try (var weft = new WeftUp("--ephemeral")) {
             new InfinibandBenchmark(weft, RUNS, 1, table).rates(36, 11_664);
           }
+          twoWorkers(table);
         });
     all.put(
         "idle",
@@ -89,6 +91,16 @@ public final class Benchmarks {
     System.out.print(table);
   }
 
+  private static void twoWorkers(Ratios table) throws IOException {
+    Path folder = Files.createTempDirectory("weft-bench-");
+    try (var cluster = Cluster.in(folder).with(2, "device").javaOptions(USUAL_JVM).start()) {
+      cluster.awaitWorkers(2);
+      InfinibandBenchmark.acrossWorkers(cluster.rest(), RUNS, 1, table);
+    } finally {
+      FileSystemUtils.deleteRecursively(folder);
+    }
+  }
+
   private static void calls(Ratios table) throws IOException {
     Path folder = Files.createTempDirectory("weft-bench-");
     try {
@@ -96,8 +108,7 @@ public final class Benchmarks {
       try (var weft = new WeftUp("--database=" + TestDatabase.create(), "--data=" + folder)) {
         benchmark.run("One JVM", weft.rest());
       }
-      String usual = "-XX:TieredStopAtLevel=4 -XX:-UseSerialGC";
-      try (var cluster = Cluster.in(folder).javaOptions(usual).start()) {
+      try (var cluster = Cluster.in(folder).javaOptions(USUAL_JVM).start()) {
         cluster.awaitReady();
         benchmark.run("Four processes", cluster.rest());
       }

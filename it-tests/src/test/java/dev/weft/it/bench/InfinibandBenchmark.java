@@ -1,7 +1,7 @@
 package dev.weft.it.bench;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.weft.it.rig.End.name;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Futures;
 import dev.weft.it.rig.End;

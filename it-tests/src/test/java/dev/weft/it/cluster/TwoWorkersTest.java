@@ -64,7 +64,8 @@ class TwoWorkersTest {
     try (var hosts = TwoHosts.on(rest, model)) {
       List<String> ends = List.of(hosts.a(), hosts.b());
       assertThat(ends).map(end -> text(end, "worker")).containsExactlyInAnyOrder(staying, leaving);
-      List<String> captures = ends.stream().map(a -> name(rest.post(a + "/captures", "{}"))).toList();
+      List<String> captures =
+          ends.stream().map(a -> name(rest.post(a + "/captures", "{}"))).toList();
       End end = hosts.connect();
       String lossy = hosts.route().get(1);
       hosts.inject(
@@ -85,7 +86,8 @@ class TwoWorkersTest {
             assertThat(dropped).isPositive();
             assertThat(hosts.counter(a, "portXmitPkts")).isEqualTo(atB + dropped);
             assertThat(hosts.counter(b, "portXmitPkts")).isEqualTo(atA);
-            assertThat(total("weft_device_peer_packets_total{") - carriedBefore).isEqualTo(atA + atB);
+            assertThat(total("weft_device_peer_packets_total{") - carriedBefore)
+                .isEqualTo(atA + atB);
             // A stream's capture shows a segment once, however often it had to be sent.
             long onlyAtA = List.of("ib", "roce", "hfi1").contains(model) ? dropped : 0;
             assertThat(captures)
@@ -146,7 +148,8 @@ class TwoWorkersTest {
 
       across.forEach(end -> assertThat(status(end)).isNotEqualTo("SUCCESS"));
       for (End end : farEnds) {
-        eventually(() -> assertThat(end.now().get("closeReason").asString()).isEqualTo("WORKER_LOST"));
+        eventually(
+            () -> assertThat(end.now().get("closeReason").asString()).isEqualTo("WORKER_LOST"));
       }
       for (End end : across) {
         eventually(() -> assertThat(end.now().get("state").asString()).isEqualTo("CLOSED"));
