@@ -73,6 +73,7 @@ final class ConnectionChanges {
           if (peer != null) {
             manager.requireDevice(peer);
           }
+          dropFailedTry(adapter, request.getId());
           ConnectionRecord record = manager.connect(adapter, peerAddress, resolved);
           BooleanSupplier early = () -> request.getAsync() && isUnderWay(record);
           return answers.when(
@@ -201,6 +202,15 @@ final class ConnectionChanges {
             });
     Context.awaitCleanup(destroyed);
     return answer;
+  }
+
+  /** A refusal is not kept, so its repeat runs again, and must not be refused for its own id. */
+  private void dropFailedTry(AdapterEntry adapter, String id) {
+    ConnectionRecord earlier =
+        manager.registry().records().of(adapter.getUid()).get("connections/" + id);
+    if (earlier != null && earlier.isOver() && !bothCameUp(earlier)) {
+      var _ = manager.delete(earlier);
+    }
   }
 
   private <R extends Message> R run(Supplier<Call<R>> start) {

@@ -1,5 +1,6 @@
 package dev.weft.cm;
 
+import static com.google.rpc.Code.FAILED_PRECONDITION;
 import static com.google.rpc.Code.NOT_FOUND;
 import static com.google.rpc.Code.UNAVAILABLE;
 import static dev.weft.api.v1.Connection.State.CLOSED;
@@ -129,6 +130,19 @@ class RecoveryTest extends ServiceFixture {
     eventually(() -> assertThat(qps(b)).containsExactly(Qp.State.ERR));
     assertNoTids(b);
     assertThat(connect(request()).getState()).isEqualTo(ESTABLISHED);
+  }
+
+  @Test
+  void aConnectThatFailedCanBeRepeatedUnderItsId() {
+    var request = request().setId("again" + transport);
+    refused(FAILED_PRECONDITION, "NO_LISTENER", () -> connect(request));
+    listen(true);
+
+    Connection made = connect(request);
+
+    assertThat(made.getState()).isEqualTo(ESTABLISHED);
+    assertThat(savedStates(a)).containsExactly("ESTABLISHED");
+    assertThat(qps(a)).containsExactly(Qp.State.RTS);
   }
 
   @Test
