@@ -18,6 +18,8 @@
   <logger name="io.micrometer.core.instrument.composite" level="ERROR"/>
   <!-- The journal reports an outage once; the pool would for each connection. -->
   <logger name="com.zaxxer.hikari" level="ERROR"/>
+  <!-- It would log a stack for each message that is refused for its size. -->
+  <logger name="io.grpc.netty.NettyServerStream" level="ERROR"/>
   <root level="WARN">
     <appender-ref ref="console"/>
   </root>

@@ -26,7 +26,7 @@ public record TopologyFile(Topology topology, List<String> warnings) {
 
   /** Reads a file, or refuses it with the line and the cause. */
   public static TopologyFile read(ByteString file) {
-    try (Hold room = Share.BODIES.hold()) {
+    try (var room = new Hold(Share.BODIES.budget(), file.size())) {
       ByteString plain = file.startsWith(GZIP_MAGIC) ? gunzip(file, room) : file;
       room.take((long) plain.size() * COPIES_OF_TEXT);
       var findings = new Findings();

@@ -5,8 +5,10 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToLongFunction;
 
 /** The size of this process's heap, and a last guard for what no {@link Share} counts. */
 public final class Heap {
@@ -14,7 +16,13 @@ public final class Heap {
 
   private static final long MAX_BYTES = Runtime.getRuntime().maxMemory();
   private static final long IDLE_BYTES = Math.min(48 << 20, MAX_BYTES / 2);
-  private static final long FULL_BYTES = MAX_BYTES / 10 * 7;
+  // Only the old generation has a threshold. Some collectors give it less than the whole heap.
+  private static final List<MemoryPoolMXBean> OLD =
+      ManagementFactory.getMemoryPoolMXBeans().stream()
+          .filter(pool -> pool.getType() == MemoryType.HEAP && pool.isUsageThresholdSupported())
+          .toList();
+  private static final long FULL_BYTES =
+      Math.min(MAX_BYTES / 10 * 7, sumOfOld(MemoryUsage::getMax) / 10 * 9);
   private static final long LOOK_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final int RESTS_PER_COLLECTION = 10;
 
@@ -56,9 +64,7 @@ public final class Heap {
   private static void look() {
     long start = System.nanoTime();
     Runtime runtime = Runtime.getRuntime();
-    boolean mayBeFull =
-        runtime.totalMemory() - runtime.freeMemory() > FULL_BYTES
-            && ManagementFactory.getMemoryPoolMXBeans().stream().anyMatch(Heap::isCrowded);
+    boolean mayBeFull = sumOfOld(MemoryUsage::getUsed) > FULL_BYTES;
     if (mayBeFull) {
       System.gc();
     }
@@ -68,12 +74,7 @@ public final class Heap {
         end + LOOK_INTERVAL_NANOS + (mayBeFull ? RESTS_PER_COLLECTION * (end - start) : 0);
   }
 
-  /** Only the old generation has a threshold. Some collectors give it less than the whole heap. */
-  private static boolean isCrowded(MemoryPoolMXBean pool) {
-    if (pool.getType() != MemoryType.HEAP || !pool.isUsageThresholdSupported()) {
-      return false;
-    }
-    MemoryUsage usage = pool.getUsage();
-    return usage.getUsed() > Math.min(FULL_BYTES, usage.getMax() / 20 * 19);
+  private static long sumOfOld(ToLongFunction<MemoryUsage> figure) {
+    return OLD.stream().map(MemoryPoolMXBean::getUsage).mapToLong(figure).sum();
   }
 }

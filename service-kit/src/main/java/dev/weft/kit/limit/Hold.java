@@ -3,17 +3,26 @@ package dev.weft.kit.limit;
 /** What one call, adapter or service has of a budget. Closing it gives all back, for good. */
 public final class Hold implements AutoCloseable {
   private final Budget budget;
+  private final long besideBytes;
   private long heldBytes;
   private boolean closed;
 
   public Hold(Budget budget) {
+    this(budget, 0);
+  }
+
+  /**
+   * For a call that another hold has bytes for. They count in telling whether it could ever fit.
+   */
+  public Hold(Budget budget, long besideBytes) {
     this.budget = budget;
+    this.besideBytes = besideBytes;
   }
 
   /** See {@link Budget#take}. */
   public synchronized void take(long bytes) {
     if (!closed && bytes > 0) {
-      budget.take(bytes, heldBytes + bytes);
+      budget.take(bytes, besideBytes + heldBytes + bytes);
       heldBytes += bytes;
     }
   }
