@@ -44,7 +44,7 @@ find_java() {
 # with Java and with every jar, because Java itself may run a cache's classes in place of newer ones.
 find_aot() {
   set -- "$JAVA_HOME/lib/modules" "$1" "${1%/*}"/lib/*.jar
-  key=$({ stat -L -c '%n %s %y' "$@" || stat -L -f '%N %z %m' "$@"; } 2>/dev/null | cksum)
+  key=$({ stat -L -c '%n %s %Y' "$@" || stat -L -f '%N %z %m' "$@"; } 2>/dev/null | cksum)
   aot=${XDG_CACHE_HOME:-${HOME:+$HOME/.cache}}
   aot=${aot:+$aot/weft/aot/${key%% *}}
 }

@@ -49,6 +49,7 @@ class ImageTest {
       assertThat(token).matches("[0-9a-f]{64}");
       assertThat(docker("logs %s")).contains("Weft is up.").doesNotContain(token, "WARN", "ERROR");
       assertThat(docker("exec %s stat -c %u /proc/1")).isEqualTo("8470");
+      assertThat(docker("exec %s cat /proc/1/maps")).contains("/server.aot");
       // The volume may be a folder that others can enter.
       assertThat(docker("exec %s stat -c %a /var/lib/weft/token /var/lib/weft/default-token"))
           .isEqualTo("600\n400");
