@@ -18,6 +18,7 @@ final class BlockingCall implements AutoCloseable {
   private static final Duration CHECK_CLIENT_INTERVAL = Duration.ofMillis(100);
 
   private final ClientCall<Message, Message> call;
+  private final boolean oneAnswer;
   private final ClientSocket client;
   private final Queue<Message> answers = new ConcurrentLinkedQueue<>();
   private volatile CompletableFuture<Boolean> event = new CompletableFuture<>();
@@ -25,7 +26,9 @@ final class BlockingCall implements AutoCloseable {
 
   private record End(Status status, Metadata trailers) {}
 
-  BlockingCall(ClientCall<Message, Message> call, Metadata headers, ClientSocket client) {
+  BlockingCall(
+      ClientCall<Message, Message> call, boolean oneAnswer, Metadata headers, ClientSocket client) {
+    this.oneAnswer = oneAnswer;
     this.call = call;
     this.client = client;
     call.start(new Events(), headers);
@@ -106,7 +109,9 @@ final class BlockingCall implements AutoCloseable {
     @Override
     public void onMessage(Message answer) {
       answers.add(answer);
-      event.complete(true);
+      if (!oneAnswer) { // Otherwise the end follows at once, and one wake-up serves both.
+        event.complete(true);
+      }
     }
 
     @Override

@@ -55,7 +55,9 @@ final class Transcoder {
       throws IOException {
     Metadata headers = Requests.headers(http);
     ClientSocket client = ClientSocket.of(http);
-    try (var call = new BlockingCall(router.newCall(endpoint.rpc(), request), headers, client)) {
+    boolean oneAnswer = !endpoint.rpc().proto().isServerStreaming();
+    try (var call =
+        new BlockingCall(router.newCall(endpoint.rpc(), request), oneAnswer, headers, client)) {
       FieldDescriptor upload = endpoint.upload();
       if (upload == null) {
         call.send(request);
