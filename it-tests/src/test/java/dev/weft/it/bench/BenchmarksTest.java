@@ -36,7 +36,7 @@ class BenchmarksTest {
   void callsRunBriefly(@TempDir Path scratch) throws Exception {
     // The counts are checked against metrics of the whole program, so it cannot be a shared one.
     try (var weft = new WeftUp("--database=" + TestDatabase.create(), "--data=" + scratch)) {
-      new CallsBenchmark(new Pgbench(scratch), 4, 0, 1, 0.5, table).run("One JVM", weft.rest());
+      new CallsBenchmark(new Pgbench(scratch), 4, 0, 1, 1, table).run("One JVM", weft.rest());
     }
 
     assertThat(table.toString()).contains("QPs created,", "in batches", "iWARP", "InfiniBand");

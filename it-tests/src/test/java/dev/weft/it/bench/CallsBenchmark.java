@@ -31,11 +31,10 @@ final class CallsBenchmark {
   private final int clients;
   private final int warmUps;
   private final int runs;
-  private final double seconds;
+  private final int seconds;
   private final Ratios table;
 
-  CallsBenchmark(
-      Pgbench pgbench, int clients, int warmUps, int runs, double seconds, Ratios table) {
+  CallsBenchmark(Pgbench pgbench, int clients, int warmUps, int runs, int seconds, Ratios table) {
     this.pgbench = pgbench;
     this.clients = clients;
     this.warmUps = warmUps;
@@ -76,7 +75,9 @@ final class CallsBenchmark {
   private static double qps(Wrk wrk, String path, String body, int each) {
     String adapter = Linked.adapter(wrk.rest(), "ib", "");
     try {
-      return confirmed(wrk, each, "weft_device_qps{", () -> wrk.post(adapter + path, body, "qpn"));
+      settle(wrk.rest(), adapter);
+      return confirmed(
+          wrk, each, "weft_device_qps\\{.*", () -> wrk.post(adapter + path, body, "qpn"));
     } finally {
       wrk.rest().delete(adapter + "?force=true");
     }
@@ -84,6 +85,7 @@ final class CallsBenchmark {
 
   private static double connections(Wrk wrk, String model) {
     try (var pair = Linked.at(wrk.rest(), model, "")) {
+      settle(wrk.rest(), pair.a());
       String body =
           "{\"adapter\": \"%s\", \"peer\": \"%s\", \"port\": %d}"
               .formatted(pair.a(), pair.b(), pair.port());
@@ -92,14 +94,14 @@ final class CallsBenchmark {
           * confirmed(
               wrk,
               2,
-              "weft_cm_connections_ended_total{",
+              "weft_cm_connections_ended_total.*\"DISCONNECTED\".*",
               () -> wrk.post("connections", body, "\"state\": \"CLOSED\"", "disconnect"));
     }
   }
 
   /**
-   * Returns the microseconds for each unit of a metric, which must grow by {@code each} for every
-   * answer.
+   * Returns the microseconds for each unit of the series that match a pattern, whose sum must grow
+   * by {@code each} for every answer.
    */
   private static double confirmed(Wrk wrk, int each, String metric, Supplier<Wrk.Run> work) {
     long before = total(wrk.rest(), metric);
@@ -112,9 +114,15 @@ final class CallsBenchmark {
     return 1e6 * run.seconds() / (each * Math.max(1, run.count()));
   }
 
+  /** Waits for the last run's rows to be deleted, by putting a change in the queue behind them. */
+  private static void settle(Rest rest, String adapter) {
+    rest.post(adapter + "/pds", "{}");
+  }
+
   private static long total(Rest rest, String metric) {
-    return Series.scrape(rest, "/metrics").with(metric).values().stream()
-        .mapToLong(Double::longValue)
+    return Series.scrape(rest, "/metrics").values().entrySet().stream()
+        .filter(series -> series.getKey().matches(metric))
+        .mapToLong(series -> series.getValue().longValue())
         .sum();
   }
 }

@@ -18,14 +18,14 @@ final class Pgbench {
             scratch.resolve("insert.sql"), "insert into rows (value) values (repeat('x', 100));");
   }
 
-  /** Returns the inserts a second. It runs for whole seconds. */
-  double rate(int clients, double seconds) {
+  /** Returns the inserts a second. */
+  double rate(int clients, int seconds) {
     TestDatabase.query(jdbcUrl, "truncate rows");
     String output =
         Tools.run(
             List.of("pgbench", "--no-vacuum", "--protocol=prepared", "--file=" + script),
             "--client=" + clients,
-            "--time=" + (int) Math.ceil(seconds),
+            "--time=" + seconds,
             jdbcUrl.replace("jdbc:", "").replaceAll("loggerLevel=\\w+&?", ""));
     return Double.parseDouble(output.replaceFirst("(?s).*tps = (\\S+).*", "$1"));
   }

@@ -9,16 +9,15 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** An HTTP client that costs as little as pgbench does, and checks every answer. */
-record Wrk(Rest rest, int clients, double seconds) {
+record Wrk(Rest rest, int clients, int seconds) {
   /** The successes of a run. Each client may have had one more under way when it ended. */
   record Run(long count, double seconds) {}
 
   /** Posts until its time is up. The arguments are those of {@code calls.lua}. */
   Run post(String path, String... arguments) {
-    // Its own duration is in whole seconds, but it also reports when it is interrupted.
     List<String> command =
-        new ArrayList<>(List.of("timeout", "--preserve-status", "--signal=INT", "" + seconds));
-    command.addAll(List.of("wrk", "--threads=1", "--connections=" + clients, "--duration=1h"));
+        new ArrayList<>(
+            List.of("wrk", "--threads=1", "--connections=" + clients, "--duration=" + seconds));
     command.add("--script=" + Resources.getResource(Wrk.class, "calls.lua").getPath());
     rest.headers().forEach((name, value) -> command.add("--header=" + name + ": " + value));
     command.addAll(List.of(rest.baseUrl() + "/v1/" + path, "--"));
