@@ -64,12 +64,12 @@ final class Proxy implements AutoCloseable {
   }
 
   private String callerOf(Socket socket) {
-    String ends = ".*:%04X \\w+:%04X .*".formatted(socket.getPort(), port());
+    String ends = ":%04X \\w+:%04X ".formatted(socket.getPort(), port());
     // The kernel's table can skip a line while other sockets come and go.
     for (int tries = 0; tries < 3; tries++) {
       for (String table : new String[] {"/proc/net/tcp6", "/proc/net/tcp"}) {
         try (Stream<String> lines = Files.lines(Path.of(table))) {
-          var line = lines.filter(Pattern.compile(ends).asMatchPredicate()).findFirst();
+          var line = lines.filter(Pattern.compile(ends).asPredicate()).findFirst();
           if (line.isPresent()) {
             return ownerOf("socket:[" + line.get().strip().split(" +", -1)[9] + "]");
           }

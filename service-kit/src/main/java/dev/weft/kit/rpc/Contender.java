@@ -1,5 +1,6 @@
 package dev.weft.kit.rpc;
 
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.weft.api.internal.v1.GetTermRequest;
 import dev.weft.api.internal.v1.LeaseServiceGrpc;
@@ -13,7 +14,8 @@ import java.util.function.Supplier;
 /** One address of an {@link ActiveChannel}, which is asked for its term without pause. */
 final class Contender {
   private static final Duration ANSWER_LIMIT = Duration.ofSeconds(3);
-  private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
+  private static final Duration FIRST_RETRY = Duration.ofMillis(100);
+  private static final Duration SLOWEST_RETRY = Duration.ofSeconds(1);
   private static final long UNKNOWN = -1;
 
   /** What the last poll gave. The term is above 0 only for an instance that says it is active. */
@@ -24,6 +26,7 @@ final class Contender {
   private final Runnable onChange;
   private volatile Seen seen;
   private boolean closed;
+  private Duration retry = FIRST_RETRY;
 
   Contender(Supplier<ManagedChannel> dial, LongSupplier newestTerm, Runnable onChange) {
     this.dial = dial;
@@ -66,6 +69,7 @@ final class Contender {
                 .getTerm(request.build())
                 .getTerm();
         missed = false;
+        retry = FIRST_RETRY;
         if (term != last.term) {
           seen = new Seen(term, Status.OK, last.channel);
           onChange.run();
@@ -80,7 +84,10 @@ final class Contender {
     }
   }
 
-  /** A new channel has no back-off, and no connection that a cut has left half open. */
+  /**
+   * A new channel has none of gRPC's long back-off, and no connection that a cut has left half
+   * open.
+   */
   private boolean redial(Status failure) {
     ManagedChannel old = seen.channel;
     synchronized (this) {
@@ -95,7 +102,8 @@ final class Contender {
     } else {
       old.shutdown(); // An instance that is stopping still answers the calls that it has.
     }
-    Uninterruptibles.sleepUninterruptibly(RETRY_INTERVAL);
+    Uninterruptibles.sleepUninterruptibly(retry);
+    retry = Comparators.min(retry.multipliedBy(2), SLOWEST_RETRY);
     return true;
   }
 }
