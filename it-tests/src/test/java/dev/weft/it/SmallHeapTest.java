@@ -35,6 +35,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Gatherers;
@@ -47,9 +48,11 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Goes past each limit of one Weft with a heap of 256 MiB, which would exit if that filled. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
 class SmallHeapTest {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 

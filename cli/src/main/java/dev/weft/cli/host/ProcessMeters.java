@@ -1,5 +1,6 @@
 package dev.weft.cli.host;
 
+import dev.weft.kit.limit.Share;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -16,6 +17,7 @@ final class ProcessMeters implements AutoCloseable {
     new JvmMemoryMetrics().bindTo(meters);
     new FileDescriptorMetrics().bindTo(meters);
     new UptimeMetrics().bindTo(meters);
+    Share.meter(meters);
     collections = new JvmGcMetrics();
     collections.bindTo(meters);
   }
