@@ -65,6 +65,7 @@ class MainJobTest {
               () ->
                   assertThat(weft.prometheus().query("fabric:weft_links_down:count", "fabric"))
                       .containsEntry("dgx", 0L));
+      Scaling.check(weft);
     }
   }
 }
