@@ -1,5 +1,6 @@
 package dev.weft.cli.host;
 
+import com.google.common.base.Throwables;
 import dev.weft.gateway.TomcatSetup;
 import dev.weft.kit.limit.GrpcLimits;
 import dev.weft.kit.rpc.Channels;
@@ -25,6 +26,7 @@ import org.springframework.boot.web.server.Ssl;
 import org.springframework.boot.web.server.servlet.ServletWebServerFactory;
 import org.springframework.boot.web.server.servlet.context.AnnotationConfigServletWebServerApplicationContext;
 import org.springframework.boot.web.servlet.ServletRegistrationBean;
+import org.springframework.context.ApplicationContextException;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.support.GenericApplicationContext;
@@ -43,6 +45,9 @@ final class Ports {
     File scratch = Files.createTempDirectory("weft-tomcat-").toFile();
     try {
       return run(endpoints, servlet, services, scratch);
+    } catch (ApplicationContextException e) {
+      // Spring's own message names only a bean.
+      throw new IOException("cannot open the ports: " + Throwables.getRootCause(e), e);
     } finally {
       FileSystemUtils.deleteRecursively(scratch);
     }
