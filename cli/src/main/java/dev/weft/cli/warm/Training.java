@@ -106,13 +106,14 @@ public final class Training {
     FileSystemUtils.deleteRecursively(scratch);
   }
 
+  /** Without method profiles: with those of so short a run, the data path is slower to warm up. */
   private static String recording(String name) {
-    return "-XX:AOTMode=record -XX:AOTConfiguration=" + name;
+    return "-XX:-AOTRecordTraining -XX:AOTMode=record -XX:AOTConfiguration=" + name;
   }
 
   /** Cached machine code would crash a CPU that lacks the instructions of the one that made it. */
   private static String creating(String name) {
-    return "-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:AOTMode=create"
+    return "-XX:-AOTAdapterCaching -XX:AOTMode=create"
         + " -XX:AOTConfiguration=%1$s -XX:AOTCache=../%1$s.aot".formatted(name);
   }
 
@@ -126,6 +127,8 @@ public final class Training {
     command.addAll(List.of("-cp", jar, "-Djava.io.tmpdir=" + scratch));
     command.addAll(List.of("-XX:+UseG1GC", "-XX:-UsePerfData", "-Xlog:aot*=error"));
     command.add("--sun-misc-unsafe-memory-access=allow");
+    command.add("-XX:+UnlockDiagnosticVMOptions");
+    command.add("-XX:TieredStopAtLevel=1"); // These runs are over before the other compiler pays.
     command.addAll(List.of(words.split(" ")));
     var builder = new ProcessBuilder(command).directory(scratch.toFile()).redirectErrorStream(true);
     // A cache that is made with Java's defaults suits the most ways to run.
