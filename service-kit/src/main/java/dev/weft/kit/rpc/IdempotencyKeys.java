@@ -16,6 +16,7 @@ import dev.weft.kit.error.Waits;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Table;
+import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import java.io.ByteArrayInputStream;
@@ -84,6 +85,10 @@ public final class IdempotencyKeys {
     CompletableFuture<Void> turn = takeTurn(key);
     try {
       byte[] first = firstAnswer(key, fingerprint);
+      if (Context.current().isCancelled()) {
+        // A later try may have been refused meanwhile, and its caller believes that answer.
+        throw ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone.");
+      }
       return first != null
           ? method.parseResponse(new ByteArrayInputStream(first))
           : change.finish(handler.apply(request, change));

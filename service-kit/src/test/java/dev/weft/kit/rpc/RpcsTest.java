@@ -180,6 +180,20 @@ class RpcsTest {
   }
 
   @Test
+  void aTryWhoseCallerHasGoneIsNotStarted() {
+    var keys = new IdempotencyKeys(kit.database(), kit.journal());
+    var request = CreateFabricRequest.getDefaultInstance();
+    Runnable call = () -> keys.run("key", FabricServiceGrpc.getCreateFabricMethod(), request, this::create);
+    var gone = Context.current().withCancellation();
+    gone.close();
+
+    assertThat(refusal(() -> gone.run(call)).code()).isEqualTo(Code.CANCELLED);
+    assertThat(effects).hasValue(0);
+    call.run();
+    assertThat(effects).hasValue(1);
+  }
+
+  @Test
   void validationNamesFieldsAsJsonDoes() {
     ApiException error =
         refusal(
