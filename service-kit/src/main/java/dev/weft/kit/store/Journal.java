@@ -35,6 +35,7 @@ public final class Journal implements RowSink, AutoCloseable {
   private static final int CROWD = 6;
   private static final int WORTH_A_COMMIT = 24;
   private static final Duration GATHER_TIME = Duration.ofNanos(400_000);
+  private static final String DISK_FULL = "53100";
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
   private static final Duration RETRY_INTERVAL = Duration.ofMillis(100);
   private static final Duration STALL_LIMIT = Duration.ofSeconds(30);
@@ -50,6 +51,7 @@ public final class Journal implements RowSink, AutoCloseable {
   private final Counter failures;
   private final Thread writer;
   private volatile boolean away;
+  private volatile boolean diskFull;
   private volatile boolean closing;
   private volatile boolean abandoned;
   private volatile long lastAnswerNanos = System.nanoTime();
@@ -78,7 +80,9 @@ public final class Journal implements RowSink, AutoCloseable {
     if (closing || !isWriting()) {
       throw ApiException.unavailable(
           "DATABASE_UNAVAILABLE",
-          "PostgreSQL is not taking writes, so nothing was changed. Try again when it is back.");
+          diskFull
+              ? "PostgreSQL's disk is full, so nothing was changed. Free some space on it."
+              : "PostgreSQL is not taking writes, so nothing was changed. Try again when it is back.");
     }
     if (queue.size() > ALWAYS_QUEUED) {
       queued.checkRoom(0);
@@ -187,6 +191,7 @@ public final class Journal implements RowSink, AutoCloseable {
       if (!away && !abandoned) {
         LOG.error("PostgreSQL is not taking writes; retrying: {}", e.getMessage());
       }
+      diskFull = DISK_FULL.equals(e.getSQLState());
       away = true;
       failures.increment();
       disconnect();
@@ -196,6 +201,7 @@ public final class Journal implements RowSink, AutoCloseable {
     if (away) {
       LOG.warn("PostgreSQL is taking writes again");
       away = false;
+      diskFull = false;
     }
     int rows = entries.stream().mapToInt(entry -> entry.rows.size()).sum();
     if (rows > 0) {
