@@ -1,0 +1,75 @@
+package dev.weft.it.stored;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.it.rig.Program;
+import dev.weft.it.rig.WeftUp;
+import dev.weft.postgres.EmbeddedPostgres;
+import dev.weft.testkit.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a later version has written is refused, and left as it was. */
+class NewerVersionTest {
+  @TempDir Path data;
+
+  @Test
+  void oneNewerSchemaKeepsTheOthersFromBeingMigrated() throws IOException {
+    Fixture.all().getFirst().restore(data, Program.freePorts());
+    try (var postgres = EmbeddedPostgres.start(data.resolve("postgres"))) {
+      String url = postgres.jdbcUrl();
+      TestDatabase.query(
+          url,
+          """
+          insert into cm.flyway_schema_history
+            values (999, '999', 'later', 'SQL', 'V999__later.sql', 0, 'weft', now(), 0, true);
+          drop schema fabric cascade
+          """);
+      var rows = Dump.rows(url);
+      var files = Dump.files(data.resolve("workers"));
+
+      assertRefused("schema cm has the migration V999__later.sql", "up", "--database=" + url);
+
+      assertThat(Dump.rows(url)).isEqualTo(rows);
+      assertThat(Dump.files(data.resolve("workers"))).isEqualTo(files);
+    }
+  }
+
+  @Test
+  void aNewerDataFolderIsRefusedBeforeAnyDatabaseIsOpened() throws IOException {
+    Files.writeString(data.resolve("weft-format"), "2\n");
+    String url = TestDatabase.create();
+    var files = Dump.files(data);
+
+    assertRefused("its format is 2", "up", "--database=" + url);
+    assertRefused("its format is 2", "serve", "--database=" + url, "device", "--fabric=127.0.0.1:" + Program.freePorts());
+
+    assertThat(Dump.files(data)).isEqualTo(files);
+    assertThat(Dump.rows(url)).isEmpty();
+  }
+
+  @Test
+  void aFolderOfANewerPostgresIsRefused() throws IOException {
+    Path server = Files.createDirectories(data.resolve("postgres/data"));
+    Files.writeString(server.resolve("PG_VERSION"), "99\n");
+    var files = Dump.files(data);
+
+    assertRefused("PostgreSQL 99", "up");
+
+    assertThat(Dump.files(data)).isEqualTo(files);
+  }
+
+  private void assertRefused(String why, String command, String... more) {
+    List<String> options = new ArrayList<>(List.of(more));
+    options.add("--data=" + data);
+    try (var weft = WeftUp.launch(command, Program.freePorts(), options)) {
+      assertThat(weft.exitCode()).isEqualTo(1);
+      assertThat(weft.output()).contains(why, "newer Weft", "Nothing was changed").doesNotContain("\tat ");
+    }
+  }
+}
