@@ -15,7 +15,16 @@ import tools.jackson.databind.node.ObjectNode;
 final class Answers {
   /** What a restart changes of a connection that was live, and of a QP that was in use. */
   private static final Set<String> ENDS_WITH_THE_WORKER =
-      Set.of("state", "stateReason", "connection", "tid", "closeReason", "closeMessage", "cmEvents", "trace", "history");
+      Set.of(
+          "state",
+          "stateReason",
+          "connection",
+          "tid",
+          "closeReason",
+          "closeMessage",
+          "cmEvents",
+          "trace",
+          "history");
 
   private final Rest rest;
   private final ObjectNode byPath = JsonNodeFactory.instance.objectNode();
@@ -26,7 +35,8 @@ final class Answers {
 
   static ObjectNode record(Rest rest) {
     var answers = new Answers(rest);
-    List.of("workers", "listeners", "connections", "receipts", "cxgb3Clients").forEach(answers::list);
+    List.of("workers", "listeners", "connections", "receipts", "cxgb3Clients")
+        .forEach(answers::list);
     answers.list("fabrics").forEach(answers::recordFabric);
     answers.list("adapters").forEach(answers::recordAdapter);
     // The rest of a T3's view is caches and statistics.
@@ -49,7 +59,11 @@ final class Answers {
 
   static void compare(String where, JsonNode then, JsonNode now, boolean live, List<String> found) {
     if (then.isObject()) {
-      boolean wasLive = live || Set.of("ESTABLISHED", "RTS").contains(then.path("state").asString("")) || then.at("/ib/state").asString("").equals("TIMEWAIT") || !then.path("connection").asString("").isEmpty();
+      boolean wasLive =
+          live
+              || Set.of("ESTABLISHED", "RTS").contains(then.path("state").asString(""))
+              || then.at("/ib/state").asString("").equals("TIMEWAIT")
+              || !then.path("connection").asString("").isEmpty();
       then.forEachEntry(
           (field, value) -> {
             if (!(wasLive && ENDS_WITH_THE_WORKER.contains(field)) && !isOfThisRun(where, field)) {

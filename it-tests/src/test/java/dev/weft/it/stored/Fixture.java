@@ -39,7 +39,8 @@ record Fixture(Path archive) {
       assertThat(tables.keySet().stream().filter(table -> tables.get(table).isEmpty()))
           .as("tables in which Furnishings makes no row")
           .isEmpty();
-      tables.forEach((table, all) -> rows.putArray(table).addAll(all.stream().map(mapper::readTree).toList()));
+      tables.forEach(
+          (table, all) -> rows.putArray(table).addAll(all.stream().map(mapper::readTree).toList()));
     }
     try (FileSystem zip = FileSystems.newFileSystem(archive, Map.of("create", true))) {
       Files.writeString(zip.getPath("rows.json"), rows.toPrettyString());
@@ -84,7 +85,9 @@ record Fixture(Path archive) {
                       .formatted(table, all)));
       // These would have expired by now, and that port may be taken.
       Stream.of("fabric", "device", "cm")
-          .forEach(schema -> sql.append("update " + schema + ".idempotency_keys set create_time = now();"));
+          .forEach(
+              schema ->
+                  sql.append("update " + schema + ".idempotency_keys set create_time = now();"));
       sql.append("update cm.connections set close_time = now() where close_time is not null;");
       sql.append("update fabric.endpoints set port = " + ufmPort + " where door = 'UFM'");
       query(url, sql.toString());
@@ -99,7 +102,7 @@ record Fixture(Path archive) {
   private static String lastVersion(JsonNode history) {
     return history
         .valueStream()
-        .max(Comparator.comparing(row -> row.get("installed_rank").asInt()))
+        .max(Comparator.comparingInt(row -> row.get("installed_rank").asInt()))
         .orElseThrow()
         .get("version")
         .asString();

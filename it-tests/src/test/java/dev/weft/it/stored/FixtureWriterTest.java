@@ -42,7 +42,8 @@ class FixtureWriterTest {
 
     assertThat(fixture.text("rows.json") + fixture.text("answers.json"))
         .doesNotContain(folder.toString(), Program.ROOT.toString())
-        .doesNotContainPattern("\\b" + Pattern.quote(InetAddress.getLocalHost().getHostName()) + "\\b");
+        .doesNotContainPattern(
+            "\\b" + Pattern.quote(InetAddress.getLocalHost().getHostName()) + "\\b");
     assertThat(Files.size(fixture.archive())).isLessThan(200_000);
     String name = System.getProperty("fixture");
     if (name != null) {

@@ -65,14 +65,18 @@ class FullDiskTest {
     assertThat(end.rdma("RDMA_READ", source, written)).isEqualTo("SUCCESS");
     assertThat(end.rdma("RDMA_WRITE", source, sparse)).isEqualTo("REM_OP_ERR");
     patiently().until(() -> rest.get(capture).get("endReason").asString().equals("DISK_FAILED"));
-    assertThat(rest.get(capture).get("packets").asLong()).isGreaterThanOrEqualTo(packets).isPositive();
-    assertThat(rest.download(capture + ":download").body()).hasSize(rest.get(capture).get("bytes").asInt());
+    assertThat(rest.get(capture).get("packets").asLong())
+        .isGreaterThanOrEqualTo(packets)
+        .isPositive();
+    assertThat(rest.download(capture + ":download").body())
+        .hasSize(rest.get(capture).get("bytes").asInt());
 
     // A table cannot grow.
     Rest keyed = rest.with("Idempotency-Key", "large");
     String large = "{'id': 'large', 'fatTree': {'radix': 16, 'hosts': 512}}";
     keyed.tryPost("fabrics", large).refused(503, "PostgreSQL");
-    rest.tryPost("fabrics", "{'id': 'refused', 'fatTree': {'radix': 4, 'hosts': 4}}").refused(503, "disk is full");
+    rest.tryPost("fabrics", "{'id': 'refused', 'fatTree': {'radix': 4, 'hosts': 4}}")
+        .refused(503, "disk is full");
     assertThat(rest.tryGet("/healthz").status()).isEqualTo(503);
     assertThat(weft.program().output()).contains("No space left on device");
     assertThat(end.read(written)).isEqualTo(End.randomBytes(1, 100_000));
@@ -83,13 +87,20 @@ class FullDiskTest {
     // Nor can its log, which ends the server.
     long postmaster = Long.parseLong(serverFile("data/postmaster.pid").getFirst());
     fill();
-    patiently().ignoreExceptions().pollInSameThread().until(() -> {
-      if (ProcessHandle.of(postmaster).flatMap(server -> server.info().command()).isEmpty()) {
-        return true;
-      }
-      TestDatabase.query(jdbcUrl(), "select pg_logical_emit_message(false, '', ''), pg_switch_wal()");
-      return false;
-    });
+    patiently()
+        .ignoreExceptions()
+        .pollInSameThread()
+        .until(
+            () -> {
+              if (ProcessHandle.of(postmaster)
+                  .flatMap(server -> server.info().command())
+                  .isEmpty()) {
+                return true;
+              }
+              TestDatabase.query(
+                  jdbcUrl(), "select pg_logical_emit_message(false, '', ''), pg_switch_wal()");
+              return false;
+            });
     rest.tryPost(a + "/pds", "{'id': 'maybe'}").refused(503, "PostgreSQL");
     free();
     weft.awaitReady();
@@ -129,7 +140,8 @@ class FullDiskTest {
   }
 
   private List<String> serverFile(String file) throws IOException {
-    return Files.readAllLines(Path.of("/proc/" + namespace.pid() + "/root" + data, "postgres", file));
+    return Files.readAllLines(
+        Path.of("/proc/" + namespace.pid() + "/root" + data, "postgres", file));
   }
 
   private void run(String script) {
@@ -138,7 +150,13 @@ class FullDiskTest {
   }
 
   private List<String> inside() {
-    return List.of("nsenter", "--target=" + namespace.pid(), "--user", "--mount", "--preserve-credentials", "--wd=" + Program.ROOT);
+    return List.of(
+        "nsenter",
+        "--target=" + namespace.pid(),
+        "--user",
+        "--mount",
+        "--preserve-credentials",
+        "--wd=" + Program.ROOT);
   }
 
   private static ConditionFactory patiently() {

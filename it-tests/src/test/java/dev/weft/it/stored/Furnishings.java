@@ -54,12 +54,16 @@ final class Furnishings {
     rest.delete("fabrics/imported/nodes/gone");
     rest.post("fabrics", "{'id': 'busy', %s}".formatted(TREE));
     rest.post(BUSY + "/traffic", "{'id': 'job', 'pattern': 'ALL_TO_ALL'}");
-    rest.post(BUSY + "/faults", "{'fabricPort': 'leaf0000/ports/3', 'symbolErrors': {'perSecond': 1}}");
+    rest.post(
+        BUSY + "/faults", "{'fabricPort': 'leaf0000/ports/3', 'symbolErrors': {'perSecond': 1}}");
     rest.post("fabrics", "{'id': 'lab', %s}".formatted(TREE));
     rest.post(LAB + "/faults", "{'id': 'cut', 'fabricPort': 'leaf0000/ports/3', 'linkDown': {}}");
     rest.post(LAB + "/nodes/leaf0001/ports/2:presetCounters", "{'counters': {'portRcvErrors': 7}}");
     for (String pkey : List.of("0x14", "0x13", "0x12")) {
-      rest.post(LAB + "/partitions", "{'pkey': '%s', 'members': [{'guid': 'ALL_CAS', 'membership': 'FULL'}]}", pkey);
+      rest.post(
+          LAB + "/partitions",
+          "{'pkey': '%s', 'members': [{'guid': 'ALL_CAS', 'membership': 'FULL'}]}",
+          pkey);
     }
     rest.delete(LAB + "/partitions/0x14");
     rest.post(
@@ -68,17 +72,23 @@ final class Furnishings {
   }
 
   void managedFabric(Path scratch) {
-    rest.post("fabrics", "{'id': 'managed', 'subnetManager': 'EXTERNAL', 'fatTree': {'radix': 4, 'hosts': 2}}");
+    rest.post(
+        "fabrics",
+        "{'id': 'managed', 'subnetManager': 'EXTERNAL', 'fatTree': {'radix': 4, 'hosts': 2}}");
     String socket = "weft-stored-" + UUID.randomUUID();
-    String endpoint = name(rest.post("fabrics/managed/endpoints", "{'mad': {'socketName': '%s'}}", socket));
+    String endpoint =
+        name(rest.post("fabrics/managed/endpoints", "{'mad': {'socketName': '%s'}}", socket));
     OpenSm.start(new MadSocket(endpoint, scratch, Map.of("IBSIM_SOCKNAME", socket)), "").close();
   }
 
   /** Returns a job's path. */
   String ufm(Ufm ufm) {
     String host = ufm.list("/resources/systems?type=host").getLast().get("guid").asString();
-    Rest.Answer started = ufm.tryCall("POST", "/actions", "{'action': 'mark_device_unhealthy', 'object_ids': ['%s']}", host);
-    ufm.tryCall("DELETE", "/app/events/" + ufm.list("/app/events").getFirst().get("id").asString(), "");
+    Rest.Answer started =
+        ufm.tryCall(
+            "POST", "/actions", "{'action': 'mark_device_unhealthy', 'object_ids': ['%s']}", host);
+    ufm.tryCall(
+        "DELETE", "/app/events/" + ufm.list("/app/events").getFirst().get("id").asString(), "");
     return started.json().get("job").asString().replace("/ufmRest", "");
   }
 
@@ -98,7 +108,8 @@ final class Furnishings {
     rest.post("listeners", "{'adapter': 'iwarp-b', 'port': 7174, 'responder': 'RPING'}");
     rest.post("adapters/iwarp-a/faults", "{'split': {'sizes': [256]}}");
     rest.post("adapters/cxgb3-a/cxgb3:setMtu", "{'mtu': 1500}");
-    rest.post("adapters/cxgb3-a/cxgb3:updateNeighbour", "{'address': '198.19.0.9', 'action': 'HOLD'}");
+    rest.post(
+        "adapters/cxgb3-a/cxgb3:updateNeighbour", "{'address': '198.19.0.9', 'action': 'HOLD'}");
     rest.post("cxgb3Clients", "{'id': 'mine', 'opcodes': ['RX_DATA']}");
 
     String a = "adapters/ib-a";
@@ -108,7 +119,8 @@ final class Furnishings {
     rest.post(a + "/cqs", "{'id': 'shared', 'cqe': 9}");
     rest.post(a + "/srqs", "{'id': 'shared', 'maxWr': 8}");
     rest.post(a + "/qps", "{'id': 'ud', 'type': 'UD', 'sendCq': 'shared', 'srq': 'shared'}");
-    JsonNode group = rest.post(LAB + "/multicastGroups", "{'members': %s}", rest.get(a).get("fabricPorts"));
+    JsonNode group =
+        rest.post(LAB + "/multicastGroups", "{'members': %s}", rest.get(a).get("fabricPorts"));
     rest.post(a + "/qps/ud:attachMulticast", "{'mgid': %s}", group.get("mgid"));
     rest.post(a + "/ahs", "{'dlid': %s, 'dgid': %s}", group.get("mlid"), group.get("mgid"));
   }

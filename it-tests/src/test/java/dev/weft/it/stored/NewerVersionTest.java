@@ -47,7 +47,12 @@ class NewerVersionTest {
     var files = Dump.files(data);
 
     assertRefused("its format is 2", "up", "--database=" + url);
-    assertRefused("its format is 2", "serve", "--database=" + url, "device", "--fabric=127.0.0.1:" + Program.freePorts());
+    assertRefused(
+        "its format is 2",
+        "serve",
+        "--database=" + url,
+        "device",
+        "--fabric=127.0.0.1:" + Program.freePorts());
 
     assertThat(Dump.files(data)).isEqualTo(files);
     assertThat(Dump.rows(url)).isEmpty();
@@ -69,7 +74,9 @@ class NewerVersionTest {
     options.add("--data=" + data);
     try (var weft = WeftUp.launch(command, Program.freePorts(), options)) {
       assertThat(weft.exitCode()).isEqualTo(1);
-      assertThat(weft.output()).contains(why, "newer Weft", "Nothing was changed").doesNotContain("\tat ");
+      assertThat(weft.output())
+          .contains(why, "newer Weft", "Nothing was changed")
+          .doesNotContain("\tat ");
     }
   }
 }

@@ -36,10 +36,12 @@ class StoredDataTest {
               ufm.as("ufmRest", Ufm.LOGIN),
               ufm.as("ufmRestV3", "Basic " + said.get("ufmToken").asString()))) {
         said.get("ufm")
-            .forEachEntry((path, then) -> Answers.compare(path, then, user.get(path), false, differences));
+            .forEachEntry(
+                (path, then) -> Answers.compare(path, then, user.get(path), false, differences));
       }
       assertThat(differences).isEmpty();
-      assertThat(rest.list("connections")).allMatch(end -> end.get("state").asString().equals("CLOSED"));
+      assertThat(rest.list("connections"))
+          .allMatch(end -> end.get("state").asString().equals("CLOSED"));
 
       for (String model : List.of("ib", "iwarp")) {
         End end = End.connect(rest, "adapters/" + model + "-a", "adapters/" + model + "-b");

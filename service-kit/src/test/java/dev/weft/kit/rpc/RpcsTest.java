@@ -183,7 +183,8 @@ class RpcsTest {
   void aTryWhoseCallerHasGoneIsNotStarted() {
     var keys = new IdempotencyKeys(kit.database(), kit.journal());
     var request = CreateFabricRequest.getDefaultInstance();
-    Runnable call = () -> keys.run("key", FabricServiceGrpc.getCreateFabricMethod(), request, this::create);
+    Runnable call =
+        () -> keys.run("key", FabricServiceGrpc.getCreateFabricMethod(), request, this::create);
     var gone = Context.current().withCancellation();
     gone.close();
 
