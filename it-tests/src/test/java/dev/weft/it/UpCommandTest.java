@@ -97,6 +97,7 @@ class UpCommandTest {
       mr = End.name(weft.rest().post("adapters/a/mrs", "{'length': 3}"));
       weft.rest().post(mr + ":write", "{'data': 'AQID'}");
       assertRefused(Program.freePorts(), "in use by another Weft", data);
+      weft.rest().post("adapters/a/pds", "{}");
     }
     assertThat(folder.resolve("postgres/data/postmaster.pid")).doesNotExist();
 
@@ -109,6 +110,8 @@ class UpCommandTest {
           .asString()
           .contains("elsewhere");
       assertRefused(Program.freePorts(), "uses this database", data, "--database=" + url);
+      weft.rest().post("adapters/elsewhere/pds", "{}");
+      assertThat(weft.rest().list("workers")).hasSize(1);
     }
 
     try (var weft = new WeftUp(data)) {
