@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.api.v1.FabricServiceGrpc;
 import dev.weft.api.v1.ListFabricsRequest;
+import dev.weft.api.v1.ListReceiptsRequest;
+import dev.weft.api.v1.ReceiptServiceGrpc;
 import dev.weft.gateway.api.Endpoint;
+import dev.weft.kit.rpc.Gate;
 import dev.weft.kit.rpc.Token;
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
@@ -72,6 +75,31 @@ class AccessTest {
       var health = HealthGrpc.newBlockingStub(rig.channel());
       assertThat(health.check(HealthCheckRequest.getDefaultInstance()).getStatus())
           .isEqualTo(ServingStatus.SERVING);
+    }
+  }
+
+  @Nested
+  class WithAReadOnlyToken {
+    private static final String READER = "a-token-that-only-reads";
+    private final Token admin = Token.of(SECRET);
+
+    @RegisterExtension
+    final Rig rig = new Rig(admin, new Gate(admin, Token.of(READER)), each -> each.start(admin));
+
+    @Test
+    void neitherReceiptsNorAKeysStoredAnswerCanBeHad() throws Exception {
+      String headers = "Host: localhost\r\nIdempotency-Key: k\r\nAuthorization: Bearer ";
+      for (String call : List.of("GET /v1/receipts", "POST /v1/fabrics")) {
+        assertThat(rig.raw(call, headers + SECRET, "").status()).isEqualTo(200);
+        rig.raw(call, headers + READER, "").refusal(403, "READ_ONLY");
+      }
+      var receipts =
+          ReceiptServiceGrpc.newBlockingStub(rig.channel())
+              .withInterceptors(Token.of(READER).attach());
+      assertThatThrownBy(() -> receipts.listReceipts(ListReceiptsRequest.getDefaultInstance()))
+          .hasMessageContainingAll("PERMISSION_DENIED", "ListReceipts needs the admin token");
+      assertThat(rig.fabric.calls).hasSize(2);
+      assertThat(rig.raw("GET /v1/fabrics", headers + READER, "").status()).isEqualTo(200);
     }
   }
 

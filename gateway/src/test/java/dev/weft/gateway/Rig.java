@@ -88,17 +88,17 @@ final class Rig implements AfterEachCallback {
   }
 
   Rig(Token token, Consumer<StandIn> start) {
+    this(token, new Gate(token), start);
+  }
+
+  Rig(Token token, Gate gate, Consumer<StandIn> start) {
     List.of(worker, cm, fabric).forEach(start);
     inner = new Channels(token);
     gateway =
         Gateway.start(
             inner,
             new Gateway.Settings(
-                fabric.target(),
-                cm.target(),
-                new Gate(token),
-                InetAddress.getLoopbackAddress(),
-                false));
+                fabric.target(), cm.target(), gate, InetAddress.getLoopbackAddress(), false));
     var factory = new TomcatServletWebServerFactory(0);
     factory.setAddress(InetAddress.getLoopbackAddress());
     factory.addConnectorCustomizers(

@@ -94,8 +94,7 @@ final class Apply {
     for (var each : Settings.differences(receipt.text("request"), entry.settings)) {
       mistakes.add(
           entry.at(each.path()),
-          "%s exists with other settings: %s is %s there, and %s here.%s"
-              .formatted(entry.name, each.path(), each.before(), each.now(), wayOut));
+          "%s exists with other settings: %s.%s".formatted(entry.name, each.describe(), wayOut));
     }
     if (finished) {
       for (var each :

@@ -1,7 +1,6 @@
 package dev.weft.cli.lab;
 
 import static dev.weft.cli.lab.Mistakes.refusal;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.registry.DefaultFabrics;
@@ -90,7 +89,7 @@ final class Naming {
     }
     if (entry.text("id").isEmpty()) {
       String kind = entry.kind.singular();
-      String id = kind + "-" + Settings.digest(Settings.of(entry.request, kind).getBytes(UTF_8));
+      String id = kind + "-" + Settings.publicDigest(entry.request);
       int count = twins.merge(id, 1, Integer::sum);
       entry.set("id", count == 1 ? id : id + "-" + count);
     }

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -32,18 +33,29 @@ final class Settings {
           .addEscape('\r', "\\r")
           .addEscape('\0', "\\0")
           .build();
+  private static final String HASH = "hash ";
   private static final String NOT_SET = "not set";
 
   /** A field whose value is not what it was. */
-  record Difference(String path, String before, String now) {}
+  record Difference(String path, String before, String now) {
+    /** Quotes no hash: it tells a person nothing, and a log's readers could test guesses on it. */
+    String describe() {
+      return before.startsWith(HASH) || now.startsWith(HASH)
+          ? path + " differs"
+          : "%s is %s there, and %s here".formatted(path, before, now);
+    }
+  }
 
   private Settings() {}
 
   /** The salt makes a secret's hash of no use for another resource. */
   static String of(MessageOrBuilder request, String salt) {
-    var lines = new ArrayList<String>();
-    flatten(request, "", salt, lines);
-    return String.join("\n", lines);
+    return lines(request, secret -> hash(secret, salt));
+  }
+
+  /** A digest for a name, which anyone may see, so no secret goes into it. */
+  static String publicDigest(MessageOrBuilder request) {
+    return digest(lines(request, _ -> "").getBytes(UTF_8));
   }
 
   static String outcome(Kind kind, Json resource) {
@@ -66,24 +78,34 @@ final class Settings {
         .toList();
   }
 
-  static String digest(byte[] bytes) {
+  private static String lines(MessageOrBuilder request, UnaryOperator<String> hide) {
+    var lines = new ArrayList<String>();
+    flatten(request, "", hide, lines);
+    return String.join("\n", lines);
+  }
+
+  private static String hash(String secret, String salt) {
+    byte[] hash = Secrets.slowHash(secret, salt.getBytes(UTF_8));
+    return HASH + HashCode.fromBytes(hash).toString().substring(0, 12);
+  }
+
+  private static String digest(byte[] bytes) {
     return Hashing.sha256().hashBytes(bytes).toString().substring(0, 12);
   }
 
   private static void flatten(
-      MessageOrBuilder message, String prefix, String salt, List<String> lines) {
+      MessageOrBuilder message, String prefix, UnaryOperator<String> hide, List<String> lines) {
     for (var set : message.getAllFields().entrySet()) {
       FieldDescriptor field = set.getKey();
       String path = prefix + field.getJsonName();
       if (field.getOptions().getDebugRedact()) {
-        byte[] hash = Secrets.slowHash(set.getValue().toString(), salt.getBytes(UTF_8));
-        lines.add(line(path, "hash " + HashCode.fromBytes(hash).toString().substring(0, 12)));
+        lines.add(line(path, hide.apply(set.getValue().toString())));
       } else if (set.getValue() instanceof HttpBody file) {
-        lines.add(line(path, "hash " + digest(file.getData().toByteArray())));
+        lines.add(line(path, HASH + digest(file.getData().toByteArray())));
       } else if (set.getValue() instanceof MessageOrBuilder part
           && !Scalars.isScalar(field)
           && !part.getAllFields().isEmpty()) {
-        flatten(part, path + ".", salt, lines);
+        flatten(part, path + ".", hide, lines);
       } else {
         lines.add(line(path, text(set.getValue())));
       }
@@ -104,7 +126,7 @@ final class Settings {
   private static String line(String path, String value) {
     return path
         + ": "
-        + (value.length() > MAX_VALUE_CHARS ? "hash " + digest(value.getBytes(UTF_8)) : value);
+        + (value.length() > MAX_VALUE_CHARS ? HASH + digest(value.getBytes(UTF_8)) : value);
   }
 
   private static Map<String, String> parse(String settings) {

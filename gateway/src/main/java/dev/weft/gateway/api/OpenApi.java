@@ -87,7 +87,7 @@ public final class OpenApi {
     }
     Map<String, Object> responses = object("200", answer(endpoint));
     responses.put("401", refusal("The token is missing or wrong."));
-    if (rpc.change()) {
+    if (rpc.needsAdmin()) {
       responses.put("403", refusal("The token is read-only."));
     }
     responses.put("default", refusal("A refusal."));

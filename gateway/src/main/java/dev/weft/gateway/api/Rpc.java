@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param request the empty request
  * @param resource the request's {@code name} or {@code parent}, if it has one
- * @param change whether it needs the admin token
+ * @param change whether it has an effect
+ * @param needsAdmin whether the read-only token is refused
  */
 public record Rpc(
     MethodDescriptor<Message, Message> grpc,
@@ -25,7 +26,8 @@ public record Rpc(
     Message request,
     Owner.Kind owner,
     @Nullable FieldDescriptor resource,
-    boolean change) {
+    boolean change,
+    boolean needsAdmin) {
 
   @SuppressWarnings("unchecked") // Every generated method takes and gives messages.
   static Rpc of(MethodDescriptor<?, ?> method) {
@@ -41,7 +43,8 @@ public record Rpc(
         requireNonNull(marshaller.getMessagePrototype()),
         proto.getService().getOptions().getExtension(OwnerOuterClass.owner),
         name != null ? name : proto.getInputType().findFieldByName("parent"),
-        Effects.isChange(grpc));
+        Effects.isChange(grpc),
+        Effects.needsAdmin(grpc));
   }
 
   public String name() {

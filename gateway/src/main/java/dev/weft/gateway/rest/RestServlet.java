@@ -140,7 +140,7 @@ public final class RestServlet extends HttpServlet {
       for (Endpoint endpoint : match.endpoints()) {
         if (endpoint.method().equals(method)) {
           rpc = endpoint.rpc().name();
-          right.require(endpoint.rpc().change() ? Gate.Right.CHANGE : Gate.Right.READ, rpc);
+          right.require(endpoint.rpc().needsAdmin() ? Gate.Right.CHANGE : Gate.Right.READ, rpc);
           http.admit().calls(endpoint.rpc().grpc());
           transcoder.serve(endpoint, match.segments(), request, response);
           return;

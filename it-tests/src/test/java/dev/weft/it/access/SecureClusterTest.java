@@ -67,9 +67,9 @@ class SecureClusterTest {
   private static final String SERVICES = "weft.internal";
   private static final Api API = Api.load();
 
-  /** Reads, told by their names, and so not by the rule that Weft goes by. */
+  /** What a reader may call, told by name, and so not by the rule that Weft goes by. */
   private static final Pattern READ =
-      Pattern.compile("(Get|List|Watch|Read|Download|Export|Trace|Analyze)[A-Z].*");
+      Pattern.compile("(?!ListReceipts)(Get|List|Watch|Read|Download|Export|Trace|Analyze)[A-Z].*");
 
   /** Their answers hold the time, or count the calls. */
   private static final Pattern NEVER_THE_SAME =

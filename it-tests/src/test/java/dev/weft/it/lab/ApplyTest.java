@@ -50,7 +50,7 @@ class ApplyTest extends WithLab {
     assertThat(apply(lab).succeeded().values()).hasSize(15).containsOnly("UNCHANGED");
     assertThat(rest.get(fabric)).isEqualTo(before);
     assertThat(rest.list("receipts").toString()).doesNotContain("hunter22");
-    apply(lab.replace("hunter22", "hunter23")).failed("lab.yaml:10:", "ufm.password");
+    apply(lab.replace("hunter22", "hunter23")).failed("lab.yaml:10:", "ufm.password differs.");
 
     setInReceipts(String.join("|", planned.keySet()), "made", ""); // As a killed apply leaves them.
     assertThat(apply(lab).succeeded().values()).hasSize(15).containsOnly("UNCHANGED");
@@ -60,6 +60,19 @@ class ApplyTest extends WithLab {
     assertThat(planned.keySet()).noneMatch(this::exists);
     assertThat(rest.list("receipts").toString()).doesNotContain(fabric);
     assertThat(delete().succeeded().values()).containsOnly("ABSENT");
+  }
+
+  @Test
+  void aMadeUpIdSaysNothingOfAPassword() {
+    String lab =
+        """
+        fabrics: [{id: lab-secret, fatTree: {radix: 4, hosts: 4}}]
+        endpoints: [{ufm: {port: %d, username: u, password: %s}}]
+        """;
+    Map<String, String> planned = apply(lab.formatted(8443, "one"), "--dry-run").succeeded();
+
+    assertThat(apply(lab.formatted(8443, "two"), "--dry-run").succeeded()).isEqualTo(planned);
+    assertThat(apply(lab.formatted(8444, "one"), "--dry-run").succeeded()).isNotEqualTo(planned);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.weft.kit.rpc;
 
 import com.google.api.AnnotationsProto;
 import com.google.protobuf.DescriptorProtos.MethodOptions;
+import dev.weft.api.v1.OwnerOuterClass;
 import io.grpc.MethodDescriptor;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 
@@ -17,5 +18,12 @@ public final class Effects {
     MethodOptions options = proto.getMethodDescriptor().getOptions();
     return !options.getExtension(AnnotationsProto.http).hasGet()
         && options.getIdempotencyLevel() != MethodOptions.IdempotencyLevel.NO_SIDE_EFFECTS;
+  }
+
+  /** Whether it is a change, or a read that is marked {@code admin_only}. */
+  public static boolean needsAdmin(MethodDescriptor<?, ?> method) {
+    return isChange(method)
+        || (method.getSchemaDescriptor() instanceof ProtoMethodDescriptorSupplier proto
+            && proto.getMethodDescriptor().getOptions().getExtension(OwnerOuterClass.adminOnly));
   }
 }

@@ -44,8 +44,7 @@ public final class Gate {
         throw ApiException.of(
             Code.PERMISSION_DENIED,
             "READ_ONLY",
-            "The token is read-only, and %s changes something. Use the admin token."
-                .formatted(call));
+            "The token is read-only, and %s needs the admin token.".formatted(call));
       }
     }
   }
@@ -99,7 +98,7 @@ public final class Gate {
           case "grpc.health.v1.Health" -> Right.PROBE;
           case "grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection" ->
               Right.READ;
-          default -> Effects.isChange(method.getMethodDescriptor()) ? Right.CHANGE : Right.READ;
+          default -> Effects.needsAdmin(method.getMethodDescriptor()) ? Right.CHANGE : Right.READ;
         };
     ServerCallHandler<Q, R> next = method.getServerCallHandler();
     return method.withServerCallHandler(
