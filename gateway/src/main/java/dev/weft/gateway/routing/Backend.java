@@ -116,6 +116,11 @@ public final class Backend extends Channel {
       return ApiException.unavailable(
           "TLS_FAILED", title + " cannot be called: " + tls.get() + ".");
     }
+    if (TlsFailures.isSuspected(status)) {
+      return ApiException.unavailable(
+          unreachable.get().reason(),
+          title + " cannot be reached: " + status.getDescription() + ".");
+    }
     boolean lost =
         status.getCode() == Status.Code.UNAVAILABLE
             || status.getCode() == Status.Code.CANCELLED

@@ -47,6 +47,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLSocket;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -234,6 +235,7 @@ class SecureClusterTest {
     Trust other = Trust.read(new Authority(folder, "unknown").file, SERVICES);
     assertGatewaySays(other, "no trusted authority");
     assertGatewaySays(new Trust(trust.manager(), null), "another name");
+    assertGatewaySays(null, "its callers need --tls-ca");
   }
 
   @Test
@@ -386,7 +388,7 @@ class SecureClusterTest {
     return List.of(UFM_PASSWORD, login, token);
   }
 
-  private static void assertGatewaySays(Trust its, String words) {
+  private static void assertGatewaySays(@Nullable Trust its, String words) {
     var settings =
         new Gateway.Settings(
             Channels.ACTIVE + cluster.address("fabric"),

@@ -210,7 +210,7 @@ final class ActiveChannel extends ManagedChannel {
   }
 
   private static boolean isTls(Status status) {
-    return TlsFailures.explain(status).isPresent();
+    return TlsFailures.explain(status).isPresent() || TlsFailures.isSuspected(status);
   }
 
   private void complain(Status status) {

@@ -77,7 +77,9 @@ final class Contender {
       } catch (StatusRuntimeException e) {
         // One missed answer may be this process's own pause.
         missed = !missed && e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED;
-        if (!missed && !redial(e.getStatus())) {
+        Status failure =
+            last.term == UNKNOWN ? TlsFailures.ofFirstCall(e.getStatus()) : e.getStatus();
+        if (!missed && !redial(failure)) {
           return;
         }
       }

@@ -9,7 +9,22 @@ import javax.net.ssl.SSLException;
 
 /** Puts a failed handshake in words that say what to do. */
 public final class TlsFailures {
+  private static final String HANGS_UP =
+      "it hangs up without an answer; if it runs with --tls-cert, its callers need --tls-ca";
+
   private TlsFailures() {}
+
+  /** For a call on a connection that has never answered: a TLS port just drops a plain client. */
+  static Status ofFirstCall(Status status) {
+    return "Network closed for unknown reason".equals(status.getDescription())
+        ? status.withDescription(HANGS_UP)
+        : status;
+  }
+
+  /** Whether the description hints at TLS. A proxy with nothing behind it looks the same. */
+  public static boolean isSuspected(Status status) {
+    return HANGS_UP.equals(status.getDescription());
+  }
 
   /** Why a gRPC call could not be made, if TLS is the reason. */
   public static Optional<String> explain(Status status) {
