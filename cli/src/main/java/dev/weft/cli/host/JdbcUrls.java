@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.URLEncoder;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,20 +20,21 @@ public final class JdbcUrls {
               + "(?<hosts>(?:[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::\\d{1,5})?(?:,[\\w.:-]+)*)"
               + "(?:/(?<name>[^/?]*))?(?:\\?(?<query>.*))?");
 
-  private static final Pattern PASSWORD =
-      Pattern.compile("(://[^:@/\\x00]*:)([^\\x00]*)(?=@)|((?i:password)=)([^&\\x00]*)");
+  // Their matches may overlap, as a password in the query may hold an @.
+  private static final List<Pattern> PASSWORDS =
+      List.of(
+          Pattern.compile("://[^:/\\x00]*:([^\\x00]*)@"),
+          Pattern.compile("(?i)password=([^&\\x00]*)"));
 
   private JdbcUrls() {}
 
   /** Puts a star for each character of a URL's password. A NUL parts one text from the next. */
   public static String mask(String text) {
-    return PASSWORD
-        .matcher(text)
-        .replaceAll(
-            found ->
-                found.group(1) != null
-                    ? "$1" + stars(found.group(2))
-                    : "$3" + stars(found.group(4)));
+    char[] masked = text.toCharArray();
+    PASSWORDS.stream()
+        .flatMap(pattern -> pattern.matcher(text).results())
+        .forEach(found -> Arrays.fill(masked, found.start(1), found.end(1), '*'));
+    return new String(masked);
   }
 
   /** Takes either form. An error never quotes the URL, which may hold a password. */
@@ -61,10 +64,6 @@ public final class JdbcUrls {
       throw malformed();
     }
     return jdbcUrl;
-  }
-
-  private static String stars(String secret) {
-    return "*".repeat(secret.length());
   }
 
   private static IllegalArgumentException malformed() {

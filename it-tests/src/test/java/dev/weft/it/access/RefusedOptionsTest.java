@@ -77,6 +77,11 @@ class RefusedOptionsTest {
     run("up --databse postgresql://u:" + SECRET + "@h/d").fails(2, "u:****************@h");
     assertThat(JdbcUrls.mask("jdbc:postgresql://h:1/d?password=a$1&sslpassword=bc&user=u\0--x=a@b"))
         .isEqualTo("jdbc:postgresql://h:1/d?password=***&sslpassword=**&user=u\0--x=a@b");
+    assertThat(JdbcUrls.mask("jdbc:postgresql://h:1/d?password=one@two&user=u"))
+        .doesNotContain("one", "two");
+    assertThat(JdbcUrls.mask("postgresql://me@corp:one@h/d"))
+        .isEqualTo("postgresql://me@corp:***@h/d");
+    assertThat(JdbcUrls.mask("postgresql://u@h:1/d")).isEqualTo("postgresql://u@h:1/d");
   }
 
   private void refused(String line, String... words) {
