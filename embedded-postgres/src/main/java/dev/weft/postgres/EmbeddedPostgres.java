@@ -39,6 +39,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
       unix_socket_directories = ''
       fsync = on
       synchronous_commit = on
+      scram_iterations = 4096 # For roles that a person adds.
       """;
 
   /** A server opens only the folders of its own major version. */
@@ -308,6 +309,12 @@ public final class EmbeddedPostgres implements AutoCloseable {
           StandardOpenOption.APPEND,
           StandardOpenOption.SYNC);
       Files.move(partial, data, StandardCopyOption.ATOMIC_MOVE);
+      if (kept) {
+        // If a power cut undid the rename, the next start would delete the database as partial.
+        try (var names = FileChannel.open(folder)) {
+          names.force(true);
+        }
+      }
     }
     password = Files.readString(passwordFile).strip();
   }

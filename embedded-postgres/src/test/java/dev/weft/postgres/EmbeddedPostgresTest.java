@@ -34,6 +34,7 @@ class EmbeddedPostgresTest {
 
       assertThat(query(url, "show fsync")).isEqualTo("on");
       assertThat(query(url, "show synchronous_commit")).isEqualTo("on");
+      assertThat(query(url, "show scram_iterations")).isEqualTo("4096");
       assertThat(query(url, "show listen_addresses")).isEqualTo("127.0.0.1");
       assertThat(query(url, "show unix_socket_directories")).isEmpty();
       assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(folder)))
