@@ -175,6 +175,10 @@ public final class Rpcs {
 
   private <Q extends Message, R extends Message> Rpcs keyed(
       MethodDescriptor<Q, R> method, BiFunction<Q, Change<R>, R> handler) {
+    if (!Effects.isChange(method)) {
+      // The read-only token could then store answers, and take up the admin's keys.
+      throw new IllegalArgumentException(method.getFullMethodName() + " is a read; use query");
+    }
     var calls = new Calls(method);
     return bind(
         method,

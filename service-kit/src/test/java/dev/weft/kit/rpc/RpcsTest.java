@@ -102,6 +102,15 @@ class RpcsTest {
     kit.close();
   }
 
+  @Test
+  void aReadCannotBeBoundSoThatItStoresAnswers() {
+    Rpcs rpcs = kit.rpcs(FabricServiceGrpc.getServiceDescriptor());
+    var read = FabricServiceGrpc.getGetFabricMethod();
+
+    assertThat(catchThrowable(() -> rpcs.action(read, _ -> Fabric.getDefaultInstance())))
+        .hasMessageContaining("GetFabric is a read");
+  }
+
   private Fabric create(CreateFabricRequest request, Change<Fabric> change) {
     int effect = effects.incrementAndGet();
     if (request.getId().equals("refused-at-first") && effect == 1) {
