@@ -33,8 +33,9 @@ record AotFolder(Path path, Path jar) {
         Path.of(path).toAbsolutePath(), Path.of(System.getProperty("java.class.path")));
   }
 
+  /** A cleaner of caches may take the files and leave the folder. */
   boolean exists() {
-    return Files.isDirectory(path);
+    return Files.exists(path.resolve("server.aot")) && Files.exists(path.resolve("client.aot"));
   }
 
   /** Unless the folder exists, has {@code maker} fill an empty one, and puts that in its place. */

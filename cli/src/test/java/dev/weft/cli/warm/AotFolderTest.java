@@ -21,6 +21,7 @@ class AotFolderTest {
     folder.fill(
         partial -> {
           Files.writeString(partial.resolve("server.aot"), "classes");
+          Files.writeString(partial.resolve("client.aot"), "classes");
           assertThat(folder.path()).doesNotExist();
         });
 
@@ -28,6 +29,16 @@ class AotFolderTest {
     assertThat(mode(folder.path())).isEqualTo("rwx------");
     assertThat(mode(folder.path().resolve("server.aot"))).isEqualTo("rw-------");
     folder.fill(_ -> fail("It was made again"));
+  }
+
+  @Test
+  void isMadeAgainOnceACacheIsGone() throws IOException {
+    AotFolder folder = folder("1", "weft.jar");
+    folder.fill(partial -> Files.writeString(partial.resolve("client.aot"), "left over"));
+
+    folder.fill(partial -> Files.writeString(partial.resolve("server.aot"), "classes"));
+
+    assertThat(folder.path().resolve("server.aot")).hasContent("classes");
   }
 
   @Test
