@@ -17,7 +17,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** See docs/crashes.md. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "Links are told apart through /proc")
 class CrashTest {
-  private static final long SEED = Long.getLong("crash.seed", 1);
+  // Its first five rounds have every kind of blow, kill a worker and outlast a lease.
+  private static final long SEED = Long.getLong("crash.seed", 14_781);
   private static final int ROUNDS = Integer.getInteger("crash.rounds", 5);
 
   @Test
