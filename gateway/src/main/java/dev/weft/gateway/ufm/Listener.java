@@ -23,6 +23,7 @@ import org.apache.catalina.core.StandardHost;
 import org.apache.catalina.core.StandardServer;
 import org.apache.catalina.core.StandardService;
 import org.apache.coyote.http11.Http11NioProtocol;
+import org.apache.tomcat.util.modeler.Registry;
 import org.apache.tomcat.util.net.SSLHostConfig;
 import org.apache.tomcat.util.net.SSLHostConfigCertificate;
 import org.apache.tomcat.util.threads.VirtualThreadExecutor;
@@ -35,6 +36,11 @@ final class Listener implements AutoCloseable {
   // A URL may list the GUIDs or the hosts of a whole job.
   private static final int MAX_HEADER_BYTES = 64 << 10;
   private static final int MAX_CONNECTIONS = 1_024;
+
+  static {
+    // Spring does the same, and warns if a stored endpoint has started its Tomcat first.
+    Registry.disableRegistry();
+  }
 
   private final StandardServer server = new StandardServer();
 
