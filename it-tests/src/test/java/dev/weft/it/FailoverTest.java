@@ -99,7 +99,7 @@ class FailoverTest {
     int id = ++round;
     String doomed = name(create("fabrics", "doomed" + id));
     create("listeners", "before" + id);
-    String cursor = rest.get("events?types=FABRIC_DELETED").get("cursor").asString();
+    String cursor = rest.get("events:list?types=FABRIC_DELETED").get("cursor").asString();
     checkTraffic();
 
     long start = System.nanoTime();
@@ -114,14 +114,14 @@ class FailoverTest {
     actives.forEach(mend);
 
     soon().until(() -> madSocketState().equals("LISTENING"));
-    rest.tryGet(doomed).refused(404);
+    rest.tryGet(doomed).refused(404, doomed);
     assertThat(create("fabrics", "doomed" + id)).isEqualTo(answers.get("fabrics doomed" + id));
-    rest.tryGet(doomed).refused(404);
+    rest.tryGet(doomed).refused(404, doomed);
     assertThat(create("listeners", "before" + id)).isEqualTo(answers.get("listeners before" + id));
-    JsonNode since = rest.get("events?types=FABRIC_DELETED&pageToken=" + cursor);
+    JsonNode since = rest.get("events:list?types=FABRIC_DELETED&pageToken=" + cursor);
     assertThat(since.findValuesAsString("resource")).containsExactly(doomed);
     assertThat(rest.list("listeners")).hasSize(1 + 2 * id);
-    assertThat(ufm.list("resources/ports")).isNotEmpty();
+    soon().until(() -> !ufm.list("/resources/ports").isEmpty());
     assertThat(end.now().get("state").asString()).isEqualTo("ESTABLISHED");
     cluster.awaitReady();
     End.connect(rest, "adapters/a", "adapters/b");
@@ -154,7 +154,8 @@ class FailoverTest {
   /** The counter rises with it, and never falls back. */
   private void checkTraffic() {
     checkBytesMove();
-    long now = rest.get(port).at("/counters/portXmitPkts").asLong();
+    // It stands still until the worker has joined the successor.
+    long now = soon().until(() -> rest.get(port).at("/counters/portXmitPkts").asLong(), read -> read != packets);
     assertThat(now).isGreaterThan(packets);
     packets = now;
   }
