@@ -12,8 +12,6 @@ import dev.weft.cm.store.ListenerRows;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.directory.DirectoryCache;
-import dev.weft.kit.limit.Hold;
-import dev.weft.kit.limit.Share;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
@@ -33,7 +31,6 @@ public final class CmService implements Service {
           ConnectionServiceGrpc.getServiceDescriptor(), Cxgb3ServiceGrpc.getServiceDescriptor());
 
   private final DirectoryCache directory = new DirectoryCache();
-  private final Hold stored = Share.STORED.hold();
   private final Journal journal;
   private final Loop loop;
   private final ConnectionManager manager;
@@ -48,7 +45,7 @@ public final class CmService implements Service {
     var timers = new Timers(Instant.now());
     journal = kit.journal();
     loop = new Loop(timers);
-    manager = new ConnectionManager(timers, new SplittableRandom(), stored);
+    manager = new ConnectionManager(timers, new SplittableRandom(), kit.stored());
     meters = new CmMeters(kit.meters());
     workers = new Workers(loop, manager, directory, channels, meters, kit.lease().term());
     announcer = new Announcer(kit.events());
@@ -82,7 +79,6 @@ public final class CmService implements Service {
           workers.close();
           manager.stop();
         });
-    stored.close();
   }
 
   private ServerServiceDefinition api(ServiceKit kit, Context context) {

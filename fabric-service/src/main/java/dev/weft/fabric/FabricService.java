@@ -88,7 +88,6 @@ public final class FabricService implements Service {
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(5);
 
   private final Directory directory;
-  private final Fabrics fabrics;
   private final Epochs epochs;
   private final Faults faults;
   private final Subnets subnets;
@@ -103,7 +102,7 @@ public final class FabricService implements Service {
     kit.claimSchema();
     var ledger = new Ledger(kit);
     directory = new Directory(silenceLimit);
-    fabrics = new Fabrics(kit, ledger, directory);
+    var fabrics = new Fabrics(kit, ledger, directory);
     epochs = new Epochs(kit, ledger, directory, fabrics);
     faults = new Faults(kit.database(), fabrics, epochs);
     fabrics.follow(faults);
@@ -179,7 +178,6 @@ public final class FabricService implements Service {
     background.close();
     directory.close(); // First: the workers are not gone just because this service is.
     workers.close();
-    fabrics.close();
   }
 
   private record WorkerEffects(Fabrics fabrics, Adapters adapters) implements Workers.Effects {

@@ -4,6 +4,8 @@ import dev.weft.api.internal.v1.CheckReadyResponse;
 import dev.weft.api.internal.v1.TelemetryServiceGrpc;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.event.EventLog;
+import dev.weft.kit.limit.Hold;
+import dev.weft.kit.limit.Share;
 import dev.weft.kit.rpc.Download;
 import dev.weft.kit.rpc.IdempotencyKeys;
 import dev.weft.kit.rpc.Rpcs;
@@ -30,6 +32,7 @@ public final class ServiceKit implements AutoCloseable {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final ScheduledExecutorService chores =
       Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().name("chores").factory());
+  private final Hold stored = Share.STORED.hold();
   private final String service;
   private final Database database;
   private final Lease lease;
@@ -77,6 +80,11 @@ public final class ServiceKit implements AutoCloseable {
 
   public EventLog events() {
     return events;
+  }
+
+  /** What the service's state takes of the heap. It goes with the kit, even if a load fails. */
+  public Hold stored() {
+    return stored;
   }
 
   /** Meters of bounded number. The gateway adds the labels {@code service} and {@code worker}. */
@@ -135,6 +143,7 @@ public final class ServiceKit implements AutoCloseable {
   @Override
   public void close() {
     chores.shutdownNow();
+    stored.close();
     journal.close();
     lease.close();
     database.close();

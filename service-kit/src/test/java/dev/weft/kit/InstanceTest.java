@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.limit.Share;
 import dev.weft.testkit.TestDatabase;
 import io.grpc.ServerServiceDefinition;
 import java.time.Duration;
@@ -28,6 +29,7 @@ class InstanceTest {
   }
 
   private Service load(String name, ServiceKit kit) {
+    kit.stored().add(1_000);
     if (loadFails.get()) {
       throw new IllegalStateException("its rows are unreadable");
     }
@@ -76,6 +78,7 @@ class InstanceTest {
 
   @Test
   void aDeposedInstanceDropsItsStateAndContendsAgainUntilItCanLoad() {
+    long stored = Share.STORED.budget().usedBytes();
     try (Instance a = start("a")) {
       soon().untilAsserted(a::checkReady);
 
@@ -86,6 +89,7 @@ class InstanceTest {
       loadFails.set(false);
       soon().untilAsserted(a::checkReady);
       assertThat(story).containsExactly("a loads", "a stops", "a loads");
+      assertThat(Share.STORED.budget().usedBytes()).isEqualTo(stored + 1_000);
     }
   }
 }

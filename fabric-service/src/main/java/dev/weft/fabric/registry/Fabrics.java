@@ -32,7 +32,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The fabrics that exist. Routing and the making of rows are done outside the ledger. */
-public final class Fabrics implements AutoCloseable {
+public final class Fabrics {
   /** The start of every fabric's name. */
   public static final String COLLECTION = "fabrics";
 
@@ -47,7 +47,7 @@ public final class Fabrics implements AutoCloseable {
   private final ConcurrentNavigableMap<String, LiveFabric> byName = new ConcurrentSkipListMap<>();
   private final Map<Long, LiveFabric> byUid = new ConcurrentHashMap<>();
   private final List<Feature> features = new CopyOnWriteArrayList<>();
-  private final Hold stored = Share.STORED.hold();
+  private final Hold stored;
 
   /** A routed epoch with its rows, which nobody can see yet. */
   public record Draft(LiveFabric fabric, Epoch epoch, List<Row> rows) {}
@@ -55,6 +55,7 @@ public final class Fabrics implements AutoCloseable {
   public Fabrics(ServiceKit kit, Ledger ledger, Directory directory) {
     this.ledger = ledger;
     this.directory = directory;
+    stored = kit.stored();
     events = kit.events();
     meters = kit.meters();
     routing =
@@ -152,11 +153,6 @@ public final class Fabrics implements AutoCloseable {
   /** What the fabrics, and the adapters on them, take of the heap. */
   public Hold stored() {
     return stored;
-  }
-
-  @Override
-  public void close() {
-    stored.close();
   }
 
   private static ApiException noSuchFabric(String name) {
