@@ -88,7 +88,8 @@ public final class Reconnector<O, I> implements AutoCloseable {
         } else {
           var changed = new CountDownLatch(1);
           channel.notifyWhenStateChanged(state, changed::countDown);
-          if (!changed.await(RETRY_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)) {
+          while (!changed.await(RETRY_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
+&& closed.getCount() > 0) {
             channel.resetConnectBackoff(); // gRPC's own wait grows to two minutes.
           }
         }
