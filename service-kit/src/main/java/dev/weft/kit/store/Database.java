@@ -54,6 +54,7 @@ public final class Database implements AutoCloseable {
           .group(true) // One transaction, and one reading of the history.
           .locations("classpath:db/kit", "classpath:db/" + schema)
           .ignoreMigrationPatterns(new String[0]) // A later version may be migrating just now.
+          .callbacks(new EarlierVersions())
           .load()
           .migrate();
     } catch (RuntimeException e) {

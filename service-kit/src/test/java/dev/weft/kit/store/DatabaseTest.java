@@ -26,6 +26,20 @@ class DatabaseTest {
   }
 
   @Test
+  void migratesNothingUnderAnEarlierVersionThatIsActive() {
+    try (var earlier = new ServiceKit("sample", url)) {
+      earlier.claimSchema();
+      TestDatabase.query(
+          url,
+          "delete from sample.flyway_schema_history where installed_rank ="
+              + " (select max(installed_rank) from sample.flyway_schema_history)");
+
+      assertThatThrownBy(() -> Database.open(url, "sample"))
+          .hasMessageContainingAll("older Weft's sample service", "Stop every older instance");
+    }
+  }
+
+  @Test
   void refusesADatabaseThatCannotHoldEveryText() {
     TestDatabase.query(url, "create database latin encoding LATIN1 locale 'C' template template0");
 
