@@ -270,7 +270,9 @@ public final class Instance implements Service {
       if (term() == request.getKnownTerm()) {
         var _ = Waits.within(next, LONGEST_POLL);
       }
-      answer.onNext(GetTermResponse.newBuilder().setTerm(term()).build());
+      long term = term();
+      boolean inDoubt = term != 0 && !kit.lease().isConfirmed();
+      answer.onNext(GetTermResponse.newBuilder().setTerm(term).setInDoubt(inDoubt).build());
       answer.onCompleted();
     }
   }

@@ -156,7 +156,7 @@ final class ActiveChannel extends ManagedChannel {
     if (newestTerm != 0 || !isListening()) {
       for (Contender contender : all()) {
         Contender.Seen seen = contender.seen();
-        Tenure now = tenure;
+        Tenure now = lastTenure;
         boolean same = now != null && now.isOf(seen);
         if (seen.term() > newestTerm
             || (seen.term() == newestTerm && newestTerm != 0 && (same || next == null))) {
@@ -171,11 +171,20 @@ final class ActiveChannel extends ManagedChannel {
       }
       lastTenure = next;
     }
-    tenure = next;
+    tenure = next != null && mayHaveSuccessor(next) ? null : next;
     complain(next == null ? failure() : Status.OK);
     CompletableFuture<Void> waiters = changed;
     changed = new CompletableFuture<>();
     waiters.complete(null);
+  }
+
+  /** An instance that PostgreSQL does not vouch for is called only while all the others answer. */
+  private boolean mayHaveSuccessor(Tenure newest) {
+    List<Contender.Seen> doubts =
+        all().stream().map(Contender::seen).filter(Contender.Seen::inDoubt).toList();
+    return doubts.stream().anyMatch(newest::isOf)
+        && (doubts.stream().anyMatch(seen -> seen.term() != newestTerm)
+            || contenders.values().stream().anyMatch(Map::isEmpty));
   }
 
   private @Nullable Tenure awaitTenure() {

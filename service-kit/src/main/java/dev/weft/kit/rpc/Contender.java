@@ -3,6 +3,7 @@ package dev.weft.kit.rpc;
 import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.weft.api.internal.v1.GetTermRequest;
+import dev.weft.api.internal.v1.GetTermResponse;
 import dev.weft.api.internal.v1.LeaseServiceGrpc;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -18,8 +19,11 @@ final class Contender {
   private static final Duration SLOWEST_RETRY = Duration.ofSeconds(1);
   private static final long UNKNOWN = -1;
 
-  /** What the last poll gave. The term is above 0 only for an instance that says it is active. */
-  record Seen(long term, Status status, ManagedChannel channel) {}
+  /**
+   * What the last poll gave. The term is above 0 only for an instance that says it is active. It is
+   * in doubt if the instance said so, or has not answered since.
+   */
+  record Seen(long term, boolean inDoubt, Status status, ManagedChannel channel) {}
 
   private final Supplier<ManagedChannel> dial;
   private final LongSupplier newestTerm;
@@ -32,7 +36,7 @@ final class Contender {
     this.dial = dial;
     this.newestTerm = newestTerm;
     this.onChange = onChange;
-    seen = new Seen(UNKNOWN, Status.OK, dial.get());
+    seen = new Seen(UNKNOWN, true, Status.OK, dial.get());
   }
 
   void start() {
@@ -63,26 +67,31 @@ final class Contender {
             GetTermRequest.newBuilder()
                 .setKnownTerm(missed ? UNKNOWN : last.term)
                 .setNewestTerm(newestTerm.getAsLong());
-        long term =
+        GetTermResponse answer =
             LeaseServiceGrpc.newBlockingStub(last.channel)
                 .withDeadlineAfter(ANSWER_LIMIT)
-                .getTerm(request.build())
-                .getTerm();
+                .getTerm(request.build());
         missed = false;
         retry = FIRST_RETRY;
-        if (term != last.term) {
-          seen = new Seen(term, Status.OK, last.channel);
-          onChange.run();
-        }
+        see(new Seen(answer.getTerm(), answer.getInDoubt(), Status.OK, last.channel));
       } catch (StatusRuntimeException e) {
         // One missed answer may be this process's own pause.
         missed = !missed && e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED;
         Status failure =
             last.term == UNKNOWN ? TlsFailures.ofFirstCall(e.getStatus()) : e.getStatus();
-        if (!missed && !redial(failure)) {
+        if (missed) {
+          see(new Seen(last.term, true, last.status, last.channel));
+        } else if (!redial(failure)) {
           return;
         }
       }
+    }
+  }
+
+  private void see(Seen next) {
+    if (!next.equals(seen)) {
+      seen = next;
+      onChange.run();
     }
   }
 
@@ -96,7 +105,7 @@ final class Contender {
       if (closed) {
         return false;
       }
-      seen = new Seen(UNKNOWN, failure, dial.get());
+      seen = new Seen(UNKNOWN, true, failure, dial.get());
     }
     onChange.run();
     if (failure.getCode() == Status.Code.DEADLINE_EXCEEDED) {

@@ -89,7 +89,7 @@ public final class Reconnector<O, I> implements AutoCloseable {
           var changed = new CountDownLatch(1);
           channel.notifyWhenStateChanged(state, changed::countDown);
           while (!changed.await(RETRY_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
-&& closed.getCount() > 0) {
+              && closed.getCount() > 0) {
             channel.resetConnectBackoff(); // gRPC's own wait grows to two minutes.
           }
         }

@@ -26,9 +26,12 @@ public final class Lease implements AutoCloseable {
   private static final Duration LENGTH = Duration.ofSeconds(3);
   private static final Duration RENEW_INTERVAL = Duration.ofMillis(500);
   private static final Duration ANSWER_LIMIT = Duration.ofSeconds(5);
+  private static final Duration CALLER_SILENCE = Duration.ofSeconds(3);
   private static final String INTERVAL = "interval '" + LENGTH + "'";
   // Counted in polls, not time: after a machine's sleep, the holder gets as long to wake up.
   private static final int EXPIRED_POLLS = 10;
+  // Longer than CALLER_SILENCE, so that callers who all leave at once cause no takeover.
+  private static final int UNREACHED_POLLS = 50;
   private static final long POLLS_PER_LENGTH = LENGTH.dividedBy(POLL_INTERVAL);
 
   private final Database database;
@@ -40,7 +43,11 @@ public final class Lease implements AutoCloseable {
   private volatile boolean contending;
   private volatile boolean renewing;
   private volatile String obstacle = "it has not asked for the lease yet";
+  private volatile long renewedNanos;
+  private volatile long calledNanos = System.nanoTime() - CALLER_SILENCE.toNanos();
   private int expiredPolls;
+  private int unreachedPolls;
+  private long polledTerm;
   private long pollsToSitOut;
 
   public Lease(Database database, String schema) {
@@ -58,6 +65,11 @@ public final class Lease implements AutoCloseable {
     return contending && (term == 0 || lost.isDone());
   }
 
+  /** Says whether PostgreSQL has vouched for the term so lately that it cannot have expired. */
+  public boolean isConfirmed() {
+    return renewing && !lost.isDone() && System.nanoTime() - renewedNanos < LENGTH.toNanos();
+  }
+
   /** Why the last try failed, as a clause. */
   public String obstacle() {
     return obstacle;
@@ -68,7 +80,10 @@ public final class Lease implements AutoCloseable {
     return lost;
   }
 
-  /** Takes the lease if its holder has gone, or has let it expire. One thread may call this. */
+  /**
+   * Takes the lease if its holder has gone, has let it expire, or has no callers while this
+   * instance has some. One thread may call this.
+   */
   public boolean tryTake() {
     boolean taken = tryTake(true);
     if (taken) {
@@ -94,8 +109,12 @@ public final class Lease implements AutoCloseable {
     }
   }
 
-  /** Takes a caller's word that a newer term has begun, but only while PostgreSQL cannot say. */
+  /**
+   * Notes that a caller reaches this instance. Its word that a newer term has begun counts only
+   * while PostgreSQL cannot say.
+   */
   public void hearOf(long newest) {
+    calledNanos = System.nanoTime();
     if (term != 0 && newest > term && !renewing) {
       lost.complete(null);
     }
@@ -110,6 +129,7 @@ public final class Lease implements AutoCloseable {
 
   private boolean tryTake(boolean mayDepose) {
     contending = true;
+    renewedNanos = System.nanoTime();
     try {
       term = contend(mayDepose);
     } catch (SQLException e) {
@@ -131,21 +151,33 @@ public final class Lease implements AutoCloseable {
     Connection connection = connected();
     long old;
     try (var statement =
-            connection.prepareStatement("select term, holder, expire_time < now() from lease");
+            connection.prepareStatement(
+                "select term, holder, expire_time < now(), called from lease");
         ResultSet row = statement.executeQuery()) {
       row.next();
       old = row.getLong(1);
       obstacle = row.getString(2) + " holds the lease";
       expiredPolls = row.getBoolean(3) ? expiredPolls + 1 : 0;
+      boolean uncalled = old == polledTerm && !row.getBoolean(4);
+      unreachedPolls = uncalled && isCalled() ? unreachedPolls + 1 : 0;
+      polledTerm = old;
     }
     if (pollsToSitOut > 0) {
       pollsToSitOut--;
       return 0;
     }
+    boolean unreached = mayDepose && unreachedPolls > UNREACHED_POLLS;
+    if (unreached) {
+      // If the holder renews in between, the next poll tries again.
+      try (var statement = connection.createStatement()) {
+        statement.execute(
+            "update lease set expire_time = '-infinity' where not called and term = " + old);
+      }
+    }
     try (PreparedStatement statement =
         connection.prepareStatement("select take_lease(?, ?, ?, " + INTERVAL + ")")) {
       statement.setLong(1, old);
-      statement.setBoolean(2, mayDepose && expiredPolls > EXPIRED_POLLS);
+      statement.setBoolean(2, unreached || (mayDepose && expiredPolls > EXPIRED_POLLS));
       statement.setLong(3, ProcessHandle.current().pid());
       try (ResultSet row = statement.executeQuery()) {
         row.next();
@@ -158,7 +190,10 @@ public final class Lease implements AutoCloseable {
     var over = CompletableFuture.anyOf(closed, lost);
     while (!Waits.within(over, renewing ? RENEW_INTERVAL : POLL_INTERVAL)) {
       try {
-        if (!renew()) {
+        long askedNanos = System.nanoTime();
+        if (renew()) {
+          renewedNanos = askedNanos;
+        } else {
           lost.complete(null);
         }
         renewing = true;
@@ -179,11 +214,15 @@ public final class Lease implements AutoCloseable {
       }
       // A renewal need not outlive a crash, so it waits for no disk.
       return statement.executeUpdate(
-              ("update lease set expire_time = clock_timestamp() + %s where term = %s"
+              ("update lease set expire_time = clock_timestamp() + %s, called = %s where term = %s"
                       + " and set_config('synchronous_commit', 'off', true) is not null")
-                  .formatted(INTERVAL, term))
+                  .formatted(INTERVAL, isCalled(), term))
           == 1;
     }
+  }
+
+  private boolean isCalled() {
+    return System.nanoTime() - calledNanos < CALLER_SILENCE.toNanos();
   }
 
   private Connection connected() throws SQLException {

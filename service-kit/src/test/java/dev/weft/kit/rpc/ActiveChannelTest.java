@@ -46,6 +46,7 @@ class ActiveChannelTest {
     final String host;
     final CompletableFuture<Void> holding = new CompletableFuture<>();
     volatile long term;
+    volatile boolean inDoubt;
     volatile long heardOf;
 
     Scripted(String host) {
@@ -56,7 +57,7 @@ class ActiveChannelTest {
             public void getTerm(GetTermRequest request, StreamObserver<GetTermResponse> answer) {
               heardOf = request.getNewestTerm();
               var _ = Waits.within(new CompletableFuture<>(), Duration.ofMillis(10));
-              answer.onNext(GetTermResponse.newBuilder().setTerm(term).build());
+              answer.onNext(GetTermResponse.newBuilder().setTerm(term).setInDoubt(inDoubt).build());
               answer.onCompleted();
             }
           };
@@ -124,6 +125,20 @@ class ActiveChannelTest {
     assertThatThrownBy(() -> get("")).hasMessageContainingAll("UNAVAILABLE", "no instance");
 
     first.term = 7;
+    soon().until(() -> get(""), first.host::equals);
+  }
+
+  @Test
+  void anInstanceCutOffFromPostgresIsCalledOnlyWhileNoSuccessorCanBeHiding() {
+    first.term = 5;
+    first.inDoubt = true;
+    listed = List.of(first, second);
+    soon().until(() -> get(""), first.host::equals);
+
+    servers.getLast().shutdownNow();
+    soon().until(() -> channel.getState(false) != ConnectivityState.READY);
+
+    first.inDoubt = false;
     soon().until(() -> get(""), first.host::equals);
   }
 

@@ -64,6 +64,38 @@ class LeaseTest {
   }
 
   @Test
+  void passesFromAHolderThatNobodyReachesToAStandbyThatHasCallers() {
+    try (var holder = new Lease(database, "sample")) {
+      holder.takeOrFail();
+      soon()
+          .until(
+              () -> TestDatabase.query(url, "select 1 from sample.lease where called").isEmpty());
+      for (int i = 0; i < 60; i++) {
+        assertThat(standby.tryTake()).as("with no callers either").isFalse();
+      }
+
+      holder.hearOf(0);
+      soon()
+          .until(
+              () -> !TestDatabase.query(url, "select 1 from sample.lease where called").isEmpty());
+      for (int i = 0; i < 60; i++) {
+        holder.hearOf(0);
+        standby.hearOf(0);
+        assertThat(standby.tryTake()).as("while both have callers").isFalse();
+      }
+
+      soon()
+          .until(
+              () -> {
+                standby.hearOf(0);
+                return standby.tryTake();
+              });
+      soon().until(holder::isDenied);
+      assertThat(holder.isConfirmed()).isFalse();
+    }
+  }
+
+  @Test
   void aHolderThatStopsInsideATransactionNeitherBlocksTheTakeoverNorCommits() throws Exception {
     try (Connection paused = database.connect();
         var statement = paused.createStatement()) {
