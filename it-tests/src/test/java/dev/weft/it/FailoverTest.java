@@ -79,12 +79,16 @@ class FailoverTest {
     failOver("pause", cluster::pause, cluster::resume);
     // Its callers still reach it, and it would go on serving reads.
     failOver(
-        "cut",
+        "cut from PostgreSQL",
         name -> cluster.link(name, Cluster.POSTGRES).silence(),
         name -> {
           soon().until(() -> madSocketState().equals("LISTENING"));
           cluster.link(name, Cluster.POSTGRES).heal();
         });
+    failOver(
+        "cut from callers",
+        name -> cluster.names().forEach(caller -> cluster.link(caller, name).reset()),
+        name -> cluster.names().forEach(caller -> cluster.link(caller, name).heal()));
     failOver("kill", cluster::kill, cluster::start);
     failOver("stop", cluster::stop, _ -> {});
   }
@@ -155,7 +159,11 @@ class FailoverTest {
   private void checkTraffic() {
     checkBytesMove();
     // It stands still until the worker has joined the successor.
-    long now = soon().until(() -> rest.get(port).at("/counters/portXmitPkts").asLong(), read -> read != packets);
+    long now =
+        soon()
+            .until(
+                () -> rest.get(port).at("/counters/portXmitPkts").asLong(),
+                read -> read != packets);
     assertThat(now).isGreaterThan(packets);
     packets = now;
   }
