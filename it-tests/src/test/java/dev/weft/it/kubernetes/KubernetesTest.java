@@ -180,7 +180,9 @@ class KubernetesTest {
     End.listen(rest, b, true);
     End end = End.connect(rest, a, b);
     end.roundTrip(end.peer().register(10_000), 1);
-    rest.with("Authorization", "Bearer " + secret("read-token")).tryDelete(a).refused(403);
+    rest.with("Authorization", "Bearer " + secret("read-token"))
+        .tryDelete(a)
+        .refused(403, "read-only");
   }
 
   /** Gives the tests' server a user with the Secret's password. Returns USER@HOST:PORT/NAME. */
