@@ -27,8 +27,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state machine of one end of a connection. This part takes and gives back its ATID, its TID
- * and its QP; a subclass speaks the transport's handshakes in between.
+ * The life cycle of one end of a connection. It says when the end takes and gives back its TID, its
+ * QP and its place in a backlog; a subclass speaks the transport's handshakes in between.
  */
 public abstract class Endpoint {
   protected static final byte[] NO_DATA = {};
@@ -36,12 +36,8 @@ public abstract class Endpoint {
   /** How long an adapter may take over a message that involves no peer. */
   protected static final Duration ADAPTER_TIMEOUT = Duration.ofSeconds(10);
 
-  /** Longer than any connect may wait, in case the news that it gave up is lost. */
-  private static final Duration REQUEST_LIFETIME = Duration.ofMinutes(61);
-
   private static final Ending DISCONNECTED =
       Reason.DISCONNECTED.because("It was closed in an orderly way.");
-  private static final int NONE = StackTable.NONE;
 
   protected final Device device;
   protected final ConnectionRecord record;
@@ -51,16 +47,13 @@ public abstract class Endpoint {
 
   private final CmClient client;
   private final Registry registry;
-  private final Owner owner;
   private final Messenger messenger;
+  private final TidBinding tids;
   private final QpBinding binding;
   private final Pairing pairing;
-  private final Timers.Timer handshakeTimer;
+  private final Timers.Timer connectTimer;
   private @Nullable ListenEndpoint listener;
   private Consumer<ActEstablish> whenOpened = _ -> {};
-  private int atid = NONE;
-  private int tid = NONE;
-  private boolean openSent;
   private boolean released;
 
   protected Endpoint(CmClient client, Device device, ConnectionRecord record) {
@@ -68,12 +61,13 @@ public abstract class Endpoint {
     this.record = record;
     this.client = client;
     registry = client.registry;
-    owner = new Owner(client, this);
+    var owner = new Owner(client, this);
     messenger = client.newMessenger(device, record);
+    tids = new TidBinding(messenger, owner);
     binding = new QpBinding(messenger, owner);
     pairing = new Pairing(registry, device, record);
     timer = registry.timers().newTimer();
-    handshakeTimer = registry.timers().newTimer();
+    connectTimer = registry.timers().newTimer();
     record.endpoint = this;
   }
 
@@ -125,18 +119,12 @@ public abstract class Endpoint {
 
   /** Starts an active end, or throws if the tables have no room for it. */
   public final void connect(int peerAddress, String qp, byte[] data, Duration timeout) {
-    if (device.atids().inUse() + device.tids().inUse() >= device.tids().size()) {
-      throw Failures.tableFull(device, "TID", device.tids());
-    }
-    if (device.atids().inUse() == device.atids().size()) {
-      throw Failures.tableFull(device, "ATID", device.atids());
-    }
+    tids.checkRoom();
     registry.checkRoom();
     messenger.admit();
-    atid = device.atids().allocate(owner);
-    record.fields().setAtid(atid);
+    tids.takeAtid();
     registry.add(record);
-    handshakeTimer.start(
+    connectTimer.start(
         timeout,
         () ->
             abort(
@@ -149,13 +137,10 @@ public abstract class Endpoint {
   /** Gives back an active end's TID and opens another, with the same QP and the same deadline. */
   protected final void reconnect(int peerAddress, byte[] data) {
     pairing.withdraw();
-    releaseTid();
-    openSent = false;
-    atid = device.atids().allocate(owner);
-    if (atid == NONE) {
-      abort(Reason.NO_RESOURCES.because("The ATID table is full."));
-    } else {
+    if (tids.startOver()) {
       bindAndOpen(peerAddress, record.ownsQp() ? "" : record.fields().getQp(), data);
+    } else {
+      abort(Reason.NO_RESOURCES.because("The ATID table is full."));
     }
   }
 
@@ -179,19 +164,17 @@ public abstract class Endpoint {
         wanted(qp),
         qpn -> {
           whenOpened = route -> sendRequest(route, peerAddress, qpn, data);
-          openSent = true;
           if (device.adapter().getModel().getTransport() == Model.Transport.IWARP) {
             resolved(); // Its open is the TCP handshake, which comes after both steps.
           }
           registry.changed(record);
-          var open =
+          tids.open(
               ActOpenReq.newBuilder()
                   .setConnection(record.name())
                   .setPeerAddress(peerAddress)
                   .setPeerPort(record.fields().getPeerPort())
                   .setPkey(partition())
-                  .setPrivateData(ByteString.copyFrom(data));
-          messenger.send(atid, HostMessage.newBuilder().setActOpenReq(open), "");
+                  .setPrivateData(ByteString.copyFrom(data)));
         },
         error -> abort(new Ending(Reason.ADAPTER_ERROR, error, true)));
   }
@@ -202,7 +185,7 @@ public abstract class Endpoint {
 
   /** An active end has its QP, so nothing in its request can be at fault any more. */
   public final boolean isUnderWay() {
-    return openSent;
+    return tids.isOpenSent();
   }
 
   /** It is REQUESTED, and no accept has begun. */
@@ -237,9 +220,8 @@ public abstract class Endpoint {
 
   /** Takes up the TID and the QP that the adapter still holds for an established record. */
   public final void adopt() {
-    takeTid(record.fields().getTid());
+    tids.adopt();
     binding.hold();
-    messenger.adopted(tid);
     resume();
   }
 
@@ -248,10 +230,10 @@ public abstract class Endpoint {
       return;
     }
     blame(ending);
-    if (tid == NONE) {
-      release();
-    } else {
+    if (tids.hasTid()) {
       sendAbort(ending.reason());
+    } else {
+      release();
     }
   }
 
@@ -264,7 +246,7 @@ public abstract class Endpoint {
         .setStid(listener.view().getStid())
         .setLocalPort(listener.view().getPort());
     traceIn(CplCase.PASS_ACCEPT_REQ, detail);
-    takeTid(newTid);
+    tids.takeTid(newTid);
     var reply = PassAcceptRpl.newBuilder().setConnection(record.name());
     send(HostMessage.newBuilder().setPassAcceptRpl(reply), "");
   }
@@ -276,7 +258,7 @@ public abstract class Endpoint {
       return;
     }
     try {
-      listener.checkBacklog();
+      listener.backlog.checkRoom();
       registry.checkRoom();
     } catch (ApiException full) {
       reject(Reason.NO_RESOURCES.because(full.getMessage()), NO_DATA);
@@ -292,12 +274,7 @@ public abstract class Endpoint {
           NO_DATA,
           error -> reject(Reason.NO_RESOURCES.because(error.getMessage()), NO_DATA));
     } else {
-      listener.waiting.add(this);
-      setState(State.REQUESTED);
-      record.announce();
-      handshakeTimer.start(
-          REQUEST_LIFETIME,
-          () -> reject(Reason.TIMED_OUT.because("Nobody answered the request."), NO_DATA));
+      listener.backlog.add(this);
       onWaiting();
     }
   }
@@ -325,15 +302,7 @@ public abstract class Endpoint {
     blame(DISCONNECTED);
     released = true;
     onReleased();
-    if (messenger.withdraw()) {
-      openSent = false;
-    }
-    if (atid != NONE && !openSent) {
-      freeAtid(); // Otherwise the open's answer frees it, lest it reach the ATID's next owner.
-    }
-    if (tid != NONE) {
-      releaseTid();
-    }
+    tids.release();
     Runnable finish = () -> registry.end(record, DISCONNECTED);
     if (binding.isHeld()) {
       binding.unbind(finish);
@@ -362,7 +331,7 @@ public abstract class Endpoint {
   }
 
   protected final void send(HostMessage.Builder message, String detail) {
-    messenger.send(Math.max(tid, 0), message, detail);
+    tids.send(message, detail);
   }
 
   protected final void traceIn(CplCase opcode, String detail) {
@@ -393,16 +362,11 @@ public abstract class Endpoint {
   }
 
   final void onOpened(DeviceMessage message) {
-    // Before this end's own open, the answer is to one that an earlier stream made with its ATID.
-    if (!openSent || released) {
-      device.releaseTid(message.getTid());
-      if (openSent) {
-        freeAtid();
-      }
+    if (!tids.isOpenSent() || released) {
+      tids.decline(message.getTid());
       return;
     }
-    takeTid(message.getTid());
-    freeAtid();
+    tids.onOpened(message.getTid());
     record.fields().setLocalPort(message.getActEstablish().getLocalPort());
     resolved();
     whenOpened.accept(message.getActEstablish());
@@ -410,12 +374,8 @@ public abstract class Endpoint {
   }
 
   final void onOpenFailed(DeviceMessage reply) {
-    if (reply.hasHeldTid()) {
-      var release = HostMessage.newBuilder().setTidRelease(Device.SIGNAL);
-      messenger.send(reply.getHeldTid(), release, "");
-    }
-    if (openSent) {
-      freeAtid();
+    tids.onOpenFailed(reply);
+    if (tids.isOpenSent()) {
       abort(
           reply.hasError()
               ? Failures.ofSocket(ApiException.from(reply.getError()))
@@ -476,37 +436,19 @@ public abstract class Endpoint {
     CmEvents.raise(record, type, 0, registry.timers().wallTime());
   }
 
-  private void setState(State state) {
+  final void setState(State state) {
     record.fields().setState(state);
     registry.changed(record);
   }
 
-  private void takeTid(int newTid) {
-    tid = newTid;
-    device.tids().insert(tid, owner);
-    record.fields().setTid(tid);
-  }
-
-  private void releaseTid() {
-    send(HostMessage.newBuilder().setTidRelease(Device.SIGNAL), "");
-    device.tids().remove(tid, this);
-    tid = NONE;
-  }
-
-  private void freeAtid() {
-    device.atids().free(atid);
-    atid = NONE;
-  }
-
   private void endHandshake() {
-    handshakeTimer.stop();
+    connectTimer.stop();
     pairing.withdraw();
   }
 
   private void leaveBacklog() {
-    if (listener != null && listener.waiting.remove(this)) {
-      handshakeTimer.stop();
-      setState(State.CONNECTING);
+    if (listener != null) {
+      listener.backlog.remove(this);
     }
   }
 }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class ListenEndpoint {
   private static final Duration RELISTEN_INTERVAL = Duration.ofSeconds(1);
 
-  final Set<Endpoint> waiting = new LinkedHashSet<>();
+  final Backlog backlog;
 
   private final long adapterUid;
   private final Timers.Timer retry;
@@ -39,6 +39,7 @@ public final class ListenEndpoint {
   public ListenEndpoint(Listener view, long adapterUid, Timers timers) {
     this.view = view;
     this.adapterUid = adapterUid;
+    backlog = new Backlog(view.getBacklog(), timers);
     retry = timers.newTimer();
   }
 
@@ -113,7 +114,7 @@ public final class ListenEndpoint {
   public CompletableFuture<Void> close() {
     closing = true;
     retry.stop();
-    List.copyOf(waiting).forEach(Endpoint::refuseForWantOfListener);
+    backlog.refuseAll();
     if (device == null) {
       closed.complete(null);
     } else {
@@ -141,12 +142,6 @@ public final class ListenEndpoint {
       // It was acknowledged in an earlier life, so there is no caller to refuse.
       view = view.toBuilder().setProblem(refusal(reply).getMessage()).build();
       retry.start(RELISTEN_INTERVAL, () -> askToListen(current));
-    }
-  }
-
-  void checkBacklog() {
-    if (waiting.size() >= view.getBacklog()) {
-      throw ApiException.resourceExhausted("BACKLOG_FULL", "The listener's backlog is full.");
     }
   }
 
