@@ -105,7 +105,12 @@ final class IbQpRules {
   }
 
   static boolean hasAlternatePath(QpAttributes attributes) {
-    return QpAttributeChecks.namesIn(attributes).stream().anyMatch(name -> name.startsWith("alt"));
+    return attributes.hasAltDlid()
+        || attributes.hasAltDgid()
+        || attributes.hasAltPort()
+        || attributes.hasAltPkeyIndex()
+        || attributes.hasAltSl()
+        || attributes.hasAltTimeout();
   }
 
   /** Adds to a type's own rows those that follow from them. */

@@ -187,7 +187,7 @@ public abstract class Engine {
           .setQpn(qp.qpn())
           .setAttributes(qp.attributes())
           .setType(qp.type())
-          .setSrq(!qp.view().getSrq().isEmpty());
+          .setSrq(qp.hasSrq());
     }
     if (afterCommit) {
       parts.host().sendAfter(parts.verbs().ledger().commit(), parts.entry().getUid(), reply);

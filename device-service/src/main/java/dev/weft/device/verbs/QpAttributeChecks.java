@@ -8,11 +8,14 @@ import java.util.List;
 
 /** The checks of {@code :modify} that do not depend on the transport. */
 public final class QpAttributeChecks {
+  private static final List<FieldDescriptor> FIELDS =
+      QpAttributes.getDescriptor().getFields().stream().sorted().toList();
+
   private QpAttributeChecks() {}
 
   /** Returns the attribute mask: the JSON names of the attributes that are present. */
   public static List<String> namesIn(QpAttributes attributes) {
-    return attributes.getAllFields().keySet().stream().map(FieldDescriptor::getJsonName).toList();
+    return FIELDS.stream().filter(attributes::hasField).map(FieldDescriptor::getJsonName).toList();
   }
 
   public static void allowOnly(String change, List<String> given, List<String> allowed) {

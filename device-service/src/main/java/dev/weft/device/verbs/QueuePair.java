@@ -101,6 +101,10 @@ public final class QueuePair {
     return pd.memory;
   }
 
+  public boolean hasSrq() {
+    return srq != null;
+  }
+
   public WorkQueue sends() {
     return sends;
   }
