@@ -1,15 +1,18 @@
 package dev.weft.cm;
 
 import com.google.protobuf.Message;
+import dev.weft.api.v1.Connection;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.manager.ConnectionManager;
 import dev.weft.cm.store.ConnectionRows;
 import dev.weft.kit.call.RequestId;
 import dev.weft.kit.error.ApiException;
+import dev.weft.kit.error.Waits;
 import dev.weft.kit.rpc.Change;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -17,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,13 +28,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Saves the records that change, and answers the calls that wait for them. A record that a call
  * waits for is saved only with that call's answer, and so in one commit with its idempotency key.
+ * Its peer is saved along with it, and sooner only if it has an event to tell.
  */
 final class Answers {
+  private static final Duration CHECK_INTERVAL = Duration.ofMillis(200);
+
   private final ConnectionManager manager;
   private final Journal journal;
   private final CmMeters meters;
   private final Announcer announcer;
   private final Map<ConnectionRecord, List<Call<?>>> waiting = new HashMap<>();
+  private final Map<ConnectionRecord, ConnectionRecord> unsavedPeers = new HashMap<>();
   private final Set<ConnectionRecord> toCheck = new LinkedHashSet<>();
 
   Answers(ConnectionManager manager, Journal journal, CmMeters meters, Announcer announcer) {
@@ -47,6 +55,7 @@ final class Answers {
     private final BooleanSupplier ready;
     private final Supplier<R> answer;
     private final CompletableFuture<Commit> settled = new CompletableFuture<>();
+    private final CompletableFuture<Void> committed = new CompletableFuture<>();
     private final CompletableFuture<R> outcome = new CompletableFuture<>();
 
     private Call(
@@ -57,15 +66,14 @@ final class Answers {
       this.answer = answer;
     }
 
-    /** Off the loop: gives the answer or the refusal, once both ends' records are committed. */
-    R await(Loop loop) {
-      loop.await(settled).await();
-      return loop.await(outcome);
-    }
-
     private Commit finish() {
       boolean gone = record.isDeleted(); // Then its name may already be another record's.
-      Supplier<List<Row>> rows = () -> gone ? List.of() : addRows(record, new ArrayList<>());
+      List<Row> ofPeer = new ArrayList<>();
+      ConnectionRecord peer = unsavedPeers.remove(record);
+      if (peer != null && isOnlyClosing(peer)) {
+        addRows(peer, ofPeer);
+      }
+      Supplier<List<Row>> rows = () -> gone ? ofPeer : addRows(record, ofPeer);
       try {
         R result = answer.get();
         outcome.complete(result);
@@ -75,6 +83,23 @@ final class Answers {
         return journal.append(rows.get());
       }
     }
+  }
+
+  /**
+   * Off the loop: starts a call on it, and gives the answer or the refusal once both ends' records
+   * are committed. The thread is woken just once.
+   */
+  static <R extends Message> R await(Loop loop, Supplier<Call<R>> start) {
+    CompletableFuture<Call<R>> started = loop.submit(start);
+    CompletableFuture<Void> committed = started.thenCompose(call -> call.committed);
+    while (!Waits.within(committed, CHECK_INTERVAL)) {
+      if (started.state() == Future.State.SUCCESS && started.resultNow().settled.isDone()) {
+        started.resultNow().settled.resultNow().await(); // It knows if PostgreSQL is away.
+        break;
+      }
+      loop.refuseIfStopped();
+    }
+    return Waits.get(started.resultNow().outcome);
   }
 
   /**
@@ -112,8 +137,11 @@ final class Answers {
       saveChanged();
     }
     // The journal keeps its order, so the last commit vouches for the peers' rows too.
-    for (Call<?> call : finished) {
-      call.settled.complete(last);
+    if (last != null) {
+      for (Call<?> call : finished) {
+        call.settled.complete(last);
+      }
+      last.whenDurable(() -> finished.forEach(call -> call.committed.complete(null)));
     }
   }
 
@@ -125,13 +153,25 @@ final class Answers {
       if (record.takeEnded()) {
         meters.ended(record.fields().getCloseReason());
       }
-      if (record.isDeleted() || !waiting.containsKey(record)) {
+      ConnectionRecord peer = record.peer();
+      if (record.isDeleted()) {
         addRows(record, rows);
+      } else if (!waiting.containsKey(record)) {
+        if (peer != null && waiting.containsKey(peer) && isOnlyClosing(record)) {
+          unsavedPeers.put(peer, record);
+        } else {
+          addRows(record, rows);
+        }
       }
     }
     if (!rows.isEmpty()) {
       journal.append(rows);
     }
+  }
+
+  /** A restart ends such a record whether or not its row says that it was closing. */
+  private static boolean isOnlyClosing(ConnectionRecord record) {
+    return record.state() == Connection.State.DISCONNECTING && !record.hasNews();
   }
 
   private List<Row> addRows(ConnectionRecord record, List<Row> rows) {

@@ -214,14 +214,13 @@ final class ConnectionChanges {
   }
 
   private <R extends Message> R run(Supplier<Call<R>> start) {
-    return loop.call(start).await(loop);
+    return Answers.await(loop, start);
   }
 
   /** Runs a call on a connection whose adapter must be in reach. */
   private Connection runOn(
       String name, BiFunction<ConnectionRecord, AdapterEntry, Call<Connection>> start) {
-    AdapterEntry adapter =
-        context.reach(loop.call(() -> queries.require(name).fields().getAdapter()));
+    AdapterEntry adapter = context.reach(queries.require(name).adapter());
     return run(
         () -> {
           manager.requireDevice(adapter);

@@ -58,7 +58,7 @@ final class ConnectionQueries {
     return context.loop().call(() -> view(context.manager().requireDevice(adapter)));
   }
 
-  /** On the loop: finds a record, or throws NOT_FOUND. */
+  /** On any thread: finds a record, or throws NOT_FOUND. */
   ConnectionRecord require(String nameOrId) {
     String name = Names.qualify("connections", nameOrId);
     ConnectionRecord record = records.get(name);

@@ -52,7 +52,12 @@ final class Loop {
 
   /** Runs a task on the loop, and returns its result or throws its refusal. */
   <T> T call(Supplier<T> task) {
-    return await(CompletableFuture.supplyAsync(task, RequestId.carriedTo(this::execute)));
+    return await(submit(task));
+  }
+
+  /** Runs a task on the loop, and does not wait for it. */
+  <T> CompletableFuture<T> submit(Supplier<T> task) {
+    return CompletableFuture.supplyAsync(task, RequestId.carriedTo(this::execute));
   }
 
   /** Runs a task on the loop, and waits for it. */

@@ -51,14 +51,14 @@ class LeakTest {
   }
 
   @Test
-  void theOldestClosedRecordGoesWhenThereAreTooMany() {
+  void theOldestClosedRecordsGoWhenThereAreTooMany() {
     var pair = new SimulatedPair(Transport.IWARP, 0);
     ConnectionRecord oldest = pair.connect(9);
     for (int i = 0; i < Registry.MAX_CLOSED; i++) {
       pair.connect(9);
     }
 
-    assertThat(pair.records()).hasSize(Registry.MAX_CLOSED);
+    assertThat(pair.records()).hasSize(Registry.MAX_CLOSED - Registry.EXPIRED_TOGETHER);
     assertThat(oldest.isDeleted()).isTrue();
   }
 

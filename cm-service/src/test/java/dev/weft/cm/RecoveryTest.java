@@ -11,11 +11,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.GetListenerRequest;
+import dev.weft.api.v1.IbOutcome;
 import dev.weft.api.v1.Listener;
 import dev.weft.api.v1.Model.Transport;
 import dev.weft.api.v1.Qp;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.testkit.TestDatabase;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
@@ -70,6 +72,23 @@ class RecoveryTest extends ServiceFixture {
     assertNoTids(b);
     assertThat(qps(a)).hasSize(2);
     assertThat(connect(request()).getState()).isEqualTo(ESTABLISHED);
+  }
+
+  @Test
+  void aRestartChangesNothingInAConnectionThatIsOver() {
+    listen(true);
+    Connection closed = disconnect(connect(request()).getName());
+    List<String> ends = List.of(closed.getName(), closed.getPeerConnection());
+    eventually(
+        () ->
+            assertThat(ends)
+                .noneMatch(name -> get(name).getIb().getState() == IbOutcome.State.TIMEWAIT));
+    List<Connection> before = ends.stream().map(this::get).toList();
+
+    weft.stopCm();
+    weft.startCm();
+
+    assertThat(ends.stream().map(this::get).toList()).isEqualTo(before);
   }
 
   @Test

@@ -5,6 +5,7 @@ import dev.weft.api.v1.Connection.State;
 import dev.weft.api.v1.TraceEntry;
 import dev.weft.kit.resource.Times;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -12,16 +13,19 @@ import org.jspecify.annotations.Nullable;
 /** What is known of one end of a connection. It outlives the {@link Endpoint} that drives it. */
 public final class ConnectionRecord {
   private final Connection.Builder fields;
+  private final String adapter;
   private final long adapterUid;
   private final long incarnation;
   private final Trace trace = new Trace();
   private boolean ownsQp;
+  private @Nullable Instant timeWaitEnd;
 
   // These do not survive a restart.
   @Nullable Endpoint endpoint;
   @Nullable ConnectionRecord peer;
   @Nullable Ending ending;
   boolean deleted;
+  private boolean saved;
   private String requestId = "";
   private boolean justEnded;
   private List<State> news = List.of();
@@ -33,6 +37,7 @@ public final class ConnectionRecord {
    */
   public ConnectionRecord(Connection.Builder fields, long adapterUid, long incarnation) {
     this.fields = fields;
+    adapter = fields.getAdapter();
     this.adapterUid = adapterUid;
     this.incarnation = incarnation;
   }
@@ -48,6 +53,11 @@ public final class ConnectionRecord {
 
   public State state() {
     return fields.getState();
+  }
+
+  /** Its adapter's name, which any thread may read. */
+  public String adapter() {
+    return adapter;
   }
 
   public long adapterUid() {
@@ -80,6 +90,22 @@ public final class ConnectionRecord {
     this.ownsQp = ownsQp;
   }
 
+  /** When its time-wait runs out, or ran out. Null if it has had none. */
+  public @Nullable Instant timeWaitEnd() {
+    return timeWaitEnd;
+  }
+
+  public void setTimeWaitEnd(Instant time) {
+    timeWaitEnd = time.truncatedTo(ChronoUnit.MICROS);
+  }
+
+  /** Notes that it has a row, and says whether it had none before. */
+  public boolean markSaved() {
+    boolean first = !saved;
+    saved = true;
+    return first;
+  }
+
   /** Null once the connection is over, and while its worker cannot be reached. */
   public @Nullable Endpoint endpoint() {
     return endpoint;
@@ -110,6 +136,10 @@ public final class ConnectionRecord {
     boolean ended = justEnded;
     justEnded = false;
     return ended;
+  }
+
+  public boolean hasNews() {
+    return !news.isEmpty();
   }
 
   /** Gives, just once, the states that it has entered and that watchers are told of. */

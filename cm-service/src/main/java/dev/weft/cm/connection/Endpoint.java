@@ -19,7 +19,6 @@ import dev.weft.api.v1.Mpa;
 import dev.weft.api.v1.QpAttributes;
 import dev.weft.cm.tid.Device;
 import dev.weft.cm.tid.Owner;
-import dev.weft.cm.tid.StackTable;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
 import java.time.Duration;

@@ -22,12 +22,17 @@ public final class IbStates {
   /** TIMEWAIT_EXIT is the last event, so a record that has yet to close raises it then. */
   static void leaveTimeWait(ConnectionRecord record, Instant now) {
     enter(record, State.IDLE);
+    record.setTimeWaitEnd(now);
     if (record.isOver()) {
       CmEvents.raise(record, CmEvent.Type.TIMEWAIT_EXIT, 0, now);
     }
   }
 
   static void onClose(ConnectionRecord record, Instant now) {
+    Instant end = record.timeWaitEnd();
+    if (end != null && end.isBefore(now)) {
+      record.setTimeWaitEnd(now); // So that its events stay in order.
+    }
     if (!record.fields().hasIb() || of(record) == State.TIMEWAIT) {
       return;
     }

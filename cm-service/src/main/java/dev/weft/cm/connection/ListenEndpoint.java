@@ -16,9 +16,6 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Times;
 import dev.weft.wire.mad.PortSpace;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 

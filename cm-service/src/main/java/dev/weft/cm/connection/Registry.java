@@ -1,5 +1,7 @@
 package dev.weft.cm.connection;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.api.v1.Connection.State;
 import dev.weft.api.v1.IbOutcome;
 import dev.weft.kit.limit.Footprint;
@@ -7,13 +9,14 @@ import dev.weft.kit.limit.Heap;
 import dev.weft.kit.limit.Hold;
 import dev.weft.kit.resource.Times;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
-import org.jspecify.annotations.Nullable;
 
 /** Every connection record: which two are a pair, which have changed, and which are due to go. */
 public final class Registry {
@@ -21,6 +24,9 @@ public final class Registry {
 
   /** They and their QPs are part of what is stored, and must leave most of it to the living. */
   public static final int MAX_CLOSED = Heap.fit(10_000, Footprint.CONNECTION, 4);
+
+  /** How many more go when there is one too many. Rows are far cheaper to delete together. */
+  public static final int EXPIRED_TOGETHER = MAX_CLOSED / 50;
 
   /** Tells one handshake from all others, in terms that both of its ends know. */
   record Flow(long fabricUid, String active, String passive, int handshakeId) {}
@@ -70,7 +76,12 @@ public final class Registry {
         end(record, Ending.INTERRUPTED);
       }
       if (IbStates.of(record) == IbOutcome.State.TIMEWAIT) {
-        leaveTimeWait(record);
+        Instant end = record.timeWaitEnd();
+        if (end != null && !end.isAfter(timers.wallTime())) {
+          finishTimeWait(record);
+        } else {
+          cutTimeWait(record);
+        }
       }
     }
     for (ConnectionRecord record : saved) {
@@ -105,7 +116,16 @@ public final class Registry {
     }
   }
 
-  public void leaveTimeWait(ConnectionRecord record) {
+  /** Ends a time-wait that has run its course. The record's row has foretold that. */
+  public void finishTimeWait(ConnectionRecord record) {
+    IbStates.leaveTimeWait(record, requireNonNull(record.timeWaitEnd()));
+    if (!record.isOver()) {
+      changed(record);
+    }
+  }
+
+  /** Ends a time-wait early. */
+  public void cutTimeWait(ConnectionRecord record) {
     IbStates.leaveTimeWait(record, timers.wallTime());
     changed(record);
   }
@@ -121,14 +141,18 @@ public final class Registry {
     }
   }
 
-  /** Returns the oldest closed record, if it is too old or one too many. */
-  public @Nullable ConnectionRecord nextExpired() {
-    if (closed.isEmpty()) {
-      return null;
+  /** Returns the oldest closed records, if they are too old or too many. */
+  public List<ConnectionRecord> expired() {
+    int surplus = closed.size() > MAX_CLOSED ? closed.size() - MAX_CLOSED + EXPIRED_TOGETHER : 0;
+    Instant limit = timers.wallTime().minus(CLOSED_LIFETIME);
+    List<ConnectionRecord> due = new ArrayList<>();
+    for (ConnectionRecord record : closed) {
+      if (due.size() >= surplus && Times.instant(record.fields().getCloseTime()).isAfter(limit)) {
+        break;
+      }
+      due.add(record);
     }
-    ConnectionRecord oldest = closed.getFirst();
-    var expiry = Times.instant(oldest.fields().getCloseTime()).plus(CLOSED_LIFETIME);
-    return closed.size() > MAX_CLOSED || !timers.wallTime().isBefore(expiry) ? oldest : null;
+    return due;
   }
 
   /** Ends the connections that have lost their peers, and returns all that have changed. */

@@ -32,7 +32,13 @@ final class TimeWait {
     }
     var waiter = new Waiter(record, registry.timers().newTimer());
     waiters.put(id, waiter);
-    waiter.timer.start(wait, () -> leave(id));
+    record.setTimeWaitEnd(registry.timers().wallTime().plus(wait));
+    waiter.timer.start(
+        wait,
+        () -> {
+          waiters.remove(id);
+          registry.finishTimeWait(record);
+        });
   }
 
   boolean holds(Agent.RemoteId id) {
@@ -47,7 +53,7 @@ final class TimeWait {
     Waiter waiter = waiters.remove(id);
     if (waiter != null) {
       waiter.timer.stop();
-      registry.leaveTimeWait(waiter.record);
+      registry.cutTimeWait(waiter.record);
     }
   }
 }

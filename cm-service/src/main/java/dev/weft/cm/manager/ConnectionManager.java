@@ -43,6 +43,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The host driver of every adapter. It does no I/O, and one thread owns it. An adapter has a {@link
@@ -165,8 +166,12 @@ public final class ConnectionManager {
 
   /** Deletes the records that are due, and returns all that have changed since the last call. */
   public SequencedSet<ConnectionRecord> takeChanged() {
-    for (ConnectionRecord due; (due = registry.nextExpired()) != null; ) {
-      var _ = delete(due);
+    for (ConnectionRecord due : registry.expired()) {
+      Device device = holderOfQp(due);
+      if (device != null) {
+        destroyQp(device, due, 0); // Nobody waits, so it asks for no reply.
+      }
+      registry.remove(due);
     }
     return registry.takeChanged();
   }
@@ -227,19 +232,27 @@ public final class ConnectionManager {
    */
   public CompletableFuture<Void> delete(ConnectionRecord record) {
     var destroyed = new CompletableFuture<Void>();
-    Device device = demultiplexer.device(record.adapterUid());
-    if (device == null || !record.ownsQp() || record.isDeleted()) {
+    Device device = holderOfQp(record);
+    if (device == null) {
       destroyed.complete(null);
     } else {
-      var unbind =
-          UnbindQp.newBuilder()
-              .setCookie(device.expect(_ -> destroyed.complete(null)))
-              .setConnection(record.name())
-              .setDestroy(true);
-      device.send(0, HostMessage.newBuilder().setUnbindQp(unbind));
+      destroyQp(device, record, device.expect(_ -> destroyed.complete(null)));
     }
     registry.remove(record);
     return destroyed;
+  }
+
+  /** Returns a record's adapter, if that is in reach and has a QP that goes with the record. */
+  private @Nullable Device holderOfQp(ConnectionRecord record) {
+    return record.ownsQp() && !record.isDeleted()
+        ? demultiplexer.device(record.adapterUid())
+        : null;
+  }
+
+  private static void destroyQp(Device device, ConnectionRecord record, long cookie) {
+    var unbind =
+        UnbindQp.newBuilder().setCookie(cookie).setConnection(record.name()).setDestroy(true);
+    device.send(0, HostMessage.newBuilder().setUnbindQp(unbind));
   }
 
   private Device addDevice(AdapterEntry adapter, Link link) {

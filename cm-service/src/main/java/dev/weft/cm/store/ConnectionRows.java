@@ -7,21 +7,21 @@ import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import com.google.protobuf.ByteString;
-import dev.weft.api.v1.CmEvent;
+import com.google.protobuf.Message;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.IbOutcome;
-import dev.weft.api.v1.TraceEntry.Direction;
-import dev.weft.cm.connection.CmEvents;
 import dev.weft.cm.connection.ConnectionRecord;
-import dev.weft.cm.connection.Trace;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
+import dev.weft.kit.store.ProtoText;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -60,15 +60,25 @@ public final class ConnectionRows {
           .column("pkey", TEXT)
           .column("mpa", TEXT)
           .column("ib", TEXT)
-          .column("cm_events", TEXT);
+          .column("cm_events", TEXT)
+          .column("local_qpn", INT)
+          .column("time_wait_end", TIMESTAMP);
+
+  /** Printing a message is slow, and connections between two adapters tend to end up alike. */
+  private static final LoadingCache<Message, String> TEXTS =
+      CacheBuilder.newBuilder().maximumSize(512).build(CacheLoader.from(ProtoText::write));
 
   private ConnectionRows() {}
 
-  /** Returns the put or the delete that brings the table up to date with a record. */
+  /** Returns the row that brings the table up to date with a record. It must be committed. */
   public static Row of(ConnectionRecord record) {
     if (record.isDeleted()) {
       return TABLE.delete(record.name());
     }
+    return record.markSaved() ? put(record).asNew() : put(record);
+  }
+
+  private static Row put(ConnectionRecord record) {
     Connection.Builder fields = record.fields();
     IbOutcome ib = fields.hasIb() ? fields.getIb() : null;
     return TABLE.put(
@@ -96,13 +106,15 @@ public final class ConnectionRows {
         ib == null ? null : ib.getAh().getDlid(),
         fields.getCloseReason(),
         fields.getCloseMessage(),
-        format(record.trace()),
+        History.ofTrace(record.trace()),
         Times.instant(fields.getCreateTime()),
         fields.hasCloseTime() ? Times.instant(fields.getCloseTime()) : null,
         fields.getPkey(),
-        TextColumn.format(fields.getMpa()),
-        ib == null ? "" : TextColumn.format(withoutColumns(ib)),
-        format(fields.getCmEventsList()));
+        fields.hasMpa() ? TEXTS.getUnchecked(fields.getMpa()) : "",
+        ib == null ? "" : TEXTS.getUnchecked(withoutColumns(ib)),
+        History.ofEvents(fields.getCmEventsList()),
+        ib == null ? null : ib.getLocalQpn(),
+        record.timeWaitEnd());
   }
 
   public static List<ConnectionRecord> load(Database database) {
@@ -135,11 +147,14 @@ public final class ConnectionRows {
     Optional.ofNullable(row.getObject("stid", Integer.class)).ifPresent(fields::setStid);
     Optional.ofNullable(row.getTimestamp("close_time"))
         .ifPresent(time -> fields.setCloseTime(Times.timestamp(time.toInstant())));
-    TextColumn.read(row.getString("mpa"), fields, "mpa");
-    TextColumn.read(row.getString("ib"), fields, "ib");
+    ProtoText.readIfAny(row.getString("mpa"), fields::getMpaBuilder);
+    ProtoText.readIfAny(row.getString("ib"), fields::getIbBuilder);
     var record =
         new ConnectionRecord(fields, row.getLong("adapter_uid"), row.getLong("worker_incarnation"));
     record.setOwnsQp(row.getBoolean("owns_qp"));
+    var _ = record.markSaved();
+    Optional.ofNullable(row.getTimestamp("time_wait_end"))
+        .ifPresent(time -> record.setTimeWaitEnd(time.toInstant()));
     if (row.getObject("local_comm_id") != null) {
       IbOutcome.Builder ib =
           fields
@@ -147,55 +162,23 @@ public final class ConnectionRows {
               .setLocalCommId((int) row.getLong("local_comm_id"))
               .setRemoteCommId((int) row.getLong("remote_comm_id"))
               .setRemoteQpn(row.getInt("remote_qpn"));
+      Optional.ofNullable(row.getObject("local_qpn", Integer.class)).ifPresent(ib::setLocalQpn);
       if (ib.hasAh()) {
         ib.getAhBuilder().setDlid(row.getInt("peer_lid"));
       }
     }
-    row.getString("trace").lines().map(ConnectionRows::parse).forEach(record.trace()::add);
-    row.getString("cm_events").lines().forEach(line -> parseEvent(line, record));
+    History.readTrace(row.getString("trace"), record.trace());
+    History.readEvents(row.getString("cm_events"), record);
     return record;
   }
 
   /** Leaves out what has a column of its own. */
-  private static IbOutcome.Builder withoutColumns(IbOutcome ib) {
-    IbOutcome.Builder rest = ib.toBuilder().clearLocalCommId().clearRemoteCommId().clearRemoteQpn();
+  private static IbOutcome withoutColumns(IbOutcome ib) {
+    IbOutcome.Builder rest =
+        ib.toBuilder().clearLocalCommId().clearRemoteCommId().clearLocalQpn().clearRemoteQpn();
     if (rest.hasAh()) {
       rest.getAhBuilder().clearDlid();
     }
-    return rest;
-  }
-
-  private static String format(List<CmEvent> events) {
-    var text = new StringBuilder();
-    for (CmEvent event : events) {
-      text.append(Times.instant(event.getTime())).append(' ').append(event.getType());
-      text.append(' ').append(event.getStatus()).append('\n');
-    }
-    return text.toString();
-  }
-
-  private static void parseEvent(String line, ConnectionRecord record) {
-    String[] words = line.split(" ", 3);
-    CmEvents.raise(
-        record,
-        CmEvent.Type.valueOf(words[1]),
-        Integer.parseInt(words[2]),
-        Instant.parse(words[0]));
-  }
-
-  private static String format(Trace trace) {
-    var text = new StringBuilder();
-    for (Trace.Entry entry : trace.entries()) {
-      String detail = entry.detail().replace('\n', ' ').replace('\r', ' ');
-      text.append(entry.time()).append(' ').append(entry.direction()).append(' ');
-      text.append(entry.opcode()).append(' ').append(detail).append('\n');
-    }
-    return text.toString();
-  }
-
-  private static Trace.Entry parse(String line) {
-    String[] words = line.split(" ", 4);
-    return new Trace.Entry(
-        Instant.parse(words[0]), Direction.valueOf(words[1]), words[2].intern(), words[3]);
+    return rest.build();
   }
 }

@@ -11,6 +11,7 @@ import dev.weft.api.v1.Responder;
 import dev.weft.cm.connection.ListenEndpoint;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
+import dev.weft.kit.store.ProtoText;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
 import java.util.function.ObjLongConsumer;
@@ -45,8 +46,8 @@ public final class ListenerRows {
         view.getAutoAccept(),
         view.getStid(),
         view.getBacklog(),
-        TextColumn.format(view.getMpa()),
-        TextColumn.format(view.getIb()),
+        ProtoText.write(view.getMpa()),
+        ProtoText.write(view.getIb()),
         view.getQp(),
         view.hasIdleTimeout() ? view.getResponder().name() : null,
         view.hasIdleTimeout() ? Times.duration(view.getIdleTimeout()).toMillis() : null,
@@ -72,8 +73,8 @@ public final class ListenerRows {
                   .setStid(row.getInt("stid"))
                   .setBacklog(row.getInt("backlog"))
                   .setCreateTime(Times.timestamp(row.getTimestamp("create_time").toInstant()));
-          TextColumn.read(row.getString("mpa"), view, "mpa");
-          TextColumn.read(row.getString("ib"), view, "ib");
+          ProtoText.readIfAny(row.getString("mpa"), view::getMpaBuilder);
+          ProtoText.readIfAny(row.getString("ib"), view::getIbBuilder);
           if (row.getObject("responder") instanceof String kind) {
             ListenEndpoint.respond(
                 view, Responder.Kind.valueOf(kind), row.getLong("idle_timeout_ms"));

@@ -2,6 +2,7 @@ package dev.weft.kit.store;
 
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
+import java.util.function.Supplier;
 
 /** A message in a text column, where a person can read it. */
 public final class ProtoText {
@@ -9,6 +10,13 @@ public final class ProtoText {
 
   public static String write(Message message) {
     return TextFormat.printer().emittingSingleLine(true).printToString(message);
+  }
+
+  /** Fills a field's builder from a column. An empty column leaves the field unset. */
+  public static void readIfAny(String text, Supplier<Message.Builder> field) {
+    if (!text.isEmpty()) {
+      var _ = read(text, field.get());
+    }
   }
 
   /** Fills a builder from a column, and returns it. */
