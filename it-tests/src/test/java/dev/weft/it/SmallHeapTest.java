@@ -12,6 +12,10 @@ import dev.weft.api.v1.CqServiceGrpc;
 import dev.weft.api.v1.EventServiceGrpc;
 import dev.weft.api.v1.MemoryServiceGrpc;
 import dev.weft.api.v1.PollCqRequest;
+import dev.weft.api.v1.PostRecvRequest;
+import dev.weft.api.v1.QpServiceGrpc;
+import dev.weft.api.v1.RecvWr;
+import dev.weft.api.v1.StreamWorkRequest;
 import dev.weft.api.v1.WatchEventsRequest;
 import dev.weft.api.v1.WriteMrRequest;
 import dev.weft.it.bench.Soak;
@@ -35,7 +39,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Gatherers;
@@ -67,7 +74,9 @@ class SmallHeapTest {
 
   @BeforeAll
   static void start() {
-    weft = new WeftUp(List.of("env", "WEFT_JAVA_OPTS=" + Soak.JAVA_OPTIONS), "--data=" + data);
+    // With so little memory, Java by itself would pick the serial collector.
+    String options = "WEFT_JAVA_OPTS=-XX:MaxRAM=1g " + Soak.JAVA_OPTIONS;
+    weft = new WeftUp(List.of("env", options), "--data=" + data);
     rest = weft.rest();
   }
 
@@ -184,6 +193,57 @@ class SmallHeapTest {
   }
 
   @Test
+  void grpcRequestsAreCountedAsWhatTheyUnzipAndParseTo() {
+    var recv = PostRecvRequest.newBuilder().setName(end.qp());
+    List<RecvWr> empties = Collections.nCopies(2_000_000, RecvWr.getDefaultInstance());
+    var many = recv.clone().addAllRequests(empties).build();
+    var zeros = WriteMrRequest.newBuilder().setData(ByteString.copyFrom(new byte[60 << 20]));
+    var memory = MemoryServiceGrpc.newBlockingStub(channel).withCompression("gzip");
+
+    refused(() -> QpServiceGrpc.newBlockingStub(channel).postRecv(many), "TOO_MANY_BYTES");
+    refused(() -> memory.writeMr(zeros.build()), "TOO_MANY_BYTES");
+    refused(
+        () -> {
+          var work = QpServiceGrpc.newBlockingV2Stub(channel).streamWork();
+          work.write(StreamWorkRequest.newBuilder().setName(end.qp()).build());
+          work.write(StreamWorkRequest.newBuilder().addAllReceives(empties).build());
+          work.read();
+        },
+        "TOO_MANY_BYTES");
+
+    var fits = ByteString.copyFrom(new byte[1 << 20]);
+    memory.writeMr(zeros.setName(name(end.register(1 << 20))).setData(fits).build());
+  }
+
+  @Test
+  void connectionsPastTheLimitAreRefusedOverGrpcAndWaitOverHttp() throws Exception {
+    List<ManagedChannel> channels = new ArrayList<>();
+    try {
+      Throwable refusal = null;
+      while (refusal == null && channels.size() < 1_000) {
+        channels.add(OpenCall.channel(weft));
+        refusal = catchThrowable(() -> checkHealth(channels.getLast()));
+      }
+      assertThat(refusal).hasMessageContainingAll("RESOURCE_EXHAUSTED", "TOO_MANY_CONNECTIONS");
+      assertThat(channels).hasSizeGreaterThan(250);
+    } finally {
+      channels.forEach(ManagedChannel::shutdownNow);
+    }
+    await().atMost(PATIENCE).ignoreExceptions().untilAsserted(this::assertHealthy);
+
+    // This heap accepts 363.
+    for (int i = 0; i < 400; i++) {
+      open.add(new OpenCall(weft, "GET", "/livez", ""));
+    }
+    Future<String> last = CompletableFuture.supplyAsync(open.getLast()::head);
+    assertThat(open.get(250).head()).startsWith("HTTP/1.1 ");
+    assertThat(catchThrowable(() -> last.get(500, TimeUnit.MILLISECONDS)))
+        .isInstanceOf(TimeoutException.class);
+    open.subList(0, 250).forEach(OpenCall::close);
+    assertThat(last.get()).startsWith("HTTP/1.1 ");
+  }
+
+  @Test
   void aFullWeftRefusesEachKindAndStillRestartsAndDeletes() {
     String a = hosts.a();
     String b = hosts.b();
@@ -235,6 +295,13 @@ class SmallHeapTest {
     rest.post(a + "/cqs", "{}");
   }
 
+  @Test
+  void theCollectorIsG1() {
+    assertThat(
+            ProcessHandle.of(weft.program().pid()).orElseThrow().info().arguments().orElseThrow())
+        .contains("-XX:+UseG1GC");
+  }
+
   /** It needs jcmd and Linux. Seconds of it show only that it runs. */
   @Test
   @Tag("interop")
@@ -248,6 +315,10 @@ class SmallHeapTest {
 
   private void assertHealthy() {
     rest.get("/healthz");
+    checkHealth(channel);
+  }
+
+  private static void checkHealth(ManagedChannel channel) {
     var health = HealthGrpc.newBlockingStub(channel);
     assertThat(health.check(HealthCheckRequest.getDefaultInstance()).getStatus())
         .isEqualTo(ServingStatus.SERVING);

@@ -90,7 +90,7 @@ final class Ports {
             context.registerBean(
                 service.getServiceDescriptor().getName(),
                 BindableService.class,
-                () -> () -> service);
+                () -> () -> GrpcLimits.guard(service));
           }
         });
     return application.run();

@@ -16,12 +16,12 @@ public final class Admission implements AutoCloseable {
   /** The chunks that are on their way, and being compressed. */
   private static final int DOWNLOAD_BYTES = 2 << 20;
 
-  private static final int CHUNK_BYTES = 64 << 10;
+  static final int CHUNK_BYTES = 64 << 10;
 
   // Text is held as bytes, as chars and as a string, and then decoded and copied.
   private static final int COPIES_OF_JSON = 6;
-  private static final int OBJECT_BYTES = 128;
-  private static final int VALUE_BYTES = 32;
+  static final int OBJECT_BYTES = 128;
+  static final int VALUE_BYTES = 32;
 
   private final Hold call = Share.CALLS.hold();
   private final Hold stream = Share.STREAMS.hold();

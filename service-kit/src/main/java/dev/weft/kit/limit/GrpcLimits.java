@@ -2,22 +2,29 @@ package dev.weft.kit.limit;
 
 import com.google.protobuf.Message;
 import dev.weft.kit.error.ApiException;
+import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.MethodDescriptor.PrototypeMarshaller;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerStreamTracer;
+import io.grpc.ServiceDescriptor;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 
 /** Admits users' calls to a gRPC port. Health checks and the services' own calls always pass. */
 public final class GrpcLimits extends ServerStreamTracer.Factory implements ServerInterceptor {
-  // A message is held in direct memory, parsed into larger objects, and copied by its handler.
-  private static final int COPIES_OF_REQUEST = 6;
-  private static final int COPIES_OF_ANSWER = 2;
+  private static final int HANDSHAKE_SECONDS = 20;
   private static final ServerStreamTracer UNCOUNTED = new ServerStreamTracer() {};
 
   private GrpcLimits() {}
@@ -26,11 +33,37 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
     var limits = new GrpcLimits();
     server.addStreamTracerFactory(limits);
     server.intercept(limits);
+    server.addTransportFilter(new GrpcConnections());
+    server.handshakeTimeout(HANDSHAKE_SECONDS, TimeUnit.SECONDS);
+  }
+
+  /** Makes a service on such a port find room for each request before it parses it. */
+  public static ServerServiceDefinition guard(ServerServiceDefinition service) {
+    ServiceDescriptor plain = service.getServiceDescriptor();
+    var descriptor =
+        ServiceDescriptor.newBuilder(plain.getName())
+            .setSchemaDescriptor(plain.getSchemaDescriptor());
+    List<ServerMethodDefinition<?, ?>> methods = new ArrayList<>();
+    service.getMethods().forEach(method -> methods.add(guard(method)));
+    methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
+    var guarded = ServerServiceDefinition.builder(descriptor.build());
+    methods.forEach(guarded::addMethod);
+    return guarded.build();
+  }
+
+  private static <Q, R> ServerMethodDefinition<Q, R> guard(ServerMethodDefinition<Q, R> method) {
+    MethodDescriptor<Q, R> plain = method.getMethodDescriptor();
+    if (isExempt(plain.getFullMethodName())) {
+      return method;
+    }
+    var requests = new GrpcBytes.Requests<>((PrototypeMarshaller<Q>) plain.getRequestMarshaller());
+    return ServerMethodDefinition.create(
+        plain.toBuilder().setRequestMarshaller(requests).build(), method.getServerCallHandler());
   }
 
   @Override
   public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-    return isExempt(method) ? UNCOUNTED : new Bytes();
+    return isExempt(method) ? UNCOUNTED : new GrpcBytes();
   }
 
   @Override
@@ -50,7 +83,8 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
       if (!call.getMethodDescriptor().getType().serverSendsOneMessage()) {
         admission.stay();
       }
-      return new Admitted<>(call, next.startCall(call, headers), admission);
+      var refusable = new Refusable<>(call);
+      return new Admitted<>(refusable, next.startCall(refusable, headers), admission);
     } catch (RuntimeException e) {
       admission.close();
       refuse(call, ApiException.from(e));
@@ -67,12 +101,55 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
     call.close(error.getStatus(), Objects.requireNonNull(error.getTrailers()));
   }
 
-  private static final class Admitted<Q> extends SimpleForwardingServerCallListener<Q> {
-    private final ServerCall<Q, ?> call;
-    private final Admission admission;
-    private boolean refused;
+  /** A call that may be refused while its handler is sending. To the handler, it is cancelled. */
+  private static final class Refusable<Q, R> extends SimpleForwardingServerCall<Q, R> {
+    private volatile boolean refused;
+    private boolean closed;
 
-    Admitted(ServerCall<Q, ?> call, ServerCall.Listener<Q> handler, Admission admission) {
+    Refusable(ServerCall<Q, R> call) {
+      super(call);
+    }
+
+    synchronized void refuse(ApiException refusal) {
+      refused = true;
+      if (!closed) {
+        GrpcLimits.refuse(delegate(), refusal);
+      }
+    }
+
+    @Override
+    public synchronized void sendHeaders(Metadata headers) {
+      if (!refused) {
+        super.sendHeaders(headers);
+      }
+    }
+
+    @Override
+    public synchronized void sendMessage(R answer) {
+      if (!refused) {
+        super.sendMessage(answer);
+      }
+    }
+
+    @Override
+    public synchronized void close(Status status, Metadata trailers) {
+      closed = true;
+      if (!refused) {
+        super.close(status, trailers);
+      }
+    }
+
+    @Override
+    public boolean isCancelled() {
+      return refused || super.isCancelled();
+    }
+  }
+
+  private static final class Admitted<Q> extends SimpleForwardingServerCallListener<Q> {
+    private final Refusable<Q, ?> call;
+    private final Admission admission;
+
+    Admitted(Refusable<Q, ?> call, ServerCall.Listener<Q> handler, Admission admission) {
       super(handler);
       this.call = call;
       this.admission = admission;
@@ -80,25 +157,26 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
 
     @Override
     public void onMessage(Q request) {
+      if (call.refused) {
+        return;
+      }
       try {
-        if (!refused
-            && call.getMethodDescriptor().getType().serverSendsOneMessage()
+        GrpcBytes.checkRequest();
+        if (call.getMethodDescriptor().getType().serverSendsOneMessage()
             && request instanceof Message message
             && Admission.waits(message)) {
           admission.stay();
         }
       } catch (ApiException refusal) {
-        refused = true;
-        refuse(call, refusal);
+        call.refuse(refusal);
+        return;
       }
-      if (!refused) {
-        super.onMessage(request);
-      }
+      super.onMessage(request);
     }
 
     @Override
     public void onHalfClose() {
-      if (!refused) {
+      if (!call.refused) {
         super.onHalfClose();
       }
     }
@@ -106,56 +184,17 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
     @Override
     public void onComplete() {
       admission.close();
-      super.onComplete();
+      if (call.refused) {
+        super.onCancel();
+      } else {
+        super.onComplete();
+      }
     }
 
     @Override
     public void onCancel() {
       admission.close();
       super.onCancel();
-    }
-  }
-
-  /**
-   * Holds room for a call's largest message each way. Only a tracer sees a message's bytes as they
-   * arrive, before they have all been buffered.
-   */
-  private static final class Bytes extends ServerStreamTracer {
-    private final Hold bodies = Share.BODIES.hold();
-    private long arriving;
-    private long largestIn = Admission.SMALL_BYTES;
-    private long largestOut = Admission.SMALL_BYTES;
-
-    @Override
-    public void inboundMessage(int number) {
-      arriving = 0;
-    }
-
-    @Override
-    public void inboundWireSize(long bytes) {
-      arriving += bytes;
-      if (arriving > largestIn) {
-        try {
-          bodies.take((arriving - largestIn) * COPIES_OF_REQUEST);
-        } catch (ApiException refusal) {
-          // The transport sends no details from here, so the reason goes in the message.
-          throw refusal.prefixed(refusal.reason() + ": ").toGrpc();
-        }
-        largestIn = arriving;
-      }
-    }
-
-    @Override
-    public void outboundMessageSent(int number, long wireBytes, long plainBytes) {
-      if (wireBytes > largestOut) {
-        bodies.add((wireBytes - largestOut) * COPIES_OF_ANSWER);
-        largestOut = wireBytes;
-      }
-    }
-
-    @Override
-    public void streamClosed(Status status) {
-      bodies.close();
     }
   }
 }

@@ -63,12 +63,12 @@ public final class Heap {
   /** Only a collection tells what is live, so there is one only when the heap may be full. */
   private static void look() {
     long start = System.nanoTime();
-    Runtime runtime = Runtime.getRuntime();
     boolean mayBeFull = sumOfOld(MemoryUsage::getUsed) > FULL_BYTES;
     if (mayBeFull) {
       System.gc();
     }
-    full = mayBeFull && runtime.totalMemory() - runtime.freeMemory() > FULL_BYTES;
+    // Not the whole heap: other threads have been filling the young generation since.
+    full = mayBeFull && sumOfOld(MemoryUsage::getUsed) > FULL_BYTES;
     long end = System.nanoTime();
     nextLookNanos =
         end + LOOK_INTERVAL_NANOS + (mayBeFull ? RESTS_PER_COLLECTION * (end - start) : 0);

@@ -9,7 +9,7 @@ import java.util.Locale;
 
 /**
  * The parts of the heap. The services of one process draw on the same parts, so {@code weft up} has
- * room for all of them. With the stores that {@link Heap#fit} sizes, they come to 97%.
+ * room for all of them. With the stores that {@link Heap#fit} sizes, they come to 99%.
  */
 public enum Share {
   /** Less than half, because a restart holds the rows beside the objects that it makes of them. */
