@@ -68,6 +68,8 @@ run_weft() {
   case ${1:-} in
     up | serve)
       cache=$aot/server.aot
+      # On one core or under 2 GB, Java would pick one that lets live objects fill less of the heap.
+      collector=G1
       # Huge pages save a tenth of a call's time. Where Linux has none to ask for, Java would warn.
       if grep -qsF '[madvise]' /sys/kernel/mm/transparent_hugepage/enabled; then
         options="$options -XX:+UseTransparentHugePages"
@@ -78,12 +80,13 @@ run_weft() {
       # A client is done before the optimising compiler pays off. The JVM's own warnings would go
       # to standard output, which belongs to the command.
       options="$options -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xlog:disable"
-      # Java refuses two collectors.
-      case $given in
-        *+Use*GC*) ;;
-        *) options="$options -XX:+UseSerialGC" ;;
-      esac
+      collector=Serial
       ;;
+  esac
+  # Java refuses two collectors.
+  case $given in
+    *+Use*GC* | *-Use${collector}GC*) ;;
+    *) options="$options -XX:+Use${collector}GC" ;;
   esac
   set -- "-Dweft.aot=$aot" -jar "$jar" "$@"
   if [ -n "$aot" ] && is_trusted "$cache"; then
