@@ -24,8 +24,8 @@ spec:
             - --database-password-file=/run/weft/database-password
             - --fabric=fabric-service:8471
           resources:
-            requests: {cpu: 250m, memory: 1Gi}
-            limits: {cpu: "2", memory: 1Gi}
+            requests: {cpu: 250m, memory: 2Gi}
+            limits: {cpu: "2", memory: 2Gi}
       volumes:
         - name: secrets
           secret:

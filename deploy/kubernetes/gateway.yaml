@@ -25,8 +25,8 @@ spec:
             - --fabric=fabric-service:8471
             - --cm=cm-service:8471
           resources:
-            requests: {cpu: 250m, memory: 1Gi}
-            limits: {cpu: "2", memory: 1Gi}
+            requests: {cpu: 250m, memory: 2Gi}
+            limits: {cpu: "2", memory: 2Gi}
           lifecycle:
             # It serves on until the nodes have dropped it from the Service.
             preStop:
