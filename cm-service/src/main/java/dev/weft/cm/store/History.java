@@ -12,17 +12,6 @@ import java.util.List;
 /** A connection's trace and its CM events as text, with a line for each entry. */
 final class History {
   private static final int LINE_LENGTH = 64;
-  private static final int MICROS_PER_SECOND = 1_000_000;
-
-  /** A second's text, without its zone. */
-  private record Second(long epoch, String text) {
-    static Second of(long epoch) {
-      return new Second(epoch, Instant.ofEpochSecond(epoch).toString().replace("Z", ""));
-    }
-  }
-
-  // Formatting a date costs more than the rest of a line, and most lines share theirs.
-  private static volatile Second latest = Second.of(0);
 
   private History() {}
 
@@ -30,7 +19,7 @@ final class History {
     List<Trace.Entry> entries = trace.entries();
     var text = new StringBuilder(entries.size() * LINE_LENGTH);
     for (Trace.Entry entry : entries) {
-      beginLine(text, entry.time());
+      text.append(Times.text(entry.time())).append(' ');
       text.append(entry.direction().name()).append(' ').append(entry.opcode()).append(' ');
       text.append(entry.detail().replace('\n', ' ').replace('\r', ' ')).append('\n');
     }
@@ -40,7 +29,7 @@ final class History {
   static String ofEvents(List<CmEvent> events) {
     var text = new StringBuilder(events.size() * LINE_LENGTH);
     for (CmEvent event : events) {
-      beginLine(text, Times.instant(event.getTime()));
+      text.append(Times.text(Times.instant(event.getTime()))).append(' ');
       text.append(event.getType().name()).append(' ').append(event.getStatus()).append('\n');
     }
     return text.toString();
@@ -64,17 +53,5 @@ final class History {
           Integer.parseInt(words[2]),
           Instant.parse(words[0]));
     }
-  }
-
-  private static void beginLine(StringBuilder text, Instant time) {
-    long epochSecond = time.getEpochSecond();
-    Second second = latest;
-    if (second.epoch != epochSecond) {
-      second = Second.of(epochSecond);
-      latest = second;
-    }
-    int point = text.append(second.text).length();
-    // The leading 1 pads the fraction with zeros, and gives way to the point.
-    text.append(MICROS_PER_SECOND + time.getNano() / 1_000).append("Z ").setCharAt(point, '.');
   }
 }

@@ -63,7 +63,7 @@ public enum TextType {
     return switch (this) {
       case DURATION -> Durations.toString((Duration) value);
       // Protobuf would make a SimpleDateFormat for each thread, and so for each request.
-      case TIMESTAMP -> Times.instant((Timestamp) value).toString();
+      case TIMESTAMP -> Times.text(Times.instant((Timestamp) value));
     };
   }
 

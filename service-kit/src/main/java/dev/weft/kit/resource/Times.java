@@ -6,7 +6,32 @@ import java.time.Instant;
 
 /** A resource's times, as its messages hold them. */
 public final class Times {
+  /** A second's text, without its zone. */
+  private record Second(long epoch, String text) {
+    static Second of(long epoch) {
+      return new Second(epoch, Instant.ofEpochSecond(epoch).toString().replace("Z", ""));
+    }
+  }
+
+  private static volatile Second latest = Second.of(0);
+
   private Times() {}
+
+  /** Gives what {@link Instant#toString} does, and much sooner for times that share a second. */
+  public static String text(Instant time) {
+    Second second = latest;
+    if (second.epoch != time.getEpochSecond()) {
+      second = Second.of(time.getEpochSecond());
+      latest = second;
+    }
+    int fraction = 1_000_000_000 + time.getNano(); // The leading 1 keeps the zeros that follow it.
+    while (fraction % 1_000 == 0) {
+      fraction /= 1_000;
+    }
+    return fraction == 1
+        ? second.text + "Z"
+        : second.text + "." + Integer.toString(fraction).substring(1) + "Z";
+  }
 
   /** Keeps microseconds, as PostgreSQL does, so that a restart changes no answer. */
   public static Timestamp timestamp(Instant time) {

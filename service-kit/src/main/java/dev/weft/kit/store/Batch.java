@@ -3,10 +3,12 @@ package dev.weft.kit.store;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import dev.weft.kit.resource.Times;
 import java.lang.reflect.Array;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -109,7 +111,7 @@ final class Batch {
         (@Nullable Object[]) Array.newInstance(asText ? String.class : type.java, rows.size());
     for (int i = 0; i < values.length; i++) {
       Object value = rows.get(i).values().get(column);
-      values[i] = asText && value != null ? value.toString() : value;
+      values[i] = value instanceof Instant time ? Times.text(time) : value;
     }
     return connection.createArrayOf(type.sql, values);
   }
