@@ -209,10 +209,15 @@ final class ActiveChannel extends ManagedChannel {
     return isListening() || all().stream().anyMatch(contender -> contender.seen().status().isOk());
   }
 
-  /** A refused token says more than that nobody is active. */
+  /**
+   * A refused token says more than that nobody is active. A hang-up beside an instance that answers
+   * is no sign of TLS.
+   */
   private synchronized Status failure() {
-    return all().stream()
-        .map(contender -> contender.seen().status())
+    List<Status> statuses = all().stream().map(contender -> contender.seen().status()).toList();
+    boolean oneAnswers = statuses.stream().anyMatch(Status::isOk);
+    return statuses.stream()
+        .filter(status -> !(oneAnswers && TlsFailures.isSuspected(status)))
         .filter(status -> status.getCode() == Status.Code.UNAUTHENTICATED || isTls(status))
         .findFirst()
         .orElse(Status.UNAVAILABLE.withDescription("no instance at " + names + " is active"));

@@ -16,6 +16,7 @@ import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.ServerInterceptors;
+import io.grpc.Status;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.stub.MetadataUtils;
 import io.grpc.stub.StreamObserver;
@@ -47,6 +48,7 @@ class ActiveChannelTest {
     final CompletableFuture<Void> holding = new CompletableFuture<>();
     volatile long term;
     volatile boolean inDoubt;
+    volatile boolean hangsUp;
     volatile long heardOf;
 
     Scripted(String host) {
@@ -55,6 +57,13 @@ class ActiveChannelTest {
           new LeaseServiceGrpc.LeaseServiceImplBase() {
             @Override
             public void getTerm(GetTermRequest request, StreamObserver<GetTermResponse> answer) {
+              if (hangsUp) {
+                answer.onError(
+                    Status.UNAVAILABLE
+                        .withDescription("Network closed for unknown reason")
+                        .asException());
+                return;
+              }
               heardOf = request.getNewestTerm();
               var _ = Waits.within(new CompletableFuture<>(), Duration.ofMillis(10));
               answer.onNext(GetTermResponse.newBuilder().setTerm(term).setInDoubt(inDoubt).build());
@@ -140,6 +149,19 @@ class ActiveChannelTest {
 
     first.inDoubt = false;
     soon().until(() -> get(""), first.host::equals);
+  }
+
+  @Test
+  void blamesTlsForAHangUpOnlyIfNoInstanceAnswers() {
+    first.hangsUp = true;
+    listed = List.of(first);
+    soon().untilAsserted(() -> assertThatThrownBy(() -> get("")).hasMessageContaining("--tls-ca"));
+
+    listed = List.of(first, second);
+
+    soon()
+        .untilAsserted(() -> assertThatThrownBy(() -> get("")).hasMessageContaining("no instance"));
+    assertThatThrownBy(() -> get("")).hasMessageContaining("no instance");
   }
 
   @Test
