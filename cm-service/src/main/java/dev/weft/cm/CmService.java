@@ -110,7 +110,7 @@ public final class CmService implements Service {
       dropped.add(
           announcer.listener("LISTENER_DELETED", listener.view(), "went with its adapter."));
     }
-    update.getRemovedWorkersList().forEach(gone -> workers.forget(gone.getName()));
+    update.getRemovedWorkersList().forEach(workers::forget);
     update.getWorkersList().forEach(workers::follow);
     dropped.addAll(cxgb3.follow(update));
     journal.append(dropped);

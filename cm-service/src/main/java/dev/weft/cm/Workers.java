@@ -29,6 +29,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Keeps a stream open to each worker. Only the loop changes it. A worker is lost once neither the
  * fabric service nor this one hears from it: either alone may only have restarted, or been cut off.
+ * While the fabric service is away, another worker's word stands in for it.
  */
 final class Workers {
   private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
@@ -118,7 +119,9 @@ final class Workers {
     private final Timers.Timer pings = manager.registry().timers().newTimer();
     private String address = "";
     private boolean live = true;
+    private boolean doubted;
     private int unansweredPings;
+    private boolean missedByPeer;
     private @Nullable Reconnector<HostBatch, DeviceBatch> reconnector;
     private @Nullable Stream stream;
 
@@ -147,23 +150,44 @@ final class Workers {
     }
 
     void setLive(boolean nowLive) {
-      if (nowLive) {
-        pings.stop();
-      } else if (live) {
-        unansweredPings = 0;
-        ping();
-      }
       live = nowLive;
+      reconsider();
+    }
+
+    private void reconsider() {
+      boolean before = doubted;
+      doubted = !live || stream == null;
+      if (!doubted) {
+        pings.stop();
+      } else if (!before) {
+        unansweredPings = 0;
+        missedByPeer = false;
+        checkSilence();
+      }
     }
 
     /** Counts pings, and not time, so that a pause of this process is no silence of the worker. */
-    private void ping() {
-      if (unansweredPings++ == PINGS_TO_LOSE) {
+    private void checkSilence() {
+      boolean fabricIsAway = !directory.isCurrent();
+      boolean missed = !live || (fabricIsAway && missedByPeer);
+      missedByPeer = false;
+      if (!missed) {
+        unansweredPings = 0;
+      } else if (unansweredPings++ == PINGS_TO_LOSE) {
         lose();
-      } else if (stream != null) {
+      }
+      if (fabricIsAway) {
+        workers.values().forEach(Worker::ping);
+      } else {
+        ping();
+      }
+      pings.start(PING_INTERVAL, this::checkSilence);
+    }
+
+    private void ping() {
+      if (stream != null) {
         stream.sender.send(HostBatch.newBuilder().setPing(true).build());
       }
-      pings.start(PING_INTERVAL, this::ping);
     }
 
     void lose() {
@@ -179,6 +203,7 @@ final class Workers {
         stream = null;
         attached = new CompletableFuture<>();
         manager.detach(name);
+        reconsider();
       }
     }
   }
@@ -215,12 +240,19 @@ final class Workers {
         worker.stream = this;
         manager.attach(worker.name, batch.getState(), this::send);
         worker.attached.complete(null);
+        worker.reconsider();
       }
       if (equals(worker.stream)) {
         for (DeviceMessage message : batch.getMessagesList()) {
           Loop.guarded(() -> meters.received(manager.dispatch(message)));
         }
         worker.unansweredPings = 0;
+        for (String name : batch.getMissedWorkersList()) {
+          Worker missed = workers.get(name);
+          if (missed != null) {
+            missed.missedByPeer = true;
+          }
+        }
         if (batch.getPing()) {
           sender.send(HostBatch.newBuilder().setPong(true).build());
         }

@@ -1,7 +1,9 @@
 package dev.weft.cm;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Sets;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.CheckReadyRequest;
 import dev.weft.api.internal.v1.DeviceBatch;
@@ -43,7 +45,7 @@ final class Deployment implements AutoCloseable {
   private final FakeAdapters fakes = new FakeAdapters();
   private final Channels channels = new Channels(Token.NONE);
   private final String directoryTarget = newTarget();
-  private final Server directory = serve(directoryTarget, new Directory());
+  private Server directory = serve(directoryTarget, new Directory());
   private final Map<String, WorkerEntry> workers = new HashMap<>();
   private final Map<String, Server> workerServers = new HashMap<>();
   private Sender<DirectoryUpdate> watcher;
@@ -118,6 +120,16 @@ final class Deployment implements AutoCloseable {
     service.close();
     kit.close();
     with(_ -> watcher = null);
+  }
+
+  void stopDirectory() {
+    with(_ -> watcher = null);
+    directory.shutdownNow();
+  }
+
+  void startDirectory() {
+    directory = serve(directoryTarget, new Directory());
+    eventually(() -> assertThat(this.<Boolean>with(_ -> watcher != null)).isTrue());
   }
 
   /** Each start is at a new address. */
@@ -231,6 +243,10 @@ final class Deployment implements AutoCloseable {
       }
       return observer(
           batch -> {
+            if (batch.getPing()) {
+              var missed = Sets.difference(workers.keySet(), fakes.hosts.keySet());
+              sender.send(DeviceBatch.newBuilder().addAllMissedWorkers(missed).build());
+            }
             batch.getMessagesList().forEach(fakes::handle);
             while (!fakes.wire.isEmpty()) {
               fakes.wire.remove().run();

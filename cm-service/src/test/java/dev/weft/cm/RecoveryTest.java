@@ -165,6 +165,21 @@ class RecoveryTest extends ServiceFixture {
   }
 
   @Test
+  void aWorkerThatDiesWhileTheFabricServiceIsAwayIsLostToo() {
+    listen(true);
+    Connection active = connect(request());
+
+    weft.stopDirectory();
+    weft.killWorker("w2");
+
+    eventually(() -> assertEnded(active.getPeerConnection(), CLOSED, "WORKER_LOST"));
+    eventually(() -> assertEnded(active.getName(), CLOSED, "PEER_LOST"));
+    weft.startDirectory();
+    weft.startWorker("w2");
+    eventually(weft::checkReady);
+  }
+
+  @Test
   void withoutAStreamOnlyReadsAndDeletesWork() {
     Listener listener = listen(true);
     Connection kept = connect(request());

@@ -104,7 +104,7 @@ public final class DeviceService implements Service {
             .addAllModels(Stream.of(AdapterModel.values()).map(AdapterModel::describe).toList())
             .build();
     session = new FabricSession(fabricService, hello, adapters);
-    host = new HostAttachment(adapters, incarnation);
+    host = new HostAttachment(adapters, incarnation, carrier::missedWorkers);
     definitions =
         List.of(
             new MemoryApi(adapters).bind(kit),
@@ -135,7 +135,9 @@ public final class DeviceService implements Service {
           adapters.follow(update);
           carrier.follow(update);
           captures.follow(directory);
-          update.getRemovedWorkersList().forEach(gone -> Remains.purge(kit, gone));
+          if (update.getUidLimit() > 0) {
+            Remains.purge(kit, folder.workerName(), directory.workers(), update.getUidLimit());
+          }
         });
     kit.every(REPORT_INTERVAL, session::report);
     kit.every(SILENCE_CHECK_INTERVAL, () -> carrier.checkSilence(System.nanoTime()));

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.rpc.Code;
+import dev.weft.api.internal.v1.DirectoryUpdate;
 import dev.weft.api.v1.CreateAdapterRequest;
 import dev.weft.api.v1.DeleteWorkerRequest;
 import dev.weft.api.v1.GetWorkerRequest;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.resource.Ipv4;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -67,6 +69,10 @@ class PlacementTest {
   @Test
   void aDeletedWorkerStaysDeletedUntilItJoinsAgain() {
     String adapter = rig.attach("a", "ib", "", "").getName();
+    long uid;
+    try (DirectoryCache cache = rig.watch()) {
+      uid = cache.requireAdapter(adapter).getUid();
+    }
     refusal(Code.FAILED_PRECONDITION, "WORKER_LIVE", () -> delete(true));
     one.leave();
     await().until(() -> !rig.isLive("one"));
@@ -78,6 +84,11 @@ class PlacementTest {
     var get = GetWorkerRequest.newBuilder().setName("one").build();
     refusal(Code.NOT_FOUND, "WORKER_NOT_FOUND", () -> rig.adapters.getWorker(get));
     refusal(Code.NOT_FOUND, "ADAPTER_NOT_FOUND", () -> rig.adapter(adapter));
+    try (var cache = new DirectoryCache()) {
+      var snapshot = new CompletableFuture<DirectoryUpdate>();
+      cache.watch(rig.channel, snapshot::complete);
+      assertThat(snapshot.join().getUidLimit()).isGreaterThan(uid);
+    }
     rig.join("one", 2);
     assertThat(rig.adapters.getWorker(get).getAdapterCount()).isZero();
   }

@@ -26,4 +26,9 @@ public interface Carrier {
   default @Nullable String otherWorkerOf(long adapterUid) {
     return null;
   }
+
+  /** Says whether an adapter's worker is known to be dead or silent, so that it gets nothing. */
+  default boolean isAway(long adapterUid) {
+    return false;
+  }
 }

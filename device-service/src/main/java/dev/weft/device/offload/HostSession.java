@@ -33,8 +33,8 @@ public final class HostSession {
     }
   }
 
-  public void onPing() {
-    sender.send(DeviceBatch.getDefaultInstance());
+  public void onPing(List<String> missedWorkers) {
+    sender.send(DeviceBatch.newBuilder().addAllMissedWorkers(missedWorkers).build());
   }
 
   public void onPong() {

@@ -46,6 +46,11 @@ record Fate(PathFinder.Found found, int crossed, Loss.Cause loss, int damagedAt,
     return new Fate(found, hop + 1, cause, damagedAt, copiedAt);
   }
 
+  /** The same packets, discarded by the last port that sends them, as its peer takes nothing. */
+  Fate unclaimed() {
+    return endingAt(crossed - 2, Loss.Cause.DROPPED);
+  }
+
   Fate damagedOn(int hop) {
     return new Fate(found, crossed, loss, hop + 1, copiedAt);
   }

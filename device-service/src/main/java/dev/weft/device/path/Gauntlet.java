@@ -254,10 +254,14 @@ final class Gauntlet {
         default -> throw new IllegalStateException("Not a packet fault: " + hazard.kind);
       }
     }
-    Fate.Tally tally = transmitter.tally(fate);
+    boolean away =
+        fate.loss() == Loss.Cause.NONE
+            && Leg.reachesAdapter(leg.path())
+            && transmitter.endsAtAbsentWorker(route, leg.path());
+    Fate.Tally tally = transmitter.tally(away ? fate.unclaimed() : fate);
     tally.packets++;
     tally.octets += packet.octets;
-    boolean arrives = Leg.reachesAdapter(leg.path());
+    boolean arrives = Leg.reachesAdapter(leg.path()) && !away;
     if (fate.loss() != Loss.Cause.NONE || (!arrives && leg.next.isEmpty())) {
       route.owner.meters.dropped(fate.drop());
       return false;

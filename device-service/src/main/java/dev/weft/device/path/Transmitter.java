@@ -1,5 +1,6 @@
 package dev.weft.device.path;
 
+import dev.weft.api.internal.v1.Path;
 import dev.weft.api.internal.v1.PathTraffic;
 import dev.weft.device.carrier.Burst;
 import dev.weft.device.carrier.Carrier;
@@ -71,6 +72,11 @@ public final class Transmitter {
 
   Fate.Tally tally(Fate fate) {
     return tallies.computeIfAbsent(fate, _ -> new Fate.Tally());
+  }
+
+  /** Says whether the adapter that one of a route's paths reaches has no worker to take packets. */
+  boolean endsAtAbsentWorker(Route route, Path path) {
+    return carrier.isAway(path.getPeerAdapterUid()) && !route.request.getHost();
   }
 
   /** Hands a burst that has been counted to the carrier, or to its adapter's socket. */
@@ -209,10 +215,11 @@ public final class Transmitter {
       return;
     }
     Fate fate = Fate.plain(route.found());
-    Fate.Tally tally = tally(fate);
+    boolean away = route.delivers() && endsAtAbsentWorker(route, route.path());
+    Fate.Tally tally = tally(away ? fate.unclaimed() : fate);
     tally.packets += burst.packets();
     tally.octets += burst.octets();
-    if (route.delivers()) {
+    if (route.delivers() && !away) {
       carry(route, route.path().getPeerAdapterUid(), route.path().getPeerPort(), burst);
     } else {
       route.owner.meters.dropped(fate.drop(), burst.packets());

@@ -22,6 +22,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -74,7 +75,7 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
             .register(meters);
     lostPackets =
         Counter.builder("weft.device.peer.lost.packets")
-            .description("Packets given up because their worker was gone or silent")
+            .description("Packets on their way to a worker when it was given up")
             .register(meters);
     Gauge.builder(
             "weft.device.peer.streams",
@@ -97,8 +98,7 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
 
   @Override
   public void send(long adapterUid, int port, Burst burst, Runnable done) {
-    String worker = otherWorkerOf(adapterUid);
-    PeerLink link = worker == null ? null : links.get(worker);
+    PeerLink link = linkTo(adapterUid);
     if (link == null) {
       local.send(adapterUid, port, burst, done);
     } else {
@@ -114,6 +114,20 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
         : adapter.getWorker();
   }
 
+  @Override
+  public boolean isAway(long adapterUid) {
+    PeerLink link = linkTo(adapterUid);
+    return link != null && link.isGivenUp();
+  }
+
+  /** Names the other workers to which no stream is open. */
+  public List<String> missedWorkers() {
+    return links.entrySet().stream()
+        .filter(link -> !link.getValue().isOpen())
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
   /** Tells every other worker how many bytes this one has put through each rate limit. */
   public void share(Map<String, Long> octets) {
     PeerBookings bookings = PeerBookings.newBuilder().putAllOctets(octets).build();
@@ -122,7 +136,7 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
 
   /** Keeps a link to the latest run of every other worker. */
   public synchronized void follow(DirectoryUpdate update) {
-    update.getRemovedWorkersList().forEach(gone -> unlink(gone.getName()));
+    update.getRemovedWorkersList().forEach(this::unlink);
     for (WorkerEntry worker : update.getWorkersList()) {
       if (closed || worker.getName().equals(self.getWorker())) {
         continue;
@@ -131,7 +145,6 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
       if (link != null && link.leadsTo(worker)) {
         link.setLive(worker.getLive());
       } else {
-        unlink(worker.getName());
         link(worker);
       }
     }
@@ -198,10 +211,16 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
         });
   }
 
+  private @Nullable PeerLink linkTo(long adapterUid) {
+    String worker = otherWorkerOf(adapterUid);
+    return worker == null ? null : links.get(worker);
+  }
+
+  /** Replaces any earlier link in one step, so that no sender finds the worker without one. */
   private void link(WorkerEntry worker) {
     var hello = self.toBuilder().setPeerIncarnation(worker.getIncarnation()).build();
     var link = new PeerLink(this, hello, worker);
-    links.put(worker.getName(), link);
+    end(worker.getName(), links.put(worker.getName(), link));
     if (self.getWorker().compareTo(worker.getName()) < 0 && !worker.getAddress().isEmpty()) {
       dialled.put(
           worker.getName(),
@@ -211,7 +230,10 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
   }
 
   private void unlink(String worker) {
-    PeerLink link = links.remove(worker);
+    end(worker, links.remove(worker));
+  }
+
+  private void end(String worker, @Nullable PeerLink link) {
     if (link != null) {
       link.close();
     }

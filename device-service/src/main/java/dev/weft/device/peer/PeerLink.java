@@ -40,7 +40,7 @@ final class PeerLink {
   private long silentNanos;
   private long lastLookNanos = System.nanoTime();
   private boolean live;
-  private boolean givenUp;
+  private volatile boolean givenUp;
   private boolean closed;
 
   PeerLink(PeerCarrier carrier, PeerHello hello, WorkerEntry peer) {
@@ -48,6 +48,7 @@ final class PeerLink {
     this.hello = hello;
     this.peer = peer;
     live = peer.getLive();
+    givenUp = !live && !peer.getAwaited();
   }
 
   boolean leadsTo(WorkerEntry worker) {
@@ -57,6 +58,10 @@ final class PeerLink {
 
   synchronized boolean isOpen() {
     return stream != null;
+  }
+
+  boolean isGivenUp() {
+    return givenUp;
   }
 
   /** A stream that is open counts for more: a fabric service that restarts knows of nobody. */

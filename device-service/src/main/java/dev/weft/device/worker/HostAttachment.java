@@ -11,7 +11,9 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import dev.weft.kit.rpc.Receiver;
 import dev.weft.kit.rpc.Sender;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,9 +25,11 @@ public final class HostAttachment {
 
   private final Adapters adapters;
   private final long incarnation;
+  private final Supplier<List<String>> missedWorkers;
   private @Nullable HostSession current;
 
-  public HostAttachment(Adapters adapters, long incarnation) {
+  public HostAttachment(Adapters adapters, long incarnation, Supplier<List<String>> missedWorkers) {
+    this.missedWorkers = missedWorkers;
     this.adapters = adapters;
     this.incarnation = incarnation;
   }
@@ -43,7 +47,7 @@ public final class HostAttachment {
       @Override
       public void onMessage(HostBatch batch) {
         if (batch.getPing()) {
-          session.onPing();
+          session.onPing(missedWorkers.get());
         }
         if (batch.getPong()) {
           session.onPong();

@@ -119,6 +119,7 @@ class PeerCarrierTest extends CarrierContract {
       a.checkSilence(now + second * 1_000_000_000L); // The first hour was this end's own pause.
     }
     assertThat(done).hasValue(0);
+    assertThat(a.isAway(ON_B)).isFalse();
     a.checkSilence(now + 6_000_000_000L);
     assertThat(done).hasValue(1);
     assertThat(a.lostPackets.count()).isEqualTo(1);
@@ -156,6 +157,7 @@ class PeerCarrierTest extends CarrierContract {
     send(a, ON_B, 1);
     await().until(() -> done.get() == 1);
 
+    assertThat(a.missedWorkers()).isEmpty();
     a.follow(news("b", 2, false));
     send(a, ON_B, 2);
     await().until(() -> done.get() == 2);
@@ -163,7 +165,18 @@ class PeerCarrierTest extends CarrierContract {
     send(a, ON_B, 3);
 
     await().until(() -> done.get() == 3);
+    assertThat(a.missedWorkers()).containsExactly("b");
     assertThat(atB).containsExactly(1, 2);
+  }
+
+  @Test
+  void aWorkerThatWasDeadBeforeThisOneHeardOfItIsAwayUntilItReturns() {
+    a.follow(news("b", 5, false));
+    assertThat(a.isAway(ON_B)).isTrue();
+    assertThat(a.isAway(ON_A)).isFalse();
+
+    a.follow(news("b", 6, true));
+    assertThat(a.isAway(ON_B)).isFalse();
   }
 
   @Test

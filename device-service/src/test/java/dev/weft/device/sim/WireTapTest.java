@@ -59,6 +59,7 @@ class WireTapTest extends WithTwoEnds implements Carrier {
   private final String target = Channels.IN_PROCESS + UUID.randomUUID();
   private PathFinder finder;
   private volatile Path path;
+  private volatile boolean away;
   private volatile GetPathRequest asked;
   private final Server fabric =
       Channels.serveInProcess(
@@ -91,6 +92,23 @@ class WireTapTest extends WithTwoEnds implements Carrier {
     burst.deliver(
         port, (_, bytes, at, length) -> carried.add(Arrays.copyOfRange(bytes, at, at + length)));
     done.run();
+  }
+
+  @Override
+  public boolean isAway(long adapterUid) {
+    return away;
+  }
+
+  @Test
+  void theLastSwitchDiscardsWhatIsForAWorkerThatIsAway() {
+    away = true;
+
+    for (String faults : List.of("", fault("duplicate {probability: 1}", 1))) {
+      assertThat(sendAll(faults))
+          .allMatch(traffic -> traffic.getLoss() == Loss.Cause.DROPPED)
+          .allMatch(traffic -> traffic.getPortIdsList().equals(List.of(10, 11, 12)));
+      assertThat(carried).isEmpty();
+    }
   }
 
   @Test

@@ -3,7 +3,6 @@ package dev.weft.fabric.adapters;
 import com.google.common.collect.Sets;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryUpdate;
-import dev.weft.api.internal.v1.RemovedWorker;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.faults.FaultSet;
 import dev.weft.fabric.ledger.Ledger;
@@ -70,6 +69,7 @@ public final class Adapters implements Feature {
     this.workers = workers;
     this.models = models;
     events = kit.events();
+    directory.publish(DirectoryUpdate.newBuilder().setUidLimit(ledger.uidLimit()));
     kit.database()
         .query(
             "select * from adapters",
@@ -176,8 +176,7 @@ public final class Adapters implements Feature {
             "%s has adapters, such as %s (%s in all). Delete them, or delete with force=true."
                 .formatted(worker.name(), hosted.getFirst().name(), hosted.size()));
       }
-      var gone = RemovedWorker.newBuilder().setName(worker.name()).setUidLimit(ledger.newUid());
-      var update = DirectoryUpdate.newBuilder();
+      var update = DirectoryUpdate.newBuilder().setUidLimit(ledger.uidLimit());
       List<Row> rows = new ArrayList<>();
       forget(hosted, update, rows);
       rows.add(workers.remove(worker));
@@ -186,7 +185,7 @@ public final class Adapters implements Feature {
           ledger.publishAfter(
               commit.apply(rows),
               () -> {
-                directory.publish(update.addRemovedWorkers(gone));
+                directory.publish(update.addRemovedWorkers(worker.name()));
                 workers.publishIfKnown(worker.name());
               });
     }

@@ -31,6 +31,7 @@ public final class Directory implements AutoCloseable {
   private final Map<Long, AdapterEntry> adapters = new TreeMap<>();
   private final Set<Watcher> watchers = new HashSet<>();
   private long revision = 1;
+  private long uidLimit;
   private boolean closed;
 
   public Directory(Duration silenceLimit) {
@@ -49,6 +50,7 @@ public final class Directory implements AutoCloseable {
         DirectoryUpdate.newBuilder()
             .setRevision(revision)
             .setSnapshot(true)
+            .setUidLimit(uidLimit)
             .addAllWorkers(workers.values())
             .addAllFabrics(fabrics.values())
             .addAllAdapters(adapters.values())
@@ -61,7 +63,8 @@ public final class Directory implements AutoCloseable {
     DirectoryUpdate update = change.setRevision(revision + 1).build();
     update.getRemovedAdaptersList().forEach(adapters::remove);
     update.getRemovedFabricsList().forEach(fabrics::remove);
-    update.getRemovedWorkersList().forEach(worker -> workers.remove(worker.getName()));
+    update.getRemovedWorkersList().forEach(workers::remove);
+    uidLimit = Math.max(uidLimit, update.getUidLimit());
     update.getWorkersList().forEach(worker -> workers.put(worker.getName(), worker));
     update.getFabricsList().forEach(fabric -> fabrics.put(fabric.getUid(), fabric));
     update.getAdaptersList().forEach(adapter -> adapters.put(adapter.getUid(), adapter));

@@ -66,6 +66,11 @@ public final class Ledger {
     return lastUid.incrementAndGet();
   }
 
+  /** The least uid that is yet to be given out. */
+  public long uidLimit() {
+    return lastUid.get() + 1;
+  }
+
   /** Records the uids given out so far. Call it while holding the monitor. */
   public Row uidRow() {
     return LAST_UID.put(1, lastUid.get());

@@ -105,6 +105,10 @@ public final class DirectoryCache implements AutoCloseable {
     return List.copyOf(fabrics.values());
   }
 
+  public boolean isCurrent() {
+    return current.isDone();
+  }
+
   /** Waits briefly for the watch to be open, and throws UNAVAILABLE if it is not. */
   public void awaitCurrent() {
     if (!Waits.within(current, WAIT_FOR_WATCH)) {
@@ -135,7 +139,7 @@ public final class DirectoryCache implements AutoCloseable {
         worker.setLive(known.getLive());
       }
     }
-    goneWorkers.forEach(name -> whole.addRemovedWorkersBuilder().setName(name));
+    whole.addAllRemovedWorkers(goneWorkers);
     return whole.addAllRemovedFabrics(goneFabrics).addAllRemovedAdapters(goneAdapters).build();
   }
 
@@ -148,7 +152,7 @@ public final class DirectoryCache implements AutoCloseable {
       }
     }
     update.getRemovedFabricsList().forEach(fabrics::remove);
-    update.getRemovedWorkersList().forEach(worker -> workers.remove(worker.getName()));
+    update.getRemovedWorkersList().forEach(workers::remove);
     update.getWorkersList().forEach(worker -> workers.put(worker.getName(), worker));
     update.getFabricsList().forEach(fabric -> fabrics.put(fabric.getUid(), fabric));
     for (AdapterEntry adapter : update.getAdaptersList()) {

@@ -96,6 +96,11 @@ public final class EventLog {
     return new Raised(Content.of(type, resource, message, attributes));
   }
 
+  /** Deletes all events of a source that has gone for good. */
+  public static Row deleteAll(String source) {
+    return EVENTS.delete(source);
+  }
+
   /** Gives committed events. It waits for one as the request says, or until its caller leaves. */
   public ReadEventsResponse read(ReadEventsRequest request) {
     var reading = new Reading(request);
