@@ -1,6 +1,7 @@
 package dev.weft.cli.host;
 
 import com.google.common.base.Throwables;
+import com.google.common.net.InetAddresses;
 import dev.weft.gateway.TomcatSetup;
 import dev.weft.kit.limit.GrpcLimits;
 import dev.weft.kit.rpc.Channels;
@@ -9,6 +10,7 @@ import io.grpc.ServerServiceDefinition;
 import jakarta.servlet.http.HttpServlet;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +59,9 @@ final class Ports {
       Endpoints endpoints,
       HttpServlet servlet,
       List<ServerServiceDefinition> services,
-      File scratch) {
+      File scratch)
+      throws IOException {
+    MapPropertySource grpcSettings = grpcSettings(endpoints);
     var application = new SpringApplication(Ports.class);
     application.setWebApplicationType(WebApplicationType.NONE);
     application.setApplicationContextFactory(
@@ -69,7 +73,7 @@ final class Ports {
     application.setDefaultProperties(Map.of("spring.config.location", "optional:classpath:/weft/"));
     application.addInitializers(
         (GenericApplicationContext context) -> {
-          context.getEnvironment().getPropertySources().addFirst(grpcSettings(endpoints));
+          context.getEnvironment().getPropertySources().addFirst(grpcSettings);
           Tls tls = endpoints.security().tls();
           if (tls != null) {
             context.registerBean(DefaultSslBundleRegistry.class, tls::bundles);
@@ -96,12 +100,17 @@ final class Ports {
     return application.run();
   }
 
-  private static MapPropertySource grpcSettings(Endpoints endpoints) {
+  private static MapPropertySource grpcSettings(Endpoints endpoints) throws IOException {
+    // Spring binds to whatever the address's host name resolves to, so that name is made the
+    // address itself. InetAddress strips one pair of brackets, and IPv6 needs to keep its own.
+    InetAddress bind = endpoints.address();
+    var literal =
+        InetAddress.getByAddress("[" + InetAddresses.toUriString(bind) + "]", bind.getAddress());
     return new MapPropertySource(
         "weft",
         Map.of(
             "spring.grpc.server.address",
-            endpoints.address().getHostAddress(),
+            literal,
             "spring.grpc.server.port",
             endpoints.grpcPort(),
             "spring.grpc.server.inbound.message.max-size",

@@ -199,9 +199,6 @@ class KubernetesTest {
   /** What the cluster's DNS would say of each Service, as lines of a hosts file. */
   private static List<String> serviceAddresses(List<Pod> running) {
     List<String> lines = new ArrayList<>();
-    // First, so that an address leads back to its own pod's name, and not to a Service's.
-    running.forEach(
-        pod -> lines.add(pod.address() + " " + pod.json().at("/metadata/name").asString()));
     for (JsonNode service : kubernetes.list("services")) {
       String name = service.at("/metadata/name").asString();
       List<Pod> selected =
