@@ -9,7 +9,7 @@ import dev.weft.wire.mad.SidrStatus;
 /** Puts a peer's refusals into words. */
 final class Refusals {
   private static final String USER = ": its user said no";
-  private static final String NO_ROOM = ": its backlog is full, or it has no QP left";
+  private static final String NO_ROOM = ": its backlog is full, or it has no QP or heap left";
 
   private Refusals() {}
 
