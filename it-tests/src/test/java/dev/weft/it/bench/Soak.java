@@ -1,6 +1,7 @@
 package dev.weft.it.bench;
 
 import static dev.weft.it.rig.End.name;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.api.v1.EventServiceGrpc;
 import dev.weft.api.v1.WatchEventsRequest;
@@ -21,6 +22,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
+import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 
@@ -37,6 +44,8 @@ public final class Soak {
   private static final int CLOSED_CONNECTIONS = 2_200;
 
   private static final int WARM_UP_ROUNDS = 10 * Churn.MODELS.size();
+  private static final int CALLERS = 8;
+  private static final Duration FILL_LIMIT = Duration.ofMinutes(10);
   private static final int SHARES_OF_A_CORE = 4;
 
   /** Long enough for Weft to notice the callers that left, and to delete files. */
@@ -90,6 +99,7 @@ public final class Soak {
       return up;
     }
     Cluster cluster = Cluster.in(data).with(2, "device").javaOptions(JAVA_OPTIONS).start();
+    cluster.awaitWorkers(2);
     cluster.names().forEach(name -> processes.put(name, cluster.program(name)));
     return cluster;
   }
@@ -130,22 +140,52 @@ public final class Soak {
     Rest rest = weft.rest();
     int workers = rest.list("workers").size();
     List<String> fabrics = new ArrayList<>();
-    while (fabrics.size() < workers) {
+    while (fabrics.size() < CALLERS) {
       fabrics.add(name(rest.post("fabrics", "{'fatTree': {'radix': 32, 'hosts': 32}}")));
-      for (int i = 0; i < 16; i++) {
+      for (int i = 0; i < 4 * workers; i++) {
         rest.post("adapters", "{'model': 'ib', 'fabric': '%s'}", fabrics.getLast());
       }
     }
-    for (int i = 0; i < CLOSED_CONNECTIONS / 2 || newest.getOrDefault("cm", 0L) < EVENTS; i++) {
-      churn.connectAndClose();
-    }
-    while (newest.values().stream().filter(sequence -> sequence >= EVENTS).count() < workers + 2) {
-      for (String fabric : fabrics) {
-        rest.delete(name(rest.post(fabric + "/faults", "{'node': 'leaf0000', 'deadSwitch': {}}")));
-      }
-    }
+    var closed = new AtomicInteger();
+    fill(
+        "connections",
+        newest,
+        () -> closed.get() >= CLOSED_CONNECTIONS && newest.getOrDefault("cm", 0L) >= EVENTS,
+        _ -> {
+          churn.connectAndClose();
+          closed.addAndGet(2);
+        });
+    fill(
+        "faults",
+        newest,
+        () -> newest.values().stream().filter(last -> last >= EVENTS).count() >= workers + 2,
+        caller -> {
+          String faults = fabrics.get(caller) + "/faults";
+          rest.delete(name(rest.post(faults, "{'node': 'leaf0000', 'deadSwitch': {}}")));
+        });
     fabrics.forEach(fabric -> rest.delete(fabric + "?force=true"));
     channel.shutdownNow();
+  }
+
+  /** Repeats a step from several callers at once, until enough is kept. */
+  private static void fill(
+      String what, Map<String, Long> newest, BooleanSupplier full, IntConsumer step) {
+    long start = System.nanoTime();
+    IntFunction<Boolean> repeat =
+        caller -> {
+          while (!full.getAsBoolean() && System.nanoTime() - start < FILL_LIMIT.toNanos()) {
+            step.accept(caller);
+          }
+          return full.getAsBoolean();
+        };
+    assertThat(
+            IntStream.range(0, CALLERS)
+                .boxed()
+                .gather(Gatherers.mapConcurrent(CALLERS, repeat::apply))
+                .toList())
+        .as("whether %s filled the events %s", what, newest)
+        .containsOnly(true);
+    System.out.println("Warming up. Events after " + what + ": " + newest);
   }
 
   private static void follow(ManagedChannel channel, Map<String, Long> newest) {
