@@ -165,13 +165,14 @@ final class ActiveChannel extends ManagedChannel {
         }
       }
     }
+    // First, because a caller whose call is ended below may repeat it at once.
+    tenure = next != null && mayHaveSuccessor(next) ? null : next;
     if (next != null) {
       if (lastTenure != null && !lastTenure.equals(next)) {
         lastTenure.end(next);
       }
       lastTenure = next;
     }
-    tenure = next != null && mayHaveSuccessor(next) ? null : next;
     complain(next == null ? failure() : Status.OK);
     CompletableFuture<Void> waiters = changed;
     changed = new CompletableFuture<>();
