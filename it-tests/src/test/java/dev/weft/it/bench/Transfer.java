@@ -15,6 +15,9 @@ import tools.jackson.databind.JsonNode;
  * @param count how many messages UCX moves in a run of about a second
  */
 record Transfer(String name, boolean reads, int size, long count) {
+  /** So little that a run drains before it answers. What it left would hold up the next. */
+  private static final int MOST_BYTES_POSTED = 64 << 20;
+
   /** Moves a region's bytes again and again for a time, and returns the messages a second. */
   interface Mover {
     double rate(End end, JsonNode local, JsonNode remote, double seconds);
@@ -67,9 +70,10 @@ record Transfer(String name, boolean reads, int size, long count) {
         end.rest()
             .post(
                 end.qp() + ":repeat",
-                "{'request': %s, 'count': %d, 'depth': 1024, 'duration': '%ss'}",
+                "{'request': %s, 'count': %d, 'depth': %d, 'duration': '%ss'}",
                 End.rdmaRequest(reads ? "RDMA_READ" : "RDMA_WRITE", local, remote),
                 Long.MAX_VALUE,
+                Math.min(1_024, MOST_BYTES_POSTED / size),
                 seconds);
     assertThat(answer.get("status").asString()).as(answer.toString()).isEqualTo("SUCCESS");
     assertThat(answer.get("completed").asLong()).isPositive();
