@@ -29,6 +29,9 @@ public final class Benchmarks {
     if (arguments.length > 0 && arguments[0].equals("soak")) {
       System.exit(Soak.command(List.of(arguments).subList(1, arguments.length), scratch));
     }
+    if (arguments.length > 0 && arguments[0].equals("scale")) {
+      System.exit(Scale.command(List.of(arguments).subList(1, arguments.length)));
+    }
     var openSm = new OpenSmRuns(scratch);
     Map<String, Benchmark> all = new LinkedHashMap<>();
     all.put(
