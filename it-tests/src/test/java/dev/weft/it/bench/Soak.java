@@ -142,7 +142,7 @@ public final class Soak {
     List<String> fabrics = new ArrayList<>();
     while (fabrics.size() < CALLERS) {
       fabrics.add(name(rest.post("fabrics", "{'fatTree': {'radix': 32, 'hosts': 32}}")));
-      for (int i = 0; i < 4 * workers; i++) {
+      for (int i = 0; i < 8 * workers; i++) {
         rest.post("adapters", "{'model': 'ib', 'fabric': '%s'}", fabrics.getLast());
       }
     }

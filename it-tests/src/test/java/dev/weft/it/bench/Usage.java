@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
+import dev.weft.kit.limit.Footprint;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -23,7 +24,12 @@ final class Usage {
       Set.of("Java Heap", "Code", "Compiler", "Arena Chunk");
   private static final Pattern CLASS = Pattern.compile("\\d+: +(\\d+) +(\\d+) +(\\S+)");
   private static final Pattern BUDGET =
-      Pattern.compile("weft_budget_used_bytes\\{.*share=\"(stored|queued)\".*} (\\S+)");
+      Pattern.compile("weft_budget_used_bytes\\{.*share=\"(?:stored|queued)\".*} (\\S+)");
+
+  private static final Pattern CLOSED =
+      Pattern.compile("(?m)^weft_cm_connections_closed\\S* (\\S+)");
+  private static final int CLOSED_BYTES =
+      Footprint.CONNECTION + Footprint.qp("ib") + Footprint.QP_IN_USE + Footprint.CQ;
 
   /** A figure, and how far it may rise with no leak, as pools and caches come and go. */
   private record Figure(long value, long slack) {}
@@ -36,10 +42,11 @@ final class Usage {
       measure(process.getKey(), process.getValue());
     }
     String metrics = new String(rest.download("/metrics").body(), StandardCharsets.UTF_8);
-    double counted =
-        BUDGET.matcher(metrics).results().mapToDouble(m -> Double.parseDouble(m.group(2))).sum();
+    long closed = sum(CLOSED, metrics);
+    long counted = sum(BUDGET, metrics) - closed * CLOSED_BYTES;
     assertThat(counted).isPositive();
-    put("counted as stored or queued, KiB", (long) counted >> 10, 16);
+    put("closed connections", closed, 50); // They expire some forty at a time.
+    put("counted as stored or queued, less those, KiB", counted >> 10, 16);
     try (Stream<Path> files = Files.walk(data.resolve("workers"))) {
       put("workers' files", files.count(), 0);
     }
@@ -74,6 +81,11 @@ final class Usage {
         .limit(15)
         .forEach(each -> table.append("%,12d %s%n".formatted(each.getValue(), each.getKey())));
     return table.toString();
+  }
+
+  private static long sum(Pattern series, String metrics) {
+    return (long)
+        series.matcher(metrics).results().mapToDouble(m -> Double.parseDouble(m.group(1))).sum();
   }
 
   private long growth(String name, Usage before) {
