@@ -102,7 +102,7 @@ public final class MemoryApi {
         verbs -> {
           Region region = verbs.mrs().require(request.getName());
           checkAccess(request.getName(), region, request.getOffset(), data.length);
-          if (!region.store(request.getOffset(), data, 0, data.length)) {
+          if (!region.storeWhole(request.getOffset(), data)) {
             checkValid(request.getName(), region);
             throw ApiException.resourceExhausted(
                     "DISK_FULL", "The worker's disk is nearly full. Free some space on it.")

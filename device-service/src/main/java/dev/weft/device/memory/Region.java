@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Registered memory, mapped from a file. Only its adapter's loop may touch it. */
 public final class Region {
+  private static final int PAGE_BYTES = 4_096;
+
   Registration registration;
   private final long adapterUid;
   private final RegionFiles files;
@@ -70,9 +72,20 @@ public final class Region {
     }
   }
 
-  /** Copies bytes into a valid region. Returns false if the disk has no room or its file fails. */
+  /** Copies bytes into a valid region. False, with only some stored, if the disk or file fails. */
   public boolean store(long offset, byte[] from, int at, int length) {
     return store(offset, MemorySegment.ofArray(from), at, length);
+  }
+
+  /** Stores all of the bytes or none: each page first gets its room, by a store of what it holds. */
+  public boolean storeWhole(long offset, byte[] data) {
+    byte[] held = new byte[1];
+    for (long at = offset; at < offset + data.length; at += PAGE_BYTES - at % PAGE_BYTES) {
+      if (!load(at, held, 0, 1) || !store(at, held, 0, 1)) {
+        return false;
+      }
+    }
+    return store(offset, data, 0, data.length);
   }
 
   boolean store(long offset, MemorySegment from, int at, int length) {

@@ -4,6 +4,7 @@ import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.util.Arrays;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
@@ -60,8 +61,10 @@ class FullDiskTest {
 
     fill();
     // Room was checked for this megabyte before the disk filled, so the store faults.
-    rest.tryPost(name(sparse) + ":write", "{'offset': 8192, 'data': 'AQID'}").refused(429, "disk");
-    assertThat(head(rest, sparse, 65_536)).startsWith(1, 2, 3).endsWith(0, 0, 0);
+    // Only the first of its pages has room, and that must not change either.
+    rest.tryPost(name(sparse) + ":write", "{'data': '%s'}", "BwcH".repeat(3_000))
+        .refused(429, "disk");
+    assertThat(head(rest, sparse, 65_536)).isEqualTo(Arrays.copyOf(new byte[] {1, 2, 3}, 65_536));
     assertThat(end.rdma("RDMA_READ", source, written)).isEqualTo("SUCCESS");
     assertThat(end.rdma("RDMA_WRITE", source, sparse)).isEqualTo("REM_OP_ERR");
     patiently().until(() -> rest.get(capture).get("endReason").asString().equals("DISK_FAILED"));
