@@ -1,5 +1,6 @@
 package dev.weft.device;
 
+import dev.weft.kit.call.Recallable;
 import dev.weft.api.internal.v1.OffloadServiceGrpc;
 import dev.weft.api.internal.v1.PeerServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
@@ -106,7 +107,7 @@ public final class DeviceService implements Service {
     session = new FabricSession(fabricService, hello, adapters);
     host = new HostAttachment(adapters, incarnation, carrier::missedWorkers);
     definitions =
-        List.of(
+        Recallable.services(
             new MemoryApi(adapters).bind(kit),
             new Amso1100Api(adapters).bind(kit),
             new CqApi(adapters).bind(kit),

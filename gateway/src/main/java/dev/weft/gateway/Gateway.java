@@ -1,5 +1,6 @@
 package dev.weft.gateway;
 
+import dev.weft.kit.call.Recaller;
 import dev.weft.gateway.api.Api;
 import dev.weft.gateway.events.EventService;
 import dev.weft.gateway.rest.RestServlet;
@@ -34,7 +35,8 @@ public final class Gateway implements AutoCloseable {
   private final PrometheusMeterRegistry meters =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final DirectoryCache directory = new DirectoryCache();
-  private final Drain drain = new Drain();
+  private final Recaller recaller = new Recaller();
+  private final Drain drain = new Drain(recaller);
   private final Health health;
   private final UfmDoors ufm;
   private final Server local;
@@ -55,7 +57,7 @@ public final class Gateway implements AutoCloseable {
     // The gateway's own RPCs sit behind a channel too, so that every call takes the same path.
     String localTarget = Channels.IN_PROCESS + "system-" + UUID.randomUUID();
     var router =
-        new Router(channels, directory, settings.fabricTarget(), settings.cmTarget(), localTarget);
+        new Router(channels, directory, recaller, settings.fabricTarget(), settings.cmTarget(), localTarget);
     var readiness = new Readiness(router, directory);
     ufm =
         new UfmDoors(

@@ -3,6 +3,7 @@ package dev.weft.gateway;
 import com.google.api.HttpBody;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
+import dev.weft.kit.call.Recallable;
 import dev.weft.api.internal.v1.CheckReadyRequest;
 import dev.weft.api.internal.v1.CheckReadyResponse;
 import dev.weft.api.internal.v1.ReadEventsRequest;
@@ -81,15 +82,17 @@ final class StandIn extends TelemetryServiceGrpc.TelemetryServiceImplBase {
   StandIn(Owner.Kind kind, ServerServiceDefinition... others) {
     services.addAll(List.of(others));
     services.add(bindService());
+    List<ServerServiceDefinition> owned = new ArrayList<>();
     for (Api.Service service : API.services()) {
       if (service.rpcs().getFirst().owner() == kind) {
         var definition = ServerServiceDefinition.builder(service.grpc());
         for (Rpc rpc : service.rpcs()) {
           definition.addMethod(rpc.grpc(), (call, headers) -> take(rpc, call, headers));
         }
-        services.add(definition.build());
+        owned.add(definition.build());
       }
     }
+    services.addAll(Recallable.services(owned.toArray(ServerServiceDefinition[]::new)));
   }
 
   static Server serve(int port, List<ServerServiceDefinition> services, Token token) {

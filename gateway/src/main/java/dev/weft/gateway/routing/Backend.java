@@ -53,6 +53,10 @@ public final class Backend extends Channel {
     return title;
   }
 
+  ManagedChannel channel() {
+    return channel;
+  }
+
   @Override
   public String authority() {
     return channel.authority();

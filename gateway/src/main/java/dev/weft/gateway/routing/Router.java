@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.util.concurrent.MoreExecutors;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
+import dev.weft.api.v1.Owner;
+import dev.weft.kit.call.CallKind;
+import dev.weft.kit.call.Recaller;
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.WorkerEntry;
 import dev.weft.gateway.api.Rpc;
@@ -23,6 +26,7 @@ public final class Router {
 
   private final Channels channels;
   private final DirectoryCache directory;
+  private final Recaller recaller;
   private final Backend fabric;
   private final Backend cm;
   private final Backend local;
@@ -30,11 +34,13 @@ public final class Router {
   public Router(
       Channels channels,
       DirectoryCache directory,
+      Recaller recaller,
       String fabricTarget,
       String cmTarget,
       String localTarget) {
     this.channels = channels;
     this.directory = directory;
+    this.recaller = recaller;
     fabric =
         new Backend("The fabric service", channels.to(fabricTarget), "FABRIC_SERVICE_UNAVAILABLE");
     cm = new Backend("The connection manager", channels.to(cmTarget), "CM_SERVICE_UNAVAILABLE");
@@ -57,7 +63,11 @@ public final class Router {
           case KIND_UNSPECIFIED, UNRECOGNIZED ->
               throw new IllegalStateException(rpc.name() + "'s service has no owner option");
         };
-    return owner.newCall(rpc.grpc(), DIRECT);
+    ClientCall<Message, Message> call = owner.newCall(rpc.grpc(), DIRECT);
+    // A worker's polls and streams take from a queue. The others can be resumed.
+    return rpc.owner() == Owner.Kind.WORKER && CallKind.of(rpc.grpc()) == CallKind.OPEN_ENDED
+        ? recaller.track(call, owner.channel())
+        : call;
   }
 
   public Backend fabric() {

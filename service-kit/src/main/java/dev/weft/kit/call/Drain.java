@@ -1,5 +1,6 @@
 package dev.weft.kit.call;
 
+import java.util.function.BooleanSupplier;
 import dev.weft.kit.error.ApiException;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
@@ -22,6 +23,11 @@ public final class Drain implements ServerInterceptor {
   /** Lets a poll that was not waiting deliver what it has taken. */
   private static final Duration POLL_GRACE = Duration.ofMillis(500);
 
+  /** How long owners get to end the calls that were relayed to them. */
+  private static final Duration RECALL_TIME = Duration.ofSeconds(3);
+
+  private static final Duration RECALL_INTERVAL = Duration.ofMillis(50);
+
   /** How long a call that was ended gets to tell its caller. */
   private static final Duration LAST_WORDS = Duration.ofSeconds(1);
 
@@ -29,7 +35,18 @@ public final class Drain implements ServerInterceptor {
 
   private final Map<MethodDescriptor<?, ?>, CallKind> kinds = new ConcurrentHashMap<>();
   private final Set<Pass> inFlight = ConcurrentHashMap.newKeySet();
+  private final BooleanSupplier recall;
   private volatile boolean draining;
+
+  /** For a process that answers its calls itself. */
+  public Drain() {
+    recall = () -> false;
+  }
+
+  /** For a process that relays calls. */
+  public Drain(Recaller relayed) {
+    recall = relayed::recall;
+  }
 
   /** One call's place. Close it once the answer has been sent. */
   public final class Pass implements AutoCloseable {
@@ -90,6 +107,10 @@ public final class Drain implements ServerInterceptor {
     long start = System.nanoTime();
     draining = true;
     awaitNone(start + Math.min(POLL_GRACE.toNanos(), limit.toNanos()), CallKind.OPEN_ENDED);
+    long recalled = start + Math.min(POLL_GRACE.plus(RECALL_TIME).toNanos(), limit.toNanos());
+    while (recalled - System.nanoTime() > 0 && recall.getAsBoolean()) {
+      Thread.sleep(RECALL_INTERVAL);
+    }
     var _ = end(CallKind.OPEN_ENDED, ApiException.shuttingDown());
     awaitNone(start + limit.toNanos(), CallKind.FINITE);
     int cut =
