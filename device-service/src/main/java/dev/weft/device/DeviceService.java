@@ -1,6 +1,5 @@
 package dev.weft.device;
 
-import dev.weft.kit.call.Recallable;
 import dev.weft.api.internal.v1.OffloadServiceGrpc;
 import dev.weft.api.internal.v1.PeerServiceGrpc;
 import dev.weft.api.internal.v1.WorkerEntry;
@@ -31,6 +30,7 @@ import dev.weft.device.worker.Remains;
 import dev.weft.device.worker.WorkerFolder;
 import dev.weft.kit.Service;
 import dev.weft.kit.ServiceKit;
+import dev.weft.kit.call.Recallable;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.rpc.Channels;

@@ -4,14 +4,20 @@ import static dev.weft.device.Rig.refused;
 import static dev.weft.device.Work.outcomes;
 import static dev.weft.device.Work.recv;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.v1.Cq;
+import dev.weft.api.v1.CqServiceGrpc;
 import dev.weft.api.v1.CreateCqRequest;
 import dev.weft.api.v1.DeleteCqRequest;
 import dev.weft.api.v1.ListCqsRequest;
 import dev.weft.api.v1.Qp;
 import dev.weft.device.worker.AdapterModel;
+import dev.weft.kit.call.Recaller;
+import dev.weft.kit.error.ApiException;
+import io.grpc.CallOptions;
+import io.grpc.stub.ClientCalls;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -40,6 +46,21 @@ class CqApiTest extends WithWorker {
         () ->
             rig.kit.meters().find("weft.rpc").tags("method", "PollCq", "code", "CANCELLED").timer()
                 != null);
+    rig.postRecv(qp, recv(1));
+    rig.expect(qp, "1:WR_FLUSH_ERR");
+  }
+
+  @Test
+  void aRecalledPollTakesNothingAndSaysWhyItEnded() {
+    Qp qp = failedQp("");
+    var gateway = new Recaller();
+    var call = rig.channel.newCall(CqServiceGrpc.getPollCqMethod(), CallOptions.DEFAULT);
+    var poll =
+        ClientCalls.futureUnaryCall(gateway.track(call, rig.channel), Rig.pollRequest(qp, 300));
+
+    Rig.waitFor(() -> !gateway.recall());
+
+    assertThat(ApiException.from(catchThrowable(poll::get)).reason()).isEqualTo("SHUTTING_DOWN");
     rig.postRecv(qp, recv(1));
     rig.expect(qp, "1:WR_FLUSH_ERR");
   }

@@ -1,6 +1,5 @@
 package dev.weft.gateway;
 
-import dev.weft.kit.call.Recaller;
 import dev.weft.gateway.api.Api;
 import dev.weft.gateway.events.EventService;
 import dev.weft.gateway.rest.RestServlet;
@@ -13,6 +12,7 @@ import dev.weft.gateway.system.SystemService;
 import dev.weft.gateway.ufm.UfmDoors;
 import dev.weft.kit.call.CallLog;
 import dev.weft.kit.call.Drain;
+import dev.weft.kit.call.Recaller;
 import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Gate;
@@ -57,7 +57,13 @@ public final class Gateway implements AutoCloseable {
     // The gateway's own RPCs sit behind a channel too, so that every call takes the same path.
     String localTarget = Channels.IN_PROCESS + "system-" + UUID.randomUUID();
     var router =
-        new Router(channels, directory, recaller, settings.fabricTarget(), settings.cmTarget(), localTarget);
+        new Router(
+            channels,
+            directory,
+            recaller,
+            settings.fabricTarget(),
+            settings.cmTarget(),
+            localTarget);
     var readiness = new Readiness(router, directory);
     ufm =
         new UfmDoors(

@@ -77,7 +77,9 @@ public final class Region {
     return store(offset, MemorySegment.ofArray(from), at, length);
   }
 
-  /** Stores all of the bytes or none: each page first gets its room, by a store of what it holds. */
+  /**
+   * Stores all of the bytes or none: each page first gets its room, by a store of what it holds.
+   */
   public boolean storeWhole(long offset, byte[] data) {
     byte[] held = new byte[1];
     for (long at = offset; at < offset + data.length; at += PAGE_BYTES - at % PAGE_BYTES) {

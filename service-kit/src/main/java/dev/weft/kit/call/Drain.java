@@ -1,6 +1,5 @@
 package dev.weft.kit.call;
 
-import java.util.function.BooleanSupplier;
 import dev.weft.kit.error.ApiException;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
@@ -16,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** Knows the calls that a process is serving, so that it can stop without breaking them. */
