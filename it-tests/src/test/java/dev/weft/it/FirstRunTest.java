@@ -23,9 +23,16 @@ class FirstRunTest {
 
   @Test
   @Tag("interop")
-  void theReadmesCurlLinesMakeAConnection() throws Exception {
-    try (var weft = new WeftUp("--ephemeral")) {
+  void theReadmesCurlLinesMakeAConnectionAndCtrlCStopsItCleanly() throws Exception {
+    // A terminal signals a whole process group. A background job inherits an ignored SIGINT.
+    var inForeground = List.of("setsid", "env", "--default-signal=INT");
+    try (var weft = new WeftUp(inForeground, "--ephemeral")) {
       Readme.runCurlLines(weft, folder);
+
+      var ctrlC = List.of("bash", "-c", "kill -INT -- -" + weft.program().pid());
+      new Program(folder, Map.of(), ctrlC).succeeded();
+
+      assertThat(weft.program().succeeded()).doesNotContain("WARN", "ERROR");
     }
   }
 

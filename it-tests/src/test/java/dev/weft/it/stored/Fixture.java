@@ -56,42 +56,48 @@ record Fixture(Path archive) {
     }
   }
 
-  /** Lays the data folder out again, with the schemas as they were then. */
+  /** Lays the data folder out again, with its embedded server. */
   void restore(Path data, int ufmPort) throws IOException {
-    try (FileSystem zip = FileSystems.newFileSystem(archive)) {
-      copy(zip.getPath("data"), data);
-    }
-    JsonNode rows = JsonMapper.shared().readTree(text("rows.json"));
     try (var postgres = EmbeddedPostgres.start(data.resolve("postgres"))) {
       assertThat(Files.readString(data.resolve(POSTGRES_MAJOR)))
           .as("PostgreSQL's major version, without which users' folders do not open")
           .isEqualTo(text("postgres-major"));
-      String url = postgres.jdbcUrl();
-      for (String schema : List.of("fabric", "device", "cm")) {
-        Flyway.configure()
-            .dataSource(url, null, null)
-            .schemas(schema)
-            .locations("classpath:db/kit", "classpath:db/" + schema)
-            .target(lastVersion(rows.get(schema + ".flyway_schema_history")))
-            .load()
-            .migrate();
-      }
-      // The history goes back too, so Weft refuses a migration that has been edited since.
-      var sql = new StringBuilder();
-      rows.forEachEntry(
-          (table, all) ->
-              sql.append(
-                  "delete from %1$s; insert into %1$s select * from json_populate_recordset(null::%1$s, $rows$%2$s$rows$);"
-                      .formatted(table, all)));
-      // These would have expired by now, and that port may be taken.
-      Stream.of("fabric", "device", "cm")
-          .forEach(
-              schema ->
-                  sql.append("update " + schema + ".idempotency_keys set create_time = now();"));
-      sql.append("update cm.connections set close_time = now() where close_time is not null;");
-      sql.append("update fabric.endpoints set port = " + ufmPort + " where door = 'UFM'");
-      query(url, sql.toString());
+      restore(data, postgres.jdbcUrl(), ufmPort);
     }
+  }
+
+  /**
+   * Puts back the workers' files, and fills an empty database with the schemas as they were then.
+   */
+  void restore(Path data, String url, int ufmPort) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(archive)) {
+      copy(zip.getPath("data"), data);
+    }
+    JsonNode rows = JsonMapper.shared().readTree(text("rows.json"));
+    for (String schema : List.of("fabric", "device", "cm")) {
+      Flyway.configure()
+          .dataSource(url, null, null)
+          .schemas(schema)
+          .locations("classpath:db/kit", "classpath:db/" + schema)
+          .target(lastVersion(rows.get(schema + ".flyway_schema_history")))
+          .load()
+          .migrate();
+    }
+    // The history goes back too, so Weft refuses a migration that has been edited since.
+    var sql = new StringBuilder();
+    rows.forEachEntry(
+        (table, all) ->
+            sql.append(
+                "delete from %1$s; insert into %1$s select * from json_populate_recordset(null::%1$s, $rows$%2$s$rows$);"
+                    .formatted(table, all)));
+    // These would have expired by now, and that port may be taken.
+    Stream.of("fabric", "device", "cm")
+        .forEach(
+            schema ->
+                sql.append("update " + schema + ".idempotency_keys set create_time = now();"));
+    sql.append("update cm.connections set close_time = now() where close_time is not null;");
+    sql.append("update fabric.endpoints set port = " + ufmPort + " where door = 'UFM'");
+    query(url, sql.toString());
   }
 
   @Override

@@ -4,7 +4,6 @@ import static dev.weft.it.rig.End.name;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import java.util.Arrays;
 import dev.weft.it.rig.End;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
@@ -14,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package dev.weft.it.stored;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.weft.it.rig.Program;
-import dev.weft.it.rig.WeftUp;
 import dev.weft.postgres.EmbeddedPostgres;
 import dev.weft.testkit.TestDatabase;
 import java.io.IOException;
@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,24 +21,22 @@ class NewerVersionTest {
 
   @Test
   void oneNewerSchemaKeepsTheOthersFromBeingMigrated() throws IOException {
-    Fixture.all().getFirst().restore(data, Program.freePorts());
-    try (var postgres = EmbeddedPostgres.start(data.resolve("postgres"))) {
-      String url = postgres.jdbcUrl();
-      TestDatabase.query(
-          url,
-          """
+    String url = TestDatabase.create();
+    Fixture.all().getFirst().restore(data, url, Program.freePorts());
+    TestDatabase.query(
+        url,
+        """
           insert into cm.flyway_schema_history
             values (999, '999', 'later', 'SQL', 'V999__later.sql', 0, 'weft', now(), 0, true);
           drop schema fabric cascade
           """);
-      var rows = Dump.rows(url);
-      var files = Dump.files(data.resolve("workers"));
+    var rows = Dump.rows(url);
+    var files = Dump.files(data.resolve("workers"));
 
-      assertRefused("schema cm has the migration V999__later.sql", "up", "--database=" + url);
+    assertRefused("schema cm has the migration V999__later.sql", "up", "--database=" + url);
 
-      assertThat(Dump.rows(url)).isEqualTo(rows);
-      assertThat(Dump.files(data.resolve("workers"))).isEqualTo(files);
-    }
+    assertThat(Dump.rows(url)).isEqualTo(rows);
+    assertThat(Dump.files(data.resolve("workers"))).isEqualTo(files);
   }
 
   @Test
@@ -64,15 +63,19 @@ class NewerVersionTest {
     Files.writeString(server.resolve("PG_VERSION"), "99\n");
     var files = Dump.files(data);
 
-    assertRefused("PostgreSQL 99", "up");
+    assertThatIOException()
+        .isThrownBy(() -> EmbeddedPostgres.start(data.resolve("postgres")))
+        .withMessageContainingAll("PostgreSQL 99", "newer Weft", "Nothing was changed");
 
     assertThat(Dump.files(data)).isEqualTo(files);
   }
 
   private void assertRefused(String why, String command, String... more) {
-    List<String> options = new ArrayList<>(List.of(more));
-    options.add("--data=" + data);
-    try (var weft = WeftUp.launch(command, Program.freePorts(), options)) {
+    List<String> line = new ArrayList<>(List.of("./weft", command, "--data=" + data));
+    line.add("--port=" + Program.freePorts());
+    line.addAll(List.of(more));
+    try (var weft =
+        new Program(Program.ROOT, Map.of("WEFT_JAVA_OPTS", Program.QUICK_START), line)) {
       assertThat(weft.exitCode()).isEqualTo(1);
       assertThat(weft.output())
           .contains(why, "newer Weft", "Nothing was changed")

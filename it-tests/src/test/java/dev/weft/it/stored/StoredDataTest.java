@@ -25,7 +25,8 @@ class StoredDataTest {
     int ufmPort = Program.freePorts();
     fixture.restore(data, ufmPort);
     JsonNode said = JsonMapper.shared().readTree(fixture.text("answers.json"));
-    try (var weft = new WeftUp("--data=" + data)) {
+    var quickly = List.of("env", "WEFT_JAVA_OPTS=" + Program.QUICK_START);
+    try (var weft = new WeftUp(quickly, "--data=" + data)) {
       Rest rest = weft.rest();
       List<String> differences = new ArrayList<>(Answers.differences(said.get("api"), rest));
       JsonNode repeated = JsonMapper.shared().valueToTree(new Furnishings(rest).keyedCalls());
