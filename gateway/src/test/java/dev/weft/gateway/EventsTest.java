@@ -1,7 +1,6 @@
 package dev.weft.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
@@ -17,7 +16,6 @@ import dev.weft.kit.rpc.Token;
 import dev.weft.kit.store.Row;
 import dev.weft.testkit.TestDatabase;
 import io.grpc.Context;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -259,13 +257,11 @@ class EventsTest {
   }
 
   @Test
-  void aGatewayThatStopsBreaksOffItsStreams() throws Exception {
+  void aGatewayThatStopsEndsItsStreamsAndSaysWhy() throws Exception {
     try (var stream = new Subscriber(rig, "", null)) {
       rig.gateway.close();
 
-      assertThatIOException()
-          .isThrownBy(stream::next)
-          .isNotInstanceOf(SocketTimeoutException.class);
+      assertThat(stream.rest()).contains(": error: The gateway");
     }
     await().until(() -> rig.fabric.reads.get() == 0);
   }

@@ -59,6 +59,11 @@ final class Subscriber implements AutoCloseable {
     return events;
   }
 
+  /** All that is left of a stream that ends properly. */
+  String rest() throws IOException {
+    return lines.readAllAsString();
+  }
+
   /** The fields up to the next blank line. A comment's name is empty. */
   Map<String, String> frame() throws IOException {
     Map<String, String> fields = new HashMap<>();
