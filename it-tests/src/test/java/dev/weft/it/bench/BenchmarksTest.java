@@ -37,9 +37,20 @@ class BenchmarksTest {
     // The counts are checked against metrics of the whole program, so it cannot be a shared one.
     try (var weft = new WeftUp("--database=" + TestDatabase.create(), "--data=" + scratch)) {
       new CallsBenchmark(new Pgbench(scratch), 4, 0, 1, 1, table).run("One JVM", weft.rest());
+      var pass = new Growth.Pass(weft, false);
+      DeviceScale.restart(weft, 100, pass); // Nor may a shared one be restarted.
+      assertThat(pass.rows()).contains("Kill Weft, and start it again");
     }
 
     assertThat(table.toString()).contains("QPs created,", "in batches", "iWARP", "InfiniBand");
+  }
+
+  @Test
+  void deviceScaleRunsTiny() {
+    var pass = new Growth.Pass(WeftUp.shared(), false);
+    DeviceScale.run(WeftUp.shared(), 100, pass);
+
+    assertThat(pass.rows()).contains("List the QPs", "Read them over gRPC", "Delete them");
   }
 
   @Test

@@ -11,7 +11,10 @@ import org.springframework.util.FileSystemUtils;
 final class Scale {
   private record Entry(String name, String unit, int size, Growth.Area area) {}
 
-  private static final List<Entry> AREAS = List.of();
+  private static final List<Entry> AREAS =
+      List.of(
+          new Entry("device", "QPs", 10_000, DeviceScale::run),
+          new Entry("restart", "QPs", 50_000, DeviceScale::restart));
 
   private Scale() {}
 
