@@ -17,9 +17,10 @@ import tools.jackson.databind.JsonNode;
 final class Connections {
   static final String TRANSFERS = "RDMA transfers between workers";
 
-  /** How a connect may fail when a worker, or the way to one, does. */
-  private static final Set<String> CASUALTIES =
-      Set.of("TIMED_OUT", "RESET", "PEER_LOST", "WORKER_RESTARTED", "WORKER_LOST");
+  /** How a connect may fail when a service that it needs does. */
+  private static final Set<String> CASUALTIES = Set.of("TIMED_OUT", "RESET", "PEER_LOST");
+
+  private static final Set<String> WORKER_CASUALTIES = Set.of("WORKER_RESTARTED", "WORKER_LOST");
 
   private record Pair(String active, String passive) {}
 
@@ -97,7 +98,9 @@ final class Connections {
       promises.triedInVain.addAll(List.of(from, to));
     }
     if (answer.status() != 200) {
-      if (!CASUALTIES.contains(answer.json().at("/error/details/0/reason").asString(""))) {
+      String reason = answer.json().at("/error/details/0/reason").asString("");
+      if (!CASUALTIES.contains(reason)
+          && !(WORKER_CASUALTIES.contains(reason) && workersHit.getAsBoolean())) {
         throw Caller.refusal(call, answer);
       }
       summary.count("Connects that failed with a reason", 1);
