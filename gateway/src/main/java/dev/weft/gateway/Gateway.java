@@ -5,8 +5,8 @@ import dev.weft.gateway.events.EventService;
 import dev.weft.gateway.rest.RestServlet;
 import dev.weft.gateway.routing.GrpcProxy;
 import dev.weft.gateway.routing.Router;
+import dev.weft.gateway.system.GrpcPort;
 import dev.weft.gateway.system.Health;
-import dev.weft.gateway.system.HealthService;
 import dev.weft.gateway.system.Readiness;
 import dev.weft.gateway.system.SystemService;
 import dev.weft.gateway.ufm.UfmDoors;
@@ -17,7 +17,6 @@ import dev.weft.kit.directory.DirectoryCache;
 import dev.weft.kit.rpc.Channels;
 import dev.weft.kit.rpc.Gate;
 import io.grpc.Server;
-import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -28,7 +27,6 @@ import jakarta.servlet.http.HttpServlet;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /** A running gateway. Whoever starts it serves its servlet and its gRPC services. */
 public final class Gateway implements AutoCloseable {
@@ -82,17 +80,12 @@ public final class Gateway implements AutoCloseable {
             },
             directory::awaitCurrent);
     var log = new CallLog("gateway");
-    List<String> names = api.services().stream().map(service -> service.grpc().getName()).toList();
     servlet = new RestServlet(api, router, settings.gate(), health, drain, log, meters);
     grpcServices =
-        Stream.of(
-                api.services().stream().map(service -> GrpcProxy.of(service, router)),
-                reflection(),
-                Stream.of(new HealthService(names, health).definition()))
-            .flatMap(services -> services)
-            .map(service -> settings.gate().guard(ServerInterceptors.intercept(service, drain)))
-            .map(service -> ServerInterceptors.intercept(service, log))
-            .toList();
+        new GrpcPort(log, settings.gate(), drain, health)
+            .serve(
+                api.services().stream().map(service -> GrpcProxy.of(service, router)).toList(),
+                reflection());
     local =
         Channels.serveInProcess(
             localTarget,
@@ -141,8 +134,8 @@ public final class Gateway implements AutoCloseable {
   }
 
   @SuppressWarnings("deprecation") // Many clients still ask only for v1alpha.
-  private static Stream<ServerServiceDefinition> reflection() {
-    return Stream.of(
+  private static List<ServerServiceDefinition> reflection() {
+    return List.of(
         ProtoReflectionServiceV1.newInstance().bindService(),
         io.grpc.protobuf.services.ProtoReflectionService.newInstance().bindService());
   }

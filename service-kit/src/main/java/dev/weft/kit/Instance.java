@@ -21,7 +21,6 @@ import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -210,18 +209,15 @@ public final class Instance implements Service {
         (call, headers) -> {
           Active now = active;
           if (now == null) {
-            return Terms.refuse(call, standby());
+            return standby().refuse(call);
           }
           Lease lease = now.kit.lease();
           long wanted = Terms.of(headers);
           if (lease.isDenied() || (wanted != 0 && wanted != lease.term())) {
-            return Terms.refuse(
-                call,
-                ApiException.unavailable(
+            return ApiException.unavailable(
                     "FAILING_OVER",
-                    "The "
-                        + name
-                        + " service is failing over, so nothing was changed. Try again."));
+                    "The " + name + " service is failing over, so nothing was changed. Try again.")
+                .refuse(call);
           }
           @SuppressWarnings("unchecked") // It was bound to the same method.
           var handler =
@@ -256,8 +252,7 @@ public final class Instance implements Service {
       if (status.isOk() || !lease.isDenied()) {
         super.close(status, trailers);
       } else {
-        StatusRuntimeException unknown = Terms.outcomeUnknown().toGrpc();
-        super.close(unknown.getStatus(), unknown.getTrailers());
+        Terms.outcomeUnknown().passTo(super::close);
       }
     }
   }

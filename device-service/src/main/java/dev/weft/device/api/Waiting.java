@@ -1,6 +1,5 @@
 package dev.weft.device.api;
 
-import com.google.rpc.Code;
 import dev.weft.device.verbs.Errors;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
@@ -25,10 +24,7 @@ final class Waiting<T> implements AutoCloseable {
 
   Waiting(CompletableFuture<T> answer) {
     this.answer = answer;
-    withdraw =
-        _ ->
-            answer.completeExceptionally(
-                ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone."));
+    withdraw = _ -> answer.completeExceptionally(ApiException.callerGone());
     call.addListener(withdraw, Runnable::run);
   }
 

@@ -1,7 +1,6 @@
 package dev.weft.gateway.rest;
 
 import com.google.protobuf.Message;
-import com.google.rpc.Code;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.error.Waits;
 import io.grpc.ClientCall;
@@ -93,7 +92,7 @@ final class BlockingCall implements AutoCloseable {
 
   private void awaitOwner() {
     if (!awaitEvent() && client.hasLeft()) {
-      throw ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone.");
+      throw ApiException.callerGone();
     }
   }
 

@@ -14,10 +14,8 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -96,8 +94,7 @@ public final class Backend extends Channel {
         if (better == null) {
           super.onClose(status, trailers);
         } else {
-          StatusRuntimeException error = better.toGrpc();
-          super.onClose(error.getStatus(), Objects.requireNonNull(error.getTrailers()));
+          better.passTo(super::onClose);
         }
       }
     };

@@ -1,7 +1,5 @@
 package dev.weft.gateway.routing;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.protobuf.Message;
 import dev.weft.gateway.api.Api;
 import dev.weft.gateway.api.Rpc;
@@ -12,7 +10,6 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -81,8 +78,7 @@ public final class GrpcProxy extends ServerCall.Listener<Message> {
         relay.owner.request(rpc.proto().isServerStreaming() ? 1 : 2);
       } catch (ApiException e) {
         refused = true;
-        StatusRuntimeException refusal = e.toGrpc();
-        caller.close(refusal.getStatus(), requireNonNull(refusal.getTrailers()));
+        e.passTo(caller::close);
       }
     }
     return relay;

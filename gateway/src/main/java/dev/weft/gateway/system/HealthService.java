@@ -14,7 +14,6 @@ import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 
 /** gRPC's health protocol. The whole and each service have the status of /healthz. */
 public final class HealthService {
@@ -54,8 +53,7 @@ public final class HealthService {
     ServingStatus status = status(service, trailers);
     if (status == ServingStatus.SERVICE_UNKNOWN) {
       String message = "There is no service \"" + service + "\". Leave it empty.";
-      var refusal = ApiException.notFound("NO_SUCH_SERVICE", message).toGrpc();
-      call.close(refusal.getStatus(), Objects.requireNonNull(refusal.getTrailers()));
+      ApiException.notFound("NO_SUCH_SERVICE", message).passTo(call::close);
     } else {
       call.sendHeaders(new Metadata());
       call.sendMessage(HealthCheckResponse.newBuilder().setStatus(status).build());

@@ -9,10 +9,8 @@ import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -193,8 +191,7 @@ public final class Drain implements ServerInterceptor {
     synchronized void end(ApiException why) {
       // A call that has sent its one answer is about to close by itself.
       if (!answered) {
-        StatusRuntimeException error = why.toGrpc();
-        close(error.getStatus(), Objects.requireNonNull(error.getTrailers()));
+        why.passTo(this::close);
       }
     }
 

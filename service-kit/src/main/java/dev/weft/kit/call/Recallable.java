@@ -14,11 +14,9 @@ import io.grpc.ServerInterceptor;
 import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
@@ -73,8 +71,7 @@ public final class Recallable extends RecallServiceGrpc.RecallServiceImplBase
           public void close(Status status, Metadata trailers) {
             if (status.getCode() == Status.Code.CANCELLED
                 && context.cancellationCause() instanceof ApiException why) {
-              StatusRuntimeException error = why.toGrpc();
-              super.close(error.getStatus(), Objects.requireNonNull(error.getTrailers()));
+              why.passTo(super::close);
             } else {
               super.close(status, trailers);
             }

@@ -5,10 +5,14 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.rpc.Code;
 import com.google.rpc.ErrorInfo;
 import com.google.rpc.Status;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -60,6 +64,10 @@ public final class ApiException extends RuntimeException {
 
   public static ApiException shuttingDown() {
     return unavailable("SHUTTING_DOWN", "Weft is shutting down.");
+  }
+
+  public static ApiException callerGone() {
+    return of(Code.CANCELLED, "CANCELLED", "The caller has gone.");
   }
 
   /** Reads an error that another service sent. */
@@ -139,6 +147,18 @@ public final class ApiException extends RuntimeException {
 
   public StatusRuntimeException toGrpc() {
     return StatusProto.toStatusRuntimeException(toStatus());
+  }
+
+  /** Hands this error to a call's {@code close} or a listener's {@code onClose}. */
+  public void passTo(BiConsumer<io.grpc.Status, Metadata> close) {
+    StatusRuntimeException error = toGrpc();
+    close.accept(error.getStatus(), Objects.requireNonNull(error.getTrailers()));
+  }
+
+  /** Ends a call that has not started, and returns the listener for it. */
+  public <Q> ServerCall.Listener<Q> refuse(ServerCall<Q, ?> call) {
+    passTo(call::close);
+    return new ServerCall.Listener<>() {};
   }
 
   /** Cuts the middle, because the end of a message says the way out. */

@@ -16,10 +16,8 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerStreamTracer;
 import io.grpc.ServiceDescriptor;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
 /** Admits users' calls to a gRPC port. Health checks and the services' own calls always pass. */
@@ -76,8 +74,7 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
     try {
       admission = new Admission();
     } catch (ApiException refusal) {
-      refuse(call, refusal);
-      return new ServerCall.Listener<>() {};
+      return refusal.refuse(call);
     }
     try {
       if (!call.getMethodDescriptor().getType().serverSendsOneMessage()) {
@@ -87,18 +84,12 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
       return new Admitted<>(refusable, next.startCall(refusable, headers), admission);
     } catch (RuntimeException e) {
       admission.close();
-      refuse(call, ApiException.from(e));
-      return new ServerCall.Listener<>() {};
+      return ApiException.from(e).refuse(call);
     }
   }
 
   private static boolean isExempt(String method) {
     return method.startsWith("weft.internal.") || method.equals("grpc.health.v1.Health/Check");
-  }
-
-  private static void refuse(ServerCall<?, ?> call, ApiException refusal) {
-    StatusRuntimeException error = refusal.toGrpc();
-    call.close(error.getStatus(), Objects.requireNonNull(error.getTrailers()));
   }
 
   /** A call that may be refused while its handler is sending. To the handler, it is cancelled. */
@@ -113,7 +104,7 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
     synchronized void refuse(ApiException refusal) {
       refused = true;
       if (!closed) {
-        GrpcLimits.refuse(delegate(), refusal);
+        refusal.passTo(delegate()::close);
       }
     }
 

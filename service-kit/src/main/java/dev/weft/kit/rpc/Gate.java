@@ -5,11 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.rpc.Code;
 import dev.weft.kit.error.ApiException;
 import io.grpc.Metadata;
-import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
-import io.grpc.StatusRuntimeException;
 import java.security.MessageDigest;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -111,9 +109,7 @@ public final class Gate {
                     needed == Right.PROBE)
                 .require(needed, name);
           } catch (ApiException e) {
-            StatusRuntimeException refusal = e.toGrpc();
-            call.close(refusal.getStatus(), refusal.getTrailers());
-            return new ServerCall.Listener<>() {};
+            return e.refuse(call);
           }
           return next.startCall(call, headers);
         });

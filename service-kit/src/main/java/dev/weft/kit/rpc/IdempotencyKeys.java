@@ -87,7 +87,7 @@ public final class IdempotencyKeys {
       byte[] first = firstAnswer(key, fingerprint);
       if (Context.current().isCancelled()) {
         // A later try may have been refused meanwhile, and its caller believes that answer.
-        throw ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone.");
+        throw ApiException.callerGone();
       }
       return first != null
           ? method.parseResponse(new ByteArrayInputStream(first))

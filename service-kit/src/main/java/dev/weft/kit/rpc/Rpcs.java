@@ -239,7 +239,7 @@ public final class Rpcs {
       } catch (IOException | RuntimeException e) {
         refusal =
             e instanceof IOException && Context.current().isCancelled()
-                ? ApiException.of(Code.CANCELLED, "CANCELLED", "The caller has gone.")
+                ? ApiException.callerGone()
                 : ApiException.from(e);
       }
       timers

@@ -8,7 +8,6 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import java.net.ConnectException;
 import java.util.Objects;
 import java.util.concurrent.Executor;
@@ -92,8 +91,7 @@ final class Tenure {
               && trailers.keys().isEmpty()
               && !(status.getCause() instanceof ConnectException);
       if (ended || broken) {
-        StatusRuntimeException unknown = Terms.outcomeUnknown().toGrpc();
-        super.onClose(unknown.getStatus(), Objects.requireNonNull(unknown.getTrailers()));
+        Terms.outcomeUnknown().passTo(super::onClose);
       } else {
         super.onClose(status, trailers);
       }

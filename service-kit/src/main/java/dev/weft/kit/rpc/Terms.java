@@ -6,7 +6,6 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
-import io.grpc.StatusRuntimeException;
 import java.util.Objects;
 
 /** The term of a lease, as calls between services carry it. */
@@ -38,20 +37,13 @@ public final class Terms {
           ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         long term = of(headers);
         if (term < newest) {
-          return refuse(
-              call, ApiException.unavailable("DEPOSED", "A newer instance has taken over."));
+          return ApiException.unavailable("DEPOSED", "A newer instance has taken over.")
+              .refuse(call);
         }
         newest = term;
         return next.startCall(call, headers);
       }
     };
-  }
-
-  /** Ends a call that has not started. */
-  public static <Q> ServerCall.Listener<Q> refuse(ServerCall<Q, ?> call, ApiException why) {
-    StatusRuntimeException refusal = why.toGrpc();
-    call.close(refusal.getStatus(), refusal.getTrailers());
-    return new ServerCall.Listener<>() {};
   }
 
   /** The error for a call that was under way when its instance was lost. */
