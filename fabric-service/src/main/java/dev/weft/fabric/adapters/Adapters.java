@@ -26,6 +26,7 @@ import dev.weft.kit.resource.Page;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Row;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,6 +38,7 @@ import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -234,7 +236,10 @@ public final class Adapters implements Feature {
     Topology topology = change.previous().topology();
     PartitionSet before = PartitionSet.of(change.previous());
     PartitionSet after = PartitionSet.of(change);
-    followPorts(change, port -> !before.table(topology, port).equals(after.table(topology, port)));
+    followPorts(
+        change,
+        after.portsTouchedSince(before, topology),
+        port -> !before.table(topology, port).equals(after.table(topology, port)));
   }
 
   /** Any epoch may change a port's state and, under an external manager, its LID and P_Keys. */
@@ -243,10 +248,16 @@ public final class Adapters implements Feature {
     Topology before = change.previous().topology();
     Topology after = next.topology();
     followFaults(change, FaultSet.of(change.previous()), FaultSet.of(next));
-    followPorts(change, port -> change.previous().state(port) != next.state(port));
+    followPorts(
+        change,
+        next.isExternallyManaged()
+            ? IntStream.range(0, before.portCount())
+            : next.active().linksChangedFrom(change.previous().active()),
+        port -> change.previous().state(port) != next.state(port));
     if (next.isExternallyManaged()) {
       followPkeys(change);
-      followPorts(change, port -> before.lid(port) != after.lid(port));
+      followPorts(
+          change, after.addressesChangedFrom(before), port -> before.lid(port) != after.lid(port));
     }
   }
 
@@ -263,12 +274,18 @@ public final class Adapters implements Feature {
     publishAgain(change, () -> changed.stream().map(byUid::get).filter(Objects::nonNull));
   }
 
-  private void followPorts(EpochChange change, IntPredicate changed) {
+  /**
+   * Only the adapters that have one of the suspect ports are looked at while the ledger is held.
+   */
+  private void followPorts(EpochChange change, IntStream suspects, IntPredicate changed) {
     Topology topology = change.previous().topology();
+    var nodes = new BitSet();
+    suspects.filter(port -> port < topology.portCount()).map(topology::nodeOf).forEach(nodes::set);
     publishAgain(
         change,
         () ->
-            occupancy(change.fabric()).all().stream()
+            occupancy(change.fabric())
+                .among(nodes)
                 .filter(adapter -> topology.cabledPorts(adapter.site().node()).anyMatch(changed)));
   }
 

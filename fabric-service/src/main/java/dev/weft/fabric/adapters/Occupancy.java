@@ -30,6 +30,10 @@ final class Occupancy {
     return some.stream().flatMap(node -> Stream.ofNullable(byNode.get(node))).toList();
   }
 
+  Stream<AttachedAdapter> among(BitSet someNodes) {
+    return someNodes.stream().filter(nodes::get).mapToObj(byNode::get);
+  }
+
   List<AttachedAdapter> all() {
     return List.copyOf(byNode.values());
   }

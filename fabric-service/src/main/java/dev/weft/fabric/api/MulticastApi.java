@@ -3,7 +3,6 @@ package dev.weft.fabric.api;
 import com.google.common.collect.Sets;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.Empty;
-import com.google.protobuf.Message;
 import dev.weft.api.v1.CreateMulticastGroupRequest;
 import dev.weft.api.v1.DeleteMulticastGroupRequest;
 import dev.weft.api.v1.Fabric;
@@ -31,11 +30,8 @@ import dev.weft.wire.ib.Gid;
 import io.grpc.ServerServiceDefinition;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BinaryOperator;
-import java.util.function.Function;
 
 /** The handlers of MulticastService. */
 public final class MulticastApi {
@@ -70,7 +66,7 @@ public final class MulticastApi {
           fabric.name() + " is an Ethernet fabric, which has no MLIDs. Use an InfiniBand one.");
     }
     Gid mgid = request.getMgid().isEmpty() ? null : parseMgid(request.getMgid());
-    return change(
+    return epochs.answer(
         fabric,
         call,
         change -> {
@@ -103,7 +99,7 @@ public final class MulticastApi {
 
   private Empty delete(DeleteMulticastGroupRequest request, Change<Empty> call) {
     LiveFabric fabric = fabrics.require(Names.root(request.getName()));
-    return change(
+    return epochs.answer(
         fabric,
         call,
         change -> {
@@ -117,7 +113,7 @@ public final class MulticastApi {
       Change<MulticastGroup> call,
       BinaryOperator<Set<Integer>> combine) {
     LiveFabric fabric = fabrics.require(Names.root(request.getName()));
-    return change(
+    return epochs.answer(
         fabric,
         call,
         change -> {
@@ -125,17 +121,6 @@ public final class MulticastApi {
           Set<Integer> next = combine.apply(old.members(), ports(change, request.getMembersList()));
           return view(fabric, change.previous(), Groups.setMembers(change, old, next));
         });
-  }
-
-  private <R extends Message> R change(
-      LiveFabric fabric, Change<R> call, Function<EpochChange, R> edit) {
-    var answer = new AtomicReference<R>();
-    var _ =
-        epochs.change(
-            fabric,
-            change -> answer.set(edit.apply(change)),
-            (_, rows) -> call.commit(Objects.requireNonNull(answer.get()), rows));
-    return Objects.requireNonNull(answer.get());
   }
 
   private static Group require(LiveFabric fabric, Epoch epoch, String name) {

@@ -41,9 +41,7 @@ import dev.weft.kit.rpc.Change;
 import dev.weft.wire.ib.Pkey;
 import io.grpc.ServerServiceDefinition;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -193,19 +191,16 @@ public final class PartitionApi {
     return enforce(fabric, call, change -> viewAfter(change, Partitions.update(change, key, edit)));
   }
 
-  /** Makes a change whose edit gives the answer, so that a long one is not built in the ledger. */
   private <R extends Message> R enforce(
       LiveFabric fabric, Change<R> call, Function<EpochChange, R> edit) {
-    var answer = new AtomicReference<R>();
-    var _ =
-        epochs.change(
-            fabric,
-            change -> {
-              answer.set(edit.apply(change));
-              adapters.followPkeys(change);
-            },
-            (_, rows) -> call.commit(Objects.requireNonNull(answer.get()), rows));
-    return Objects.requireNonNull(answer.get());
+    return epochs.answer(
+        fabric,
+        call,
+        change -> {
+          R answer = edit.apply(change);
+          adapters.followPkeys(change);
+          return answer;
+        });
   }
 
   private LiveFabric require(String name) {

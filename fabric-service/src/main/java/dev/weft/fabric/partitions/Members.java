@@ -6,16 +6,20 @@ import dev.weft.api.v1.Node;
 import dev.weft.api.v1.Partition.Member;
 import dev.weft.api.v1.Partition.Membership;
 import dev.weft.fabric.registry.NodeFinder;
+import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** How members are spelled, and which ports each covers. */
 public final class Members {
@@ -65,8 +69,13 @@ public final class Members {
 
   /** Makes a test for the members that no node or port of a fabric answers to. */
   public static Predicate<String> unknownIn(Topology topology) {
-    Map<Long, Node.Type> types = typesByGuid(topology);
-    return guid -> !isGroup(guid) && !types.containsKey(number(guid));
+    long[] known =
+        LongStream.concat(
+                endPorts(topology).mapToLong(port -> topology.nodes().guid(topology.nodeOf(port))),
+                endPorts(topology).mapToLong(topology::portGuid))
+            .sorted()
+            .toArray();
+    return guid -> !isGroup(guid) && Arrays.binarySearch(known, number(guid)) < 0;
   }
 
   /** Makes a test for whether a group covers all the ports of another member. */
@@ -101,11 +110,35 @@ public final class Members {
         Names.guid(topology.portGuid(port)));
   }
 
+  /** The end ports that any of some members covers. */
+  static IntStream portsOf(Topology topology, Set<String> members) {
+    long[] guids =
+        members.stream().filter(m -> !isGroup(m)).mapToLong(Members::number).sorted().toArray();
+    NodeTable nodes = topology.nodes();
+    return endPorts(topology)
+        .filter(
+            port -> {
+              int node = topology.nodeOf(port);
+              return members.contains(ALL)
+                  || members.contains(ALL_OF_TYPE.getOrDefault(nodes.type(node), ALL))
+                  || Arrays.binarySearch(guids, nodes.guid(node)) >= 0
+                  || Arrays.binarySearch(guids, topology.portGuid(port)) >= 0;
+            });
+  }
+
   /** The ports that have a table: each of a host's, and a switch's first, for its port 0. */
   static IntStream endPorts(Topology topology) {
-    return IntStream.range(0, topology.portCount())
-        .filter(port -> port == topology.endPort(port))
-        .filter(port -> topology.nodes().exists(topology.nodeOf(port)));
+    NodeTable nodes = topology.nodes();
+    return IntStream.range(0, nodes.count())
+        .filter(nodes::exists)
+        .mapMulti(
+            (node, ports) -> {
+              int count =
+                  nodes.isSwitch(node) ? Math.min(1, nodes.portCount(node)) : nodes.portCount(node);
+              for (int i = 0; i < count; i++) {
+                ports.accept(nodes.firstPort(node) + i);
+              }
+            });
   }
 
   private static Map<Long, Node.Type> typesByGuid(Topology topology) {

@@ -3,6 +3,7 @@ package dev.weft.fabric.partitions;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableSortedMap;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import dev.weft.api.v1.Partition.Member;
 import dev.weft.api.v1.Partition.Membership;
 import dev.weft.fabric.registry.Epoch;
@@ -15,9 +16,13 @@ import dev.weft.wire.ib.Pkey;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -130,6 +135,26 @@ public final class PartitionSet {
   public int pkeyOf(Topology topology, int port, int key) {
     List<Integer> table = table(topology, port);
     return Pkey.at(table, Pkey.indexIn(table, key));
+  }
+
+  /** The end ports whose table may differ from what an earlier set gave them. */
+  public IntStream portsTouchedSince(PartitionSet before, Topology topology) {
+    if (equals(before)) {
+      return IntStream.empty();
+    }
+    if (installed || before.installed) {
+      return Members.endPorts(topology);
+    }
+    Set<String> touched = new HashSet<>();
+    for (long key : Sets.union(before.byKey.keySet(), byKey.keySet())) {
+      if (!Objects.equals(before.byKey.get(key), byKey.get(key))) {
+        var members = Definition.difference(before.byKey.get(key), byKey.get(key));
+        touched.addAll(members.entriesOnlyOnLeft().keySet());
+        touched.addAll(members.entriesOnlyOnRight().keySet());
+        touched.addAll(members.entriesDiffering().keySet());
+      }
+    }
+    return Members.portsOf(topology, touched);
   }
 
   Grants grants(Topology topology, int port) {

@@ -21,7 +21,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -79,7 +78,7 @@ public final class Partitions implements Feature {
             key,
             old -> old.withMembers(Maps.filterKeys(old.members(), g -> !guids.contains(g))));
     Topology topology = change.previous().topology();
-    for (int port : Members.endPorts(topology).toArray()) {
+    for (int port : Members.portsOf(topology, guids).toArray()) {
       List<String> covering = Members.covering(topology, port);
       Optional<String> named =
           covering.stream().filter(g -> !Members.isGroup(g) && guids.contains(g)).findAny();
@@ -127,19 +126,17 @@ public final class Partitions implements Feature {
     if (after.byKey().equals(before.byKey())) {
       return;
     }
-    Set<String> touched = new HashSet<>();
+
     for (long key : Sets.union(before.byKey().keySet(), after.byKey().keySet())) {
-      record(change, (int) key, before.find((int) key), after.find((int) key), touched);
+      record(change, (int) key, before.find((int) key), after.find((int) key));
     }
     Topology topology = change.previous().topology();
     Map<Integer, List<Integer>> layouts = new HashMap<>(before.layouts());
-    for (int port : Members.endPorts(topology).toArray()) {
-      if (Members.covering(topology, port).stream().anyMatch(touched::contains)) {
-        Grants grants = after.grants(topology, port);
-        List<Integer> table = grants.table(before.table(topology, port));
-        check(change.fabric(), topology, port, grants, table);
-        layouts.compute(port, (_, _) -> table.equals(grants.table(List.of())) ? null : table);
-      }
+    for (int port : after.portsTouchedSince(before, topology).toArray()) {
+      Grants grants = after.grants(topology, port);
+      List<Integer> table = grants.table(before.table(topology, port));
+      check(change.fabric(), topology, port, grants, table);
+      layouts.compute(port, (_, _) -> table.equals(grants.table(List.of())) ? null : table);
     }
     PartitionStore.layoutRows(change.fabric().uid(), before.layouts(), layouts)
         .forEach(change::write);
@@ -177,20 +174,14 @@ public final class Partitions implements Feature {
     return others;
   }
 
-  /** Writes one partition's rows and event, and notes the members that changed. */
+  /** Writes one partition's rows and event. */
   private static void record(
-      EpochChange change,
-      int key,
-      @Nullable Definition before,
-      @Nullable Definition after,
-      Set<String> touched) {
+      EpochChange change, int key, @Nullable Definition before, @Nullable Definition after) {
     if (Objects.equals(before, after)) {
       return;
     }
     MapDifference<String, Member> members = Definition.difference(before, after);
-    touched.addAll(members.entriesOnlyOnLeft().keySet());
-    touched.addAll(members.entriesOnlyOnRight().keySet());
-    touched.addAll(members.entriesDiffering().keySet());
+
     PartitionStore.rows(change.fabric().uid(), key, after, members).forEach(change::write);
     String what = before == null ? "created" : after == null ? "deleted" : "updated";
     change.raise(

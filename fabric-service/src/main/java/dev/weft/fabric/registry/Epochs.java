@@ -1,20 +1,25 @@
 package dev.weft.fabric.registry;
 
+import com.google.protobuf.Message;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.kit.ServiceKit;
 import dev.weft.kit.error.Waits;
 import dev.weft.kit.event.EventLog;
+import dev.weft.kit.rpc.Change;
 import dev.weft.kit.store.Commit;
 import dev.weft.kit.store.Journal;
 import dev.weft.kit.store.Row;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** The one way to change a fabric. A fabric's changes take turns, in the order of their arrival. */
 public final class Epochs implements AutoCloseable {
@@ -61,6 +66,18 @@ public final class Epochs implements AutoCloseable {
     }
     directory.awaitWatchers(entry);
     return next;
+  }
+
+  /** Makes a change whose edit gives the answer, so that a long one is not built in the ledger. */
+  public <R extends Message> R answer(
+      LiveFabric fabric, Change<R> call, Function<EpochChange, R> edit) {
+    var answer = new AtomicReference<R>();
+    var _ =
+        change(
+            fabric,
+            change -> answer.set(edit.apply(change)),
+            (_, rows) -> call.commit(Objects.requireNonNull(answer.get()), rows));
+    return Objects.requireNonNull(answer.get());
   }
 
   /** Makes a change that answers no call. */
