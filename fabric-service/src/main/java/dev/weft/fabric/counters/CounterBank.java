@@ -1,7 +1,8 @@
 package dev.weft.fabric.counters;
 
+import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ImmutableListMultimap;
-import com.google.common.collect.Multimaps;
+import com.google.common.collect.ListMultimap;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import java.time.Instant;
@@ -48,7 +49,7 @@ public final class CounterBank {
   public final class Update {
     private final Map<Integer, long[]> changed = new HashMap<>();
     private final List<Row> rampRows = new ArrayList<>();
-    private ImmutableListMultimap<Integer, Ramp> ramps = latest.ramps();
+    private ListMultimap<Integer, Ramp> ramps = latest.ramps();
     private Odometer odometer = latest.odometer();
     private long time = Micros.NEVER; // Guarded by the bank, as is the next.
     private @Nullable CounterState result;
@@ -99,8 +100,7 @@ public final class CounterBank {
           new Ramp(source, port, counter, Math.round(perSecond * 1e6), start, end).from(time());
       if (ramps.get(port).stream().noneMatch(old -> old.from(time()).equals(ramp))) {
         stop(old -> old.port() == port && old.counter() == counter && old.source().equals(source));
-        ramps =
-            ImmutableListMultimap.<Integer, Ramp>builder().putAll(ramps).put(port, ramp).build();
+        ownRamps().put(port, ramp);
         rampRows.add(store.ramp(ramp));
       }
     }
@@ -122,10 +122,7 @@ public final class CounterBank {
       }
       Predicate<Ramp> affected = ramp -> ramp.port() == port && ramp.counter() == counter;
       if (ramps.get(port).stream().anyMatch(affected)) {
-        ramps =
-            Multimaps.index(
-                ramps.values().stream().map(r -> affected.test(r) ? r.from(time()) : r).toList(),
-                Ramp::port);
+        ownRamps().get(port).replaceAll(r -> affected.test(r) ? r.from(time()) : r);
         ramps.get(port).forEach(ramp -> rampRows.add(store.ramp(ramp)));
       }
     }
@@ -171,7 +168,13 @@ public final class CounterBank {
         long lead = Math.max(before.clockLead(), lastTime - Micros.of(systemClock.instant()));
         boolean timed = time != Micros.NEVER || newRates || lead != before.clockLead();
         long changeTime = timed ? lastTime : before.time();
-        latest = new CounterState(before.rows().with(changed), ramps, odometer, changeTime, lead);
+        latest =
+            new CounterState(
+                before.rows().with(changed),
+                ImmutableListMultimap.copyOf(ramps),
+                odometer,
+                changeTime,
+                lead);
         result = latest;
         if (timed) {
           rows.add(store.clock(latest));
@@ -201,11 +204,16 @@ public final class CounterBank {
       for (Ramp ramp : stopped) {
         add(ramp.port(), ramp.counter(), ramp.at(time()));
         rampRows.add(store.noRamp(ramp));
+        ownRamps().remove(ramp.port(), ramp);
       }
-      if (!stopped.isEmpty()) {
-        ramps =
-            Multimaps.index(ramps.values().stream().filter(which.negate()).toList(), Ramp::port);
+    }
+
+    /** Copies the ramps once, however many of them the update changes. */
+    private ListMultimap<Integer, Ramp> ownRamps() {
+      if (ramps instanceof ImmutableListMultimap) {
+        ramps = ArrayListMultimap.create(ramps);
       }
+      return ramps;
     }
 
     private long[] row(int port) {

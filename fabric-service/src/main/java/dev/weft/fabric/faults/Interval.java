@@ -2,7 +2,9 @@ package dev.weft.fabric.faults;
 
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.topology.Topology;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -15,6 +17,8 @@ final class Interval {
   final Epoch next;
   private final long from;
   private final long to;
+  private final List<Injection> created;
+  private final List<Injection> deleted;
   private final FaultSet history;
 
   /** A fault's start or end. */
@@ -27,16 +31,21 @@ final class Interval {
     FaultSet after = FaultSet.of(next);
     from = before.time();
     to = after.time();
+    created = onlyIn(after, before);
+    deleted = onlyIn(before, after);
     Stream<Injection> lifted = deleted().map(fault -> fault.liftedAt(after.time()));
-    history = new FaultSet(to, Stream.concat(after.all().stream(), lifted).toList());
+    history =
+        deleted.isEmpty()
+            ? after
+            : new FaultSet(to, Stream.concat(after.all().stream(), lifted).toList());
   }
 
   Stream<Injection> created() {
-    return onlyIn(next, previous);
+    return created.stream();
   }
 
   Stream<Injection> deleted() {
-    return onlyIn(previous, next);
+    return deleted.stream();
   }
 
   /** The starts and ends, in no order. */
@@ -66,8 +75,8 @@ final class Interval {
         : new PortHistory(port, 0, 0, 0);
   }
 
-  private static Stream<Injection> onlyIn(Epoch one, Epoch other) {
-    return FaultSet.of(one).all().stream()
-        .filter(fault -> !FaultSet.of(other).byId().containsKey(fault.id()));
+  private static List<Injection> onlyIn(FaultSet one, FaultSet other) {
+    Set<String> ids = new HashSet<>(other.byId().keySet());
+    return one.all().stream().filter(fault -> !ids.contains(fault.id())).toList();
   }
 }

@@ -53,7 +53,8 @@ public final class Recabling {
 
   /** Joins two free ports. A host's port gets a LID, and a GUID if it has none. */
   public Topology withCable(int port, int peer, LinkRate rate) {
-    TopologyBuilder builder = copy(base, List.of());
+    TopologyBuilder builder =
+        copy(base, new TopologyBuilder(base.nodes(), base.assignsLids()), _ -> false);
     builder.cable(port, peer, rate);
     long given = 0;
     for (int end : new int[] {port, peer}) {
@@ -69,23 +70,26 @@ public final class Recabling {
   public static Topology withoutNode(Topology base, int node) {
     List<NodeInfo> nodes = nodesOf(base);
     nodes.set(node, nodes.get(node).removed());
-    return copy(base, nodes, port -> base.nodeOf(port) == node).build();
+    return copy(
+            base, new TopologyBuilder(nodes, base.assignsLids()), port -> base.nodeOf(port) == node)
+        .build();
   }
 
   public static Topology withoutCable(Topology base, int port) {
-    return copy(base, nodesOf(base), end -> end == port).build();
+    return copy(base, new TopologyBuilder(base.nodes(), base.assignsLids()), end -> end == port)
+        .build();
   }
 
   /** Starts a topology that has all that another has, and more nodes. */
   static TopologyBuilder copy(Topology base, List<NodeInfo> added) {
     List<NodeInfo> nodes = nodesOf(base);
     nodes.addAll(added);
-    return copy(base, nodes, _ -> false);
+    return copy(base, new TopologyBuilder(nodes, base.assignsLids()), _ -> false);
   }
 
   /** A cable goes if either end is unplugged, and a host's port loses its LID with it. */
-  private static TopologyBuilder copy(Topology base, List<NodeInfo> nodes, IntPredicate unplugged) {
-    var builder = new TopologyBuilder(nodes, base.assignsLids());
+  private static TopologyBuilder copy(
+      Topology base, TopologyBuilder builder, IntPredicate unplugged) {
     for (int port = 0; port < base.portCount(); port++) {
       int peer = base.peer(port);
       boolean cut = base.isCabled(port) && (unplugged.test(port) || unplugged.test(peer));

@@ -211,13 +211,19 @@ public final class Topology {
 
   /** The nodes added or removed since an earlier form of this fabric. */
   public IntStream nodesChangedFrom(Topology before) {
+    if (nodes.equals(before.nodes)) {
+      return IntStream.empty();
+    }
     return IntStream.range(0, nodes.count())
         .filter(n -> n >= before.nodes.count() || nodes.exists(n) != before.nodes.exists(n));
   }
 
   /** The ports whose peer or rate is not as in an earlier form of this fabric. */
   public IntStream linksChangedFrom(Topology before) {
-    return IntStream.range(0, portCount())
+    return portsFrom(
+            Arrays.mismatch(peers, before.peers),
+            Arrays.mismatch(lanes, before.lanes),
+            Arrays.mismatch(speeds, before.speeds))
         .filter(
             p ->
                 p >= before.portCount()
@@ -229,7 +235,10 @@ public final class Topology {
 
   /** The hosts' ports and switches' first ports whose GUID or LID is not as it was. */
   public IntStream addressesChangedFrom(Topology before) {
-    return IntStream.range(0, portCount())
+    return portsFrom(
+            Arrays.mismatch(portGuids, before.portGuids),
+            Arrays.mismatch(lids, before.lids),
+            Arrays.mismatch(lmcs, before.lmcs))
         .filter(
             p ->
                 p >= before.portCount()
@@ -238,5 +247,11 @@ public final class Topology {
                         || lids[p] != before.lids[p]
                         || lmcs[p] != before.lmcs[p])
         .filter(p -> !onSwitch(p) || number(p) == 1);
+  }
+
+  /** The ports from the first mismatch on. Most epochs have none, and so look at no port. */
+  private IntStream portsFrom(int... mismatches) {
+    int first = Arrays.stream(mismatches).filter(at -> at >= 0).min().orElse(portCount());
+    return IntStream.range(first, portCount());
   }
 }

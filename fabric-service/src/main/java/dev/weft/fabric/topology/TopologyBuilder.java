@@ -32,12 +32,15 @@ public final class TopologyBuilder {
 
   /** Without {@code assignsLids}, each port keeps just the LID that it is given, or none. */
   public TopologyBuilder(List<NodeInfo> nodeList, boolean assignsLids) {
+    this(checked(nodeList), assignsLids);
+  }
+
+  /** Starts with the nodes of another topology, whose indexes are then not made again. */
+  TopologyBuilder(NodeTable nodes, boolean assignsLids) {
+    this.nodes = nodes;
     this.assignsLids = assignsLids;
-    long ports = nodeList.stream().mapToLong(NodeInfo::portCount).sum();
-    checkLimit(ports, MAX_PORTS, "ports");
-    nodes = new NodeTable(nodeList);
     checkLimit(nodes.count(Node.Type.SWITCH), MAX_SWITCHES, "switches");
-    nodeOfPort = new int[(int) ports];
+    nodeOfPort = new int[nodes.firstPort(nodes.count())];
     peers = new int[nodeOfPort.length];
     lanes = new byte[peers.length];
     speeds = new byte[peers.length];
@@ -48,6 +51,11 @@ public final class TopologyBuilder {
     for (int node = 0; node < nodes.count(); node++) {
       Arrays.fill(nodeOfPort, nodes.firstPort(node), nodes.firstPort(node + 1), node);
     }
+  }
+
+  private static NodeTable checked(List<NodeInfo> nodes) {
+    checkLimit(nodes.stream().mapToLong(NodeInfo::portCount).sum(), MAX_PORTS, "ports");
+    return new NodeTable(nodes);
   }
 
   /** Refuses a fabric that has more of something than the limit. */
