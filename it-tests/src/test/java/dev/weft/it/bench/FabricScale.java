@@ -42,11 +42,7 @@ final class FabricScale {
 
   /** Takes 40 hosts or more. */
   static void run(WeftUp weft, int size, Growth.Pass pass) {
-    run(weft.rest(), size, pass, () -> pass.time("Restart", weft::killAndRestart));
-  }
-
-  static void run(Rest rest, int size, Growth.Pass pass, Runnable whenFull) {
-    var scale = new FabricScale(rest, size, pass);
+    var scale = new FabricScale(weft.rest(), size, pass);
     scale.shapes();
     scale.reads();
     scale.adapters();
@@ -56,8 +52,16 @@ final class FabricScale {
     scale.cabling();
     scale.ufm();
     scale.traffic();
-    scale.smallFabricsAround(whenFull);
-    pass.time("Delete the fat tree, with all on it", () -> rest.delete(FABRIC + "?force=true"));
+    scale.smallFabrics();
+    scale.deleteAll();
+  }
+
+  /** Apart from the rest, whose next pass would otherwise meet a cold JVM. */
+  static void restart(WeftUp weft, int size, Growth.Pass pass) {
+    var scale = new FabricScale(weft.rest(), size, new Growth.Pass(weft, false));
+    scale.smallFabrics();
+    pass.time("Restart with the fat tree and the fabrics of 8", weft::killAndRestart);
+    scale.deleteAll();
   }
 
   private void shapes() {
@@ -76,19 +80,28 @@ final class FabricScale {
     String name = "fabrics/scale-" + kind;
     pass.time(
         "Generate a " + kind,
-        () -> rest.post("fabrics", "{'id': 'scale-%1$s', '%1$s': %2$s}".formatted(kind, shape), extent));
+        () ->
+            rest.post(
+                "fabrics", "{'id': 'scale-%1$s', '%1$s': %2$s}".formatted(kind, shape), extent));
     String port = rest.get(name + "/linkLoads?pageSize=1").at("/linkLoads/0/port").asString();
     pass.time(
-        "Cut and mend a cable of the " + kind, () -> rest.delete(fault(name, port, "'linkDown': {}")));
+        "Cut and mend a cable of the " + kind,
+        () -> rest.delete(fault(name, port, "'linkDown': {}")));
     rest.delete(name);
   }
 
   private void reads() {
-    for (String list : List.of("nodes", "nodes/-/ports", "cables", "linkLoads")) {
+    for (String list : List.of("nodes", "cables")) {
       pass.time("List all " + list, () -> rest.list(FABRIC + "/" + list));
     }
+    for (String list : List.of("nodes/-/ports", "linkLoads")) {
+      pass.time(
+          "List as many " + list + " as hosts",
+          () -> rest.download(FABRIC + "/" + list + "?pageSize=" + size));
+    }
     repeat("Find a host's nodes", i -> rest.get(FABRIC + "/nodes?host=host0000" + i % 10));
-    repeat("Trace", i -> rest.get(FABRIC + ":trace?from=" + hosts.get(i) + "&to=" + hosts.getLast()));
+    repeat(
+        "Trace", i -> rest.get(FABRIC + ":trace?from=" + hosts.get(i) + "&to=" + hosts.getLast()));
     for (String format : List.of("ibnetdiscover", "slurm", "dot")) {
       download(":export?format=" + format);
     }
@@ -153,7 +166,8 @@ final class FabricScale {
 
   private void cabling() {
     String port = hosts.getLast() + "/ports/1";
-    String cable = "{'fabricPort': '%s', 'peerPort': %s}".formatted(port, rest.get(port).get("peer"));
+    String cable =
+        "{'fabricPort': '%s', 'peerPort': %s}".formatted(port, rest.get(port).get("peer"));
     repeat(
         "Unplug and plug a host",
         _ -> {
@@ -174,7 +188,9 @@ final class FabricScale {
     repeat("UFM: one port", i -> ufm.view(hosts.get(i) + "/ports/1"));
     repeat(
         "UFM: add to a pkey",
-        i -> ufm.call("POST", "/resources/pkeys", "{'pkey': '0x7001', 'guids': ['%s']}", guid(far(i))));
+        i ->
+            ufm.call(
+                "POST", "/resources/pkeys", "{'pkey': '0x7001', 'guids': ['%s']}", guid(far(i))));
     rest.delete(ufm.endpoint());
   }
 
@@ -190,13 +206,17 @@ final class FabricScale {
     }
   }
 
-  private void smallFabricsAround(Runnable whenFull) {
+  private void smallFabrics() {
     String small = "{'id': 'scale-%d', 'fatTree': {'radix': 4, 'hosts': 8}}";
     pass.keep(
         "Create a fabric of 8 for each 20 hosts",
         () -> times(size / 20, i -> rest.post("fabrics", small, i)));
-    whenFull.run();
-    pass.time("Delete the fabrics of 8", () -> times(size / 20, i -> rest.delete("fabrics/scale-" + i)));
+  }
+
+  private void deleteAll() {
+    pass.time(
+        "Delete the fabrics of 8", () -> times(size / 20, i -> rest.delete("fabrics/scale-" + i)));
+    pass.time("Delete the fat tree, with all on it", () -> rest.delete(FABRIC + "?force=true"));
   }
 
   private String fault(String fabric, String port, String kind) {
