@@ -47,15 +47,10 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   private final Link link;
   private final SegmentReceiver receiver;
   private final StartupBytes startup = new StartupBytes();
+  private final HostBytes hostBytes = new HostBytes();
 
   private TcpRules rules = TcpRules.PLAIN;
   private Phase phase = Phase.OPENING;
-  private ByteString startupDue = ByteString.EMPTY;
-  private int dmaAckDue;
-
-  /** The bytes of the host's that have been sent or are due. */
-  private ByteString startupAll = ByteString.EMPTY;
-
   private long received;
 
   /** Where the last segment that went to the receiver ended. */
@@ -167,8 +162,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     switch (message.getCplCase()) {
       case TX_DATA -> {
         if (rdmap == null) {
-          queueStartup(message.getTxData());
-          dmaAckDue += message.getTxData().size();
+          hostBytes.addData(message.getTxData());
         }
       }
       case RDMA_INIT -> handOver(message.getRdmaInit());
@@ -215,14 +209,12 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
 
   @Override
   public byte[] startupFrame(boolean outbound) {
-    return outbound
-        ? startupAll.substring(0, startupAll.size() - startupDue.size()).toByteArray()
-        : startup.frame();
+    return outbound ? hostBytes.sent() : startup.frame();
   }
 
   @Override
   public long built() {
-    return startupAll.size() + (rdmap == null ? 0 : rdmap.built());
+    return hostBytes.size() + (rdmap == null ? 0 : rdmap.built());
   }
 
   @Override
@@ -262,7 +254,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   /** The peer has this many of the stream's bytes. */
   void onAcknowledged(long position) {
     if (rdmap != null) {
-      rdmap.acknowledge(position - startupAll.size());
+      rdmap.acknowledge(position - hostBytes.size());
     }
   }
 
@@ -275,15 +267,13 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   /** Builds what is to be sent next, to fit a TCP payload. Returns its length, or 0. */
   int nextPayload(ByteBuffer bytes, int start, int room) {
     int limit = Math.min(room, rules.segmentSize());
-    if (startupDue.isEmpty()) {
+    if (hostBytes.areSent()) {
       return rdmap == null ? 0 : nextOfQp(rdmap, bytes, start, limit);
     }
-    int length = Math.min(limit, startupDue.size());
-    startupDue.substring(0, length).copyTo(bytes.slice(start, length));
-    startupDue = startupDue.substring(length);
-    if (startupDue.isEmpty() && dmaAckDue > 0) {
-      tellHost(DeviceMessage.newBuilder().setTxDmaAck(dmaAckDue));
-      dmaAckDue = 0;
+    int length = hostBytes.next(bytes, start, limit);
+    int acknowledged = hostBytes.takeDmaAck();
+    if (acknowledged > 0) {
+      tellHost(DeviceMessage.newBuilder().setTxDmaAck(acknowledged));
     }
     return length;
   }
@@ -402,11 +392,6 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     }
   }
 
-  private void queueStartup(ByteString bytes) {
-    startupDue = startupDue.concat(bytes);
-    startupAll = startupAll.concat(bytes);
-  }
-
   private void handOver(RdmaInit terms) {
     if (finReceived || rdmap != null) {
       throw streamClosed();
@@ -417,7 +402,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     bound.attach(this);
     rdmap =
         new RdmapTransport(bound, terms, engine.model(), engine.faultReports(), this::onTerminate);
-    queueStartup(terms.getLastStreamData());
+    hostBytes.add(terms.getLastStreamData());
     engine.reply(terms.getCookie(), bound, false);
     byte[] held = startup.takeHeld();
     if (held.length > 0) {
