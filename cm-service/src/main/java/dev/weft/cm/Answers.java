@@ -18,7 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.SequencedSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
@@ -39,7 +39,7 @@ final class Answers {
   private final Announcer announcer;
   private final Map<ConnectionRecord, List<Call<?>>> waiting = new HashMap<>();
   private final Map<ConnectionRecord, ConnectionRecord> unsavedPeers = new HashMap<>();
-  private final Set<ConnectionRecord> toCheck = new LinkedHashSet<>();
+  private final SequencedSet<ConnectionRecord> toCheck = new LinkedHashSet<>();
 
   Answers(ConnectionManager manager, Journal journal, CmMeters meters, Announcer announcer) {
     this.announcer = announcer;
@@ -182,7 +182,9 @@ final class Answers {
 
   private List<Call<?>> takeReady() {
     List<Call<?>> ready = new ArrayList<>();
-    for (ConnectionRecord record : toCheck) {
+    // Clearing the set would cost each turn as much as the most that it has ever held.
+    while (!toCheck.isEmpty()) {
+      ConnectionRecord record = toCheck.removeFirst();
       List<Call<?>> calls = waiting.get(record);
       if (calls != null) {
         calls.removeIf(call -> call.ready.getAsBoolean() && ready.add(call));
@@ -192,7 +194,6 @@ final class Answers {
         }
       }
     }
-    toCheck.clear();
     return ready;
   }
 }

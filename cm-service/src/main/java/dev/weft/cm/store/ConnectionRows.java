@@ -14,6 +14,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.IbOutcome;
+import dev.weft.api.v1.MpaOutcome;
 import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
@@ -23,7 +24,9 @@ import dev.weft.kit.store.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** The {@code connections} table. */
@@ -67,6 +70,20 @@ public final class ConnectionRows {
   /** Printing a message is slow, and connections between two adapters tend to end up alike. */
   private static final LoadingCache<Message, String> TEXTS =
       CacheBuilder.newBuilder().maximumSize(512).build(CacheLoader.from(ProtoText::write));
+
+  /** Parsing one is slow too, so a load parses each text once. */
+  private record Parsed(Map<String, MpaOutcome> mpas, Map<String, IbOutcome> ibs) {
+    void fill(Connection.Builder fields, String mpa, String ib) {
+      if (!mpa.isEmpty()) {
+        fields.setMpa(
+            mpas.computeIfAbsent(mpa, _ -> ProtoText.read(mpa, MpaOutcome.newBuilder()).build()));
+      }
+      if (!ib.isEmpty()) {
+        fields.setIb(
+            ibs.computeIfAbsent(ib, _ -> ProtoText.read(ib, IbOutcome.newBuilder()).build()));
+      }
+    }
+  }
 
   private ConnectionRows() {}
 
@@ -119,11 +136,12 @@ public final class ConnectionRows {
 
   public static List<ConnectionRecord> load(Database database) {
     List<ConnectionRecord> records = new ArrayList<>();
-    database.query("select * from connections", row -> records.add(read(row)));
+    var parsed = new Parsed(new HashMap<>(), new HashMap<>());
+    database.query("select * from connections", row -> records.add(read(row, parsed)));
     return records;
   }
 
-  private static ConnectionRecord read(ResultSet row) throws SQLException {
+  private static ConnectionRecord read(ResultSet row, Parsed parsed) throws SQLException {
     var fields =
         Connection.newBuilder()
             .setName(row.getString("name"))
@@ -147,8 +165,7 @@ public final class ConnectionRows {
     Optional.ofNullable(row.getObject("stid", Integer.class)).ifPresent(fields::setStid);
     Optional.ofNullable(row.getTimestamp("close_time"))
         .ifPresent(time -> fields.setCloseTime(Times.timestamp(time.toInstant())));
-    ProtoText.readIfAny(row.getString("mpa"), fields::getMpaBuilder);
-    ProtoText.readIfAny(row.getString("ib"), fields::getIbBuilder);
+    parsed.fill(fields, row.getString("mpa"), row.getString("ib"));
     var record =
         new ConnectionRecord(fields, row.getLong("adapter_uid"), row.getLong("worker_incarnation"));
     record.setOwnsQp(row.getBoolean("owns_qp"));
