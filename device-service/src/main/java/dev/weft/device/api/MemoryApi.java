@@ -59,10 +59,15 @@ public final class MemoryApi {
             MemoryServiceGrpc.getCreateMrMethod(),
             (q, change) ->
                 adapters.change(
-                    q.getParent(), q, change, (verbs, _) -> verbs.view(verbs.createMr(q))))
+                    q.getParent(),
+                    q,
+                    change,
+                    (verbs, _) -> verbs.regions().view(verbs.regions().create(q))))
         .query(
             MemoryServiceGrpc.getGetMrMethod(),
-            q -> adapters.call(q.getName(), verbs -> verbs.view(verbs.mrs().require(q.getName()))))
+            q ->
+                adapters.call(
+                    q.getName(), verbs -> verbs.regions().view(verbs.mrs().require(q.getName()))))
         .query(
             MemoryServiceGrpc.getListMrsMethod(),
             q -> adapters.call(q.getParent(), verbs -> listMrs(verbs, q)))
@@ -73,7 +78,7 @@ public final class MemoryApi {
                     q.getName(),
                     q,
                     change,
-                    verbs -> verbs.deleteMr(verbs.mrs().require(q.getName()))))
+                    verbs -> verbs.regions().delete(verbs.mrs().require(q.getName()))))
         .action(MemoryServiceGrpc.getWriteMrMethod(), this::write)
         .query(MemoryServiceGrpc.getReadMrMethod(), this::read)
         .build();
@@ -90,7 +95,7 @@ public final class MemoryApi {
   private static ListMrsResponse listMrs(Verbs verbs, ListMrsRequest request) {
     var page = verbs.mrs().page(request.getPageSize(), request.getPageToken());
     return ListMrsResponse.newBuilder()
-        .addAllMrs(page.map(verbs::view))
+        .addAllMrs(page.map(verbs.regions()::view))
         .setNextPageToken(page.nextPageToken())
         .build();
   }

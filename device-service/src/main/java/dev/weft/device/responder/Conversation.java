@@ -50,7 +50,7 @@ final class Conversation {
       var needs = Responders.Needs.of(kind);
       qp = verbs.createQp(needs.qp().toBuilder().setPd(pd).build());
       owner.adapter.prepare(qp);
-      Region region = verbs.createMr(needs.region().toBuilder().setPd(pd).build());
+      Region region = verbs.regions().create(needs.region().toBuilder().setPd(pd).build());
       protocol =
           kind == Responder.Kind.ECHO ? new Echo(this, region) : new RpingServer(this, region);
     } catch (ApiException refusal) {

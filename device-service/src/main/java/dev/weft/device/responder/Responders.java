@@ -75,7 +75,7 @@ public final class Responders {
     collection = adapterName + "/responders/";
     for (QueuePair qp : verbs.qps().all()) {
       // Every other QP that is made for a connection is in the default PD.
-      if (!qp.madeFor().isEmpty() && !qp.view().getPd().endsWith("/default")) {
+      if (!qp.madeFor().isEmpty() && !qp.pd().equals(verbs.pdOrDefault(""))) {
         deleteWithPd(qp);
       }
     }
@@ -141,10 +141,10 @@ public final class Responders {
     Conversation conversation = conversations.remove(qp);
     if (conversation != null) {
       conversation.end();
-      ProtectionDomain pd = pdOf(qp);
+      ProtectionDomain pd = qp.pd();
       loop.execute(
           () -> {
-            if (verbs.pds().all().contains(pd)) {
+            if (verbs.pds().holds(pd.name(), pd)) {
               verbs.deletePd(pd, true);
             }
           });
@@ -171,10 +171,6 @@ public final class Responders {
   }
 
   private void deleteWithPd(QueuePair qp) {
-    verbs.deletePd(pdOf(qp), true);
-  }
-
-  private ProtectionDomain pdOf(QueuePair qp) {
-    return verbs.pds().require(qp.view().getPd());
+    verbs.deletePd(qp.pd(), true);
   }
 }

@@ -41,6 +41,11 @@ public final class Catalog<T> {
     return found;
   }
 
+  /** Says whether a name still stands for this very object. */
+  public boolean holds(String name, T object) {
+    return object.equals(byId.get(Names.idIn(collection, name)));
+  }
+
   public Page<T> page(int size, String token) {
     return Page.ofIds(byId, _ -> true, collection, size, token);
   }

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.SequencedSet;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
@@ -23,9 +23,9 @@ public final class Ledger {
   private final Commons.EventRows log;
   private final AsyncEvents events;
   private final Executor loop;
-  private final Set<QueuePair> changed = new LinkedHashSet<>();
-  private final Set<QueuePair> changedAttributes = new LinkedHashSet<>();
-  private final Set<Region> changedKeys = new LinkedHashSet<>();
+  private final SequencedSet<QueuePair> changed = new LinkedHashSet<>();
+  private final SequencedSet<QueuePair> changedAttributes = new LinkedHashSet<>();
+  private final SequencedSet<Region> changedKeys = new LinkedHashSet<>();
   private final List<Row> rows = new ArrayList<>();
   private final List<Path> doomedFiles = new ArrayList<>();
   private boolean commitQueued;
@@ -57,18 +57,15 @@ public final class Ledger {
 
   /** Hands the rows to something that appends them to the journal. */
   public Commit commit(Function<List<Row>, Commit> append) {
-    changed.forEach(qp -> rows.add(Tables.put(adapterUid, qp)));
-    changedAttributes.forEach(qp -> rows.add(Tables.putAttributes(adapterUid, qp)));
-    changedKeys.forEach(region -> rows.add(Tables.put(adapterUid, region.registration())));
+    drain(changed, qp -> Tables.put(adapterUid, qp));
+    drain(changedAttributes, qp -> Tables.putAttributes(adapterUid, qp));
+    drain(changedKeys, region -> Tables.put(adapterUid, region.registration()));
     events.store(log, rows);
     Commit commit = append.apply(List.copyOf(rows));
     if (!doomedFiles.isEmpty()) {
       List<Path> files = List.copyOf(doomedFiles);
       commit.whenDurable(() -> Thread.startVirtualThread(() -> files.forEach(RegionFiles::delete)));
     }
-    changed.clear();
-    changedAttributes.clear();
-    changedKeys.clear();
     rows.clear();
     doomedFiles.clear();
     return commit;
@@ -113,6 +110,13 @@ public final class Ledger {
     if (!commitQueued) {
       commitQueued = true;
       loop.execute(this::commitUnasked);
+    }
+  }
+
+  /** Clearing a set would cost each commit as much as the most that the set has ever held. */
+  private <T> void drain(SequencedSet<T> objects, Function<T, Row> row) {
+    while (!objects.isEmpty()) {
+      rows.add(row.apply(objects.removeFirst()));
     }
   }
 

@@ -15,6 +15,7 @@ public final class ProtectionDomain {
   final DomainMemory memory;
   final Set<Region> regions = new HashSet<>();
   final Set<QueuePair> qps = new HashSet<>();
+  final Set<SharedReceiveQueue> srqs = new HashSet<>();
 
   /** The ids of its address handles. */
   final Set<String> ahs = new HashSet<>();

@@ -43,6 +43,9 @@ public final class SavedAdapter {
   private final Map<String, QpAttributes> attributes = new HashMap<>();
   private final List<ModelRow> modelRows = new ArrayList<>();
 
+  /** Each text once. The driver makes a string for each cell, and the objects would keep them. */
+  private final Map<String, String> texts = new HashMap<>();
+
   private SavedAdapter(ResultSet row) throws SQLException {
     uid = row.getLong("adapter_uid");
     cursors =
@@ -106,7 +109,7 @@ public final class SavedAdapter {
     modelRows.forEach(row -> verbs.modelState().values(row.kind).put(row.id, row.value));
     pds.forEach(verbs::addPd);
     cqs.forEach(cq -> verbs.addCq(cq.id, cq.cqe, cq.automatic).overrun = cq.overrun);
-    mrs.forEach(mr -> verbs.addRegion(verbs.files.reopen(uid, mr)));
+    mrs.forEach(verbs.regions()::reopen);
     srqs.forEach(verbs::addSrq);
     for (SavedQp saved : qps) {
       QueuePair qp = verbs.addQp(saved.shape);
@@ -129,12 +132,15 @@ public final class SavedAdapter {
       case "cqs" ->
           cqs.add(
               new SavedCq(
-                  id, row.getInt("cqe"), row.getBoolean("automatic"), row.getBoolean("overrun")));
+                  shared(id),
+                  row.getInt("cqe"),
+                  row.getBoolean("automatic"),
+                  row.getBoolean("overrun")));
       case "mrs" ->
           mrs.add(
               new Registration(
                   id,
-                  row.getString("pd"),
+                  shared(row.getString("pd")),
                   row.getLong("address"),
                   row.getLong("length"),
                   (int) row.getLong("key"),
@@ -143,7 +149,7 @@ public final class SavedAdapter {
       case "srqs" ->
           srqs.add(
               new SharedReceiveQueue.Shape(
-                  id, row.getString("pd"), row.getInt("max_wr"), row.getInt("srq_limit")));
+                  id, shared(row.getString("pd")), row.getInt("max_wr"), row.getInt("srq_limit")));
       case "qps" -> qps.add(qpIn(id, row));
       case "model_state" ->
           modelRows.add(new ModelRow(row.getString("kind"), id, row.getString("value")));
@@ -154,23 +160,27 @@ public final class SavedAdapter {
     }
   }
 
-  private static SavedQp qpIn(String id, ResultSet row) throws SQLException {
+  private SavedQp qpIn(String id, ResultSet row) throws SQLException {
     return new SavedQp(
         new QueuePair.Shape(
             id,
             row.getInt("qpn"),
             Qp.Type.valueOf(row.getString("type")),
-            row.getString("pd"),
-            row.getString("send_cq"),
-            row.getString("recv_cq"),
-            row.getString("srq"),
+            shared(row.getString("pd")),
+            shared(row.getString("send_cq")),
+            shared(row.getString("recv_cq")),
+            shared(row.getString("srq")),
             row.getInt("max_send_wr"),
             row.getInt("max_recv_wr"),
             row.getInt("max_inline_data")),
         Qp.State.valueOf(row.getString("state")),
-        row.getString("state_reason"),
+        shared(row.getString("state_reason")),
         row.getBoolean("posted"),
-        row.getString("made_for"));
+        shared(row.getString("made_for")));
+  }
+
+  private String shared(String text) {
+    return texts.computeIfAbsent(text, first -> first);
   }
 
   private static QpAttributes attributesIn(ResultSet row) throws SQLException {
@@ -183,8 +193,9 @@ public final class SavedAdapter {
     }
     for (FieldDescriptor field :
         Iterables.concat(Tables.NUMERIC_ATTRIBUTES, Tables.TEXT_ATTRIBUTES)) {
-      if (row.getObject(field.getName()) != null) {
-        set.setField(field, row.getObject(field.getName()));
+      Object value = row.getObject(field.getName());
+      if (value != null) {
+        set.setField(field, value);
       }
     }
     return set.build();

@@ -1,16 +1,11 @@
 package dev.weft.device.verbs;
 
 import dev.weft.api.internal.v1.AdapterEntry;
-import dev.weft.api.v1.CreateMrRequest;
 import dev.weft.api.v1.CreateQpRequest;
 import dev.weft.api.v1.CreateSrqRequest;
 import dev.weft.api.v1.Limits;
 import dev.weft.api.v1.Model;
-import dev.weft.api.v1.Mr;
 import dev.weft.device.memory.Region;
-import dev.weft.device.memory.RegionFiles;
-import dev.weft.device.memory.Registration;
-import dev.weft.device.memory.Rights;
 import dev.weft.device.meters.AdapterCounters;
 import dev.weft.device.meters.ModelMeters;
 import dev.weft.device.slots.Slots;
@@ -30,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 public final class Verbs {
   private static final String DEFAULT_PD = "default";
   static final int DEFAULT_CQE = 4_096;
-  private static final int PAGE_BYTES = 4_096;
   private static final int QPN_LIMIT = 0xFF_FFFF; // That number is for multicast.
 
   /** The next numbers to hand out. They are stored, so that a restart reuses none. */
@@ -40,7 +34,6 @@ public final class Verbs {
   final Executor loop;
   final Ledger ledger;
   private final ModelState modelState;
-  final RegionFiles files;
   final ModelMeters meters;
   final Budget budget;
   final Hold stored;
@@ -53,20 +46,17 @@ public final class Verbs {
   private final Random random;
   private final Catalog<ProtectionDomain> pds;
   private final Catalog<CompletionQueue> cqs;
-  private final Catalog<Region> mrs;
+  private final Regions regions;
   private final Catalog<QueuePair> qps;
   private final Datagrams datagrams;
   private final Catalog<SharedReceiveQueue> srqs;
   private final Slots<QueuePair> qpns = new Slots<>(0, QPN_LIMIT);
-  private final Slots<Region> keys = new Slots<>(1, Registration.SLOTS);
   private Consumer<QueuePair> beforeQpDeleted = _ -> {};
   private long nextId = 1;
-  private long nextAddress = 0x7F00_0000_0000L;
 
   public Verbs(AdapterEntry adapter, Executor loop, Commons commons, ModelMeters meters) {
     this.adapter = adapter;
     this.loop = loop;
-    files = commons.files();
     budget = commons.queued();
     stored = new Hold(commons.stored());
     String model = adapter.getModel().getName().replace("models/", "");
@@ -81,7 +71,7 @@ public final class Verbs {
     modelState = new ModelState(uid, ledger);
     pds = new Catalog<>(adapter.getName(), "PD", limits.getMaxPd(), stored, Footprint.PD);
     cqs = new Catalog<>(adapter.getName(), "CQ", limits.getMaxCq(), stored, Footprint.CQ);
-    mrs = new Catalog<>(adapter.getName(), "MR", limits.getMaxMr(), stored, Footprint.MR);
+    regions = new Regions(this, commons.files());
     qps = new Catalog<>(adapter.getName(), "QP", limits.getMaxQp(), stored, qpBytes);
     datagrams = new Datagrams(this, adapter.getName(), limits.getMaxAh());
     srqs = new Catalog<>(adapter.getName(), "SRQ", limits.getMaxSrq(), stored, Footprint.SRQ);
@@ -96,7 +86,7 @@ public final class Verbs {
   /** Lets a model change what follows, and tells it of the objects that exist. */
   public void use(VerbsHooks modelHooks) {
     hooks = modelHooks;
-    List.of(pds, cqs, mrs, qps).forEach(catalog -> catalog.all().forEach(hooks::created));
+    List.of(pds, cqs, mrs(), qps).forEach(catalog -> catalog.all().forEach(hooks::created));
   }
 
   public VerbsHooks hooks() {
@@ -145,7 +135,11 @@ public final class Verbs {
   }
 
   public Catalog<Region> mrs() {
-    return mrs;
+    return regions.mrs;
+  }
+
+  public Regions regions() {
+    return regions;
   }
 
   public Catalog<QueuePair> qps() {
@@ -183,13 +177,11 @@ public final class Verbs {
           "DEFAULT_PD",
           pd.name + " lasts as long as its adapter. Delete its QPs and regions instead.");
     }
-    List<SharedReceiveQueue> shared =
-        srqs.all().stream().filter(srq -> srq.shape.pd().equals(pd.id)).toList();
-    if (!force && !(pd.qps.isEmpty() && pd.regions.isEmpty() && shared.isEmpty())) {
+    if (!force && !(pd.qps.isEmpty() && pd.regions.isEmpty() && pd.srqs.isEmpty())) {
       throw Errors.busy(
           "PD_IN_USE",
           "%s has %d QPs, %d SRQs and %d regions. Delete them first, or pass force=true."
-              .formatted(pd.name, pd.qps.size(), shared.size(), pd.regions.size()));
+              .formatted(pd.name, pd.qps.size(), pd.srqs.size(), pd.regions.size()));
     }
     if (!force && !pd.ahs.isEmpty()) {
       throw Errors.busy(
@@ -197,59 +189,11 @@ public final class Verbs {
     }
     List.copyOf(pd.ahs).forEach(id -> datagrams.deleteAh(datagrams.ahs().require(id)));
     List.copyOf(pd.qps).forEach(qp -> deleteQp(qp, true));
-    shared.forEach(srq -> deleteSrq(srq, true));
-    List.copyOf(pd.regions).forEach(this::deleteMr);
+    List.copyOf(pd.srqs).forEach(srq -> deleteSrq(srq, true));
+    List.copyOf(pd.regions).forEach(regions::delete);
     pds.remove(pd.id);
     hooks.destroyed(pd);
     ledger.add(Tables.PDS.delete(uid, pd.id));
-  }
-
-  public Region createMr(CreateMrRequest request) {
-    mrs.checkFree(request.getId());
-    ProtectionDomain pd = pdOrDefault(request.getPd());
-    int rights = Rights.ofRegion(request.getAccessList());
-    long length = request.getLength();
-    if (length == 0) {
-      throw Errors.invalid("INVALID_FIELD", "length must be at least 1.");
-    }
-    Errors.checkAtMost("length", length, limits.getMaxMrSize());
-    mrs.checkRoom(1);
-    // With a random tag, a key meant for another adapter is unlikely to fit.
-    int key = (keys.nextFree() << 8) | random.nextInt(256);
-    String id = chosenOrNext(request.getId());
-    var registration = new Registration(id, pd.id, nextAddress, length, key, rights, false);
-    Region region = files.create(uid, registration);
-    nextAddress += (Math.ceilDiv(length, PAGE_BYTES) + 1) * PAGE_BYTES;
-    addRegion(region);
-    record(Tables.put(uid, registration));
-    return region;
-  }
-
-  public void deleteMr(Region region) {
-    Registration mr = region.registration();
-    unmap(region);
-    keys.remove(Registration.slotOf(mr.key()));
-    pds.require(mr.pd()).regions.remove(region);
-    mrs.remove(mr.id());
-    hooks.destroyed(region);
-    ledger.forget(region);
-    ledger.add(Tables.MRS.delete(uid, mr.id()));
-    ledger.deleteAfterCommit(files.fileOf(uid, mr));
-  }
-
-  public Mr view(Region region) {
-    Registration mr = region.registration();
-    return Mr.newBuilder()
-        .setName(mrs.nameOf(mr.id()))
-        .setPd(pds.nameOf(mr.pd()))
-        .setAddress(mr.address())
-        .setLength(mr.length())
-        .addAllAccess(Rights.flags(mr.rights()))
-        .setLkey(mr.key())
-        .setRkey(mr.key())
-        .setState(!region.isValid() ? Mr.State.INVALID : mr.free() ? Mr.State.FREE : Mr.State.VALID)
-        .setStateReason(region.lossReason())
-        .build();
   }
 
   public CompletionQueue createCq(String id, int cqe) {
@@ -289,6 +233,7 @@ public final class Verbs {
     deleteUsers("SRQ", srq.name(), srq.users, force);
     srq.discard();
     srqs.remove(srq.shape.id());
+    pds.require(srq.shape.pd()).srqs.remove(srq);
     ledger.add(Tables.SRQS.delete(uid, srq.shape.id()));
   }
 
@@ -342,7 +287,7 @@ public final class Verbs {
     qps.all().forEach(this::halt);
     srqs.all().forEach(SharedReceiveQueue::discard);
     cqs.all().forEach(cq -> cq.close(why));
-    mrs.all().forEach(this::unmap);
+    regions.unmapAll();
     stored.close();
     var _ = ledger.commit();
   }
@@ -351,18 +296,18 @@ public final class Verbs {
   public void purge() {
     Tables.deleteAdapter(uid).forEach(ledger::add);
     var _ = ledger.commit();
-    mrs.all().forEach(region -> RegionFiles.delete(files.fileOf(uid, region.registration())));
+    regions.deleteFiles();
   }
 
   void resume(Cursors cursors) {
     nextId = cursors.id;
     qpns.resumeAt(cursors.qpn);
-    keys.resumeAt(cursors.keySlot);
-    nextAddress = cursors.address;
+    regions.keys.resumeAt(cursors.keySlot);
+    regions.nextAddress = cursors.address;
   }
 
   ProtectionDomain addPd(String id) {
-    var pd = new ProtectionDomain(id, pds.nameOf(id), keys, ledger);
+    var pd = new ProtectionDomain(id, pds.nameOf(id), regions.keys, ledger);
     pds.put(id, pd);
     hooks.created(pd);
     return pd;
@@ -373,15 +318,6 @@ public final class Verbs {
     cqs.put(id, cq);
     hooks.created(cq);
     return cq;
-  }
-
-  void addRegion(Region region) {
-    Registration mr = region.registration();
-    mrs.put(mr.id(), region);
-    keys.put(Registration.slotOf(mr.key()), region);
-    pds.require(mr.pd()).regions.add(region);
-    meters.addRegisteredBytes(mr.length());
-    hooks.created(region);
   }
 
   QueuePair addQp(QueuePair.Shape shape) {
@@ -410,6 +346,7 @@ public final class Verbs {
   SharedReceiveQueue addSrq(SharedReceiveQueue.Shape shape) {
     var srq = new SharedReceiveQueue(this, shape);
     srqs.put(shape.id(), srq);
+    pds.require(shape.pd()).srqs.add(srq);
     return srq;
   }
 
@@ -434,11 +371,6 @@ public final class Verbs {
     qp.deleted = true;
     qp.halt();
     meters.addQps(-1);
-  }
-
-  private void unmap(Region region) {
-    region.close();
-    meters.addRegisteredBytes(-region.registration().length());
   }
 
   public ProtectionDomain pdOrDefault(String nameOrId) {
@@ -467,7 +399,7 @@ public final class Verbs {
             adapter.getWorker(),
             nextId,
             qpns.cursor(),
-            keys.cursor(),
-            nextAddress));
+            regions.keys.cursor(),
+            regions.nextAddress));
   }
 }

@@ -70,9 +70,17 @@ final class End implements AutoCloseable {
   }
 
   Mr mr(long length, String pd, List<Access.Flag> rights) {
-    return verbs.view(
-        verbs.createMr(
-            CreateMrRequest.newBuilder().setLength(length).setPd(pd).addAllAccess(rights).build()));
+    return verbs
+        .regions()
+        .view(
+            verbs
+                .regions()
+                .create(
+                    CreateMrRequest.newBuilder()
+                        .setLength(length)
+                        .setPd(pd)
+                        .addAllAccess(rights)
+                        .build()));
   }
 
   Mr mr(byte[] data) {
@@ -88,7 +96,7 @@ final class End implements AutoCloseable {
   }
 
   void delete(Mr mr) {
-    verbs.deleteMr(verbs.mrs().require(mr.getName()));
+    verbs.regions().delete(verbs.mrs().require(mr.getName()));
   }
 
   void post(SendWr.Builder... requests) {

@@ -156,7 +156,7 @@ final class Host implements Clock.Actor, AutoCloseable {
     change(
         DeleteMrRequest.newBuilder().setName(mr.getName()).build(),
         () -> {
-          verbs.deleteMr(verbs.mrs().require(mr.getName()));
+          verbs.regions().delete(verbs.mrs().require(mr.getName()));
           return true;
         });
   }
@@ -193,12 +193,12 @@ final class Host implements Clock.Actor, AutoCloseable {
             .setLength(length)
             .addAllAccess(rights)
             .build();
-    Region region = change(request, () -> verbs.createMr(request));
+    Region region = change(request, () -> verbs.regions().create(request));
     int from = scenario.random.nextInt(NOISE.length - length);
     byte[] noise = Arrays.copyOfRange(NOISE, from, from + length);
     Broken.unless(region.store(0, noise, 0, length), "a new region takes no bytes");
-    memory.add(() -> verbs.view(region), region::load, noise);
-    return verbs.view(region);
+    memory.add(() -> verbs.regions().view(region), region::load, noise);
+    return verbs.regions().view(region);
   }
 
   private record SlowJournal(Executor commits) implements RowSink {
