@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.Stream;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocketFactory;
@@ -39,6 +40,8 @@ public final class Api {
   // Six keep-alive comments.
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(30);
   private static final int CHUNK = 1 << 16;
+  // A page of ports is 2 KB for each. A larger one outlives the young generation while it is read.
+  private static final int PAGE_SIZE = 2_000;
 
   private final String server;
   private final Token token;
@@ -94,21 +97,24 @@ public final class Api {
     return call("DELETE", path, new byte[0]);
   }
 
-  /** Gives each page of a list in turn, from a page token or "", and returns the last. */
-  public Json pages(String path, String from, Consumer<Json> reader) {
-    Json page = Json.of("nextPageToken", from);
-    do {
-      page = get(query(path, "pageSize", 10_000, "pageToken", page.text("nextPageToken")));
-      reader.accept(page);
-    } while (page.has("nextPageToken"));
-    return page;
+  /**
+   * Gives each page of a list, from a page token or "". The next is read only when it is wanted.
+   */
+  public Stream<Json> pages(String path, String from) {
+    Json none = Json.of();
+    return Stream.iterate(
+        page(path, from),
+        page -> !page.equals(none),
+        page -> page.has("nextPageToken") ? page(path, page.text("nextPageToken")) : none);
   }
 
-  /** Returns a whole list as if it were one page. */
-  public Json list(String path, String field) {
-    var all = new ArrayList<Object>();
-    return pages(path, "", page -> page.list(field).forEach(item -> all.add(item.value())))
-        .with(field, all);
+  /** Gives the items of every page. */
+  public Stream<Json> list(String path, String field) {
+    return pages(path, "").flatMap(page -> page.list(field).stream());
+  }
+
+  private Json page(String path, String token) {
+    return get(query(path, "pageSize", PAGE_SIZE, "pageToken", token));
   }
 
   /** Sends a file. Only a failure to read it is an {@code IOException}. */

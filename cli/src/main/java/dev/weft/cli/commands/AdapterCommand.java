@@ -76,11 +76,11 @@ public final class AdapterCommand extends ApiCommand implements Branching {
               defaultValue = "",
               description = "Only this fabric's.")
           String fabric) {
+    var labels = new Labels(api());
     reportList(
         Api.query("adapters", "fabric", fabric),
         "adapters",
         adapters -> {
-          var labels = new Labels(api());
           var table = new Table("ADAPTER", "MODEL", "STATE", "FABRIC", "NODE", "ADDRESS");
           for (Json adapter : adapters) {
             table.row(
@@ -104,7 +104,7 @@ public final class AdapterCommand extends ApiCommand implements Branching {
     Json all = api().get(name);
     if (all.text("state").equals("READY")) {
       for (String part : List.of("qps", "cqs", "mrs")) {
-        all = all.with(part, api().list(name + "/" + part, part).get(part).value());
+        all = all.with(part, api().list(name + "/" + part, part).map(Json::value).toList());
       }
       all = all.with("tidTables", api().get(name + "/tidTables").value());
     }

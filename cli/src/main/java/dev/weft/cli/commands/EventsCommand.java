@@ -77,9 +77,8 @@ public final class EventsCommand extends ApiCommand implements Runnable {
     var labels = new Labels(api());
     var missing = new TreeSet<String>();
     api()
-        .pages(
-            filtered("events:list"),
-            cursor,
+        .pages(filtered("events:list"), cursor)
+        .forEachOrdered(
             page -> {
               missing.addAll(page.texts("unreachable"));
               page.list("events").forEach(event -> show(event, labels));

@@ -73,13 +73,20 @@ final class FabricViews {
           labels.of(port.text("peer")),
           Units.showBytes(counters.number("portXmitData") * WORD_BYTES),
           Units.showBytes(counters.number("portRcvData") * WORD_BYTES),
-          counters.fields().stream()
-              .filter(name -> !name.matches(".*(Data|Pkts|Wait)"))
-              .map(name -> new BigDecimal(counters.text(name)))
-              .reduce(BigDecimal.ZERO, BigDecimal::add),
+          errors(counters),
           faults(port));
     }
     return table;
+  }
+
+  private static BigDecimal errors(Json counters) {
+    BigDecimal sum = BigDecimal.ZERO;
+    for (String name : counters.fields()) {
+      if (!name.endsWith("Data") && !name.endsWith("Pkts") && !name.endsWith("Wait")) {
+        sum = sum.add(new BigDecimal(counters.text(name)));
+      }
+    }
+    return sum;
   }
 
   static List<String> port(Json port, Labels labels) {

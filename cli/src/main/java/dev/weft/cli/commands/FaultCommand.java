@@ -119,7 +119,7 @@ public final class FaultCommand extends ApiCommand implements Branching {
         "Say what to break: NODE/PORT, NODE, endpoints/ID or adapters/ID.");
     Json fault = during("Setting the fault", () -> api().post(owner + "/faults", request));
     noteAbsent(fault);
-    report(fault, () -> table(List.of(fault)).lines());
+    report(fault, () -> table(List.of(fault), new Labels(api())).lines());
   }
 
   private Json aim(String owner, Json request, String given) {
@@ -142,7 +142,9 @@ public final class FaultCommand extends ApiCommand implements Branching {
       description = "Lists faults, those that have ended too.",
       footer = "  weft fault list lab")
   void list(@Parameters(paramLabel = "FABRIC", description = OWNER) String owner) {
-    reportList(owner(owner) + "/faults", "faults", this::table);
+    String path = owner(owner) + "/faults";
+    var labels = new Labels(api());
+    reportList(path, "faults", faults -> table(faults, labels));
   }
 
   @Command(
@@ -183,8 +185,7 @@ public final class FaultCommand extends ApiCommand implements Branching {
                     .note("warning: " + worker + " is away, and takes this when it returns."));
   }
 
-  private Table table(List<Json> faults) {
-    var labels = new Labels(api());
+  private static Table table(List<Json> faults, Labels labels) {
     var table = new Table("FAULT", "KIND", "STATE", "ON", "ENDS", "SETTINGS");
     for (Json fault : faults) {
       String kind =

@@ -84,10 +84,7 @@ public final class TopCommand extends ApiCommand implements Runnable {
   }
 
   private String onlyFabric() {
-    List<String> names =
-        api().list("fabrics", "fabrics").list("fabrics").stream()
-            .map(one -> id(one.text("name")))
-            .toList();
+    List<String> names = api().list("fabrics", "fabrics").map(one -> id(one.text("name"))).toList();
     check(!names.isEmpty(), "There is no fabric yet. Make one with `weft fabric create`.");
     check(names.size() == 1, "Name a fabric: " + String.join(", ", names) + ".");
     return path("fabrics", names.getFirst());

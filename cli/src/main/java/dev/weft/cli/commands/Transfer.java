@@ -219,10 +219,7 @@ final class Transfer {
     if (!peer.has("listener")) {
       return "";
     }
-    return api
-        .list(Api.query("listeners", "adapter", peer.text("adapter")), "listeners")
-        .list("listeners")
-        .stream()
+    return api.list(Api.query("listeners", "adapter", peer.text("adapter")), "listeners")
         .filter(one -> one.text("name").equals(peer.text("listener")) && one.has("served"))
         .map(one -> one.text("responder"))
         .findAny()

@@ -46,7 +46,7 @@ final class Resources {
 
   List<Json> list(String path) {
     String field = path.replaceAll("\\?.*", "").replaceAll(".*/", "");
-    return api.list(path, field).list(field);
+    return api.list(path, field).toList();
   }
 
   List<String> modelIds() {

@@ -31,8 +31,23 @@ public abstract class ReportingCommand extends ClientCommand {
 
   /** Prints every page of a list as one. */
   protected final void reportList(String path, String field, Function<List<Json>, Table> table) {
-    Json all = during("Listing " + field, () -> api().list(path, field));
-    report(all, () -> table.apply(all.list(field)).lines());
+    // What is printed is far smaller than the pages that it is made from, so no page is kept.
+    String work = "Listing " + field;
+    if (json) {
+      terminal().write(during(work, () -> jsonOfList(path, field)));
+    } else {
+      terminal().print(during(work, () -> tableOfList(path, field, table)).lines());
+    }
+  }
+
+  private byte[] jsonOfList(String path, String field) {
+    return Json.of(field, api().list(path, field).map(Json::value), "nextPageToken", "").indented();
+  }
+
+  private Table tableOfList(String path, String field, Function<List<Json>, Table> table) {
+    Table all = table.apply(List.of());
+    api().pages(path, "").forEachOrdered(page -> all.addRowsOf(table.apply(page.list(field))));
+    return all;
   }
 
   /** Does work that may take long. */

@@ -40,6 +40,10 @@ public final class Table {
     return this;
   }
 
+  void addRowsOf(Table other) {
+    rows.addAll(other.rows.subList(other.headingRows, other.rows.size()));
+  }
+
   /** Adds a label and its value, unless that is empty. */
   public Table fact(String label, Object value) {
     return value.toString().isEmpty() ? this : row(label + ":", value);
