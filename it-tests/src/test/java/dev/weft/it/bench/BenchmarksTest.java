@@ -2,6 +2,7 @@ package dev.weft.it.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.it.cli.Run;
 import dev.weft.it.rig.WeftUp;
 import dev.weft.testkit.SharedFiles;
 import dev.weft.testkit.TestDatabase;
@@ -51,6 +52,22 @@ class BenchmarksTest {
     DeviceScale.run(WeftUp.shared(), 100, pass);
 
     assertThat(pass.rows()).contains("List the QPs", "Read them over gRPC", "Delete them");
+  }
+
+  @Test
+  void clientScaleRunsTiny() throws Exception {
+    var pass = new Growth.Pass(WeftUp.shared(), false);
+    new ClientScale((rest, line) -> Run.against(rest, line).ok()).run(WeftUp.shared(), 40, pass);
+
+    assertThat(pass.rows()).contains("weft fabric ports LAB", "A stream of events, gRPC");
+  }
+
+  @Test
+  void dashboardScaleRunsTiny() throws Exception {
+    var pass = new Growth.Pass(WeftUp.shared(), false);
+    DashboardScale.run(WeftUp.shared(), 40, pass);
+
+    assertThat(pass.rows()).contains("Dashboard, first visit", "Dashboard, events");
   }
 
   @Test

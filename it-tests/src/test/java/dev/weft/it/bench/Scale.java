@@ -14,7 +14,9 @@ final class Scale {
   private static final List<Entry> AREAS =
       List.of(
           new Entry("device", "QPs", 10_000, DeviceScale::run),
-          new Entry("restart", "QPs", 50_000, DeviceScale::restart));
+          new Entry("restart", "QPs", 50_000, DeviceScale::restart),
+          new Entry("clients", "hosts", 1_000, ClientScale.launched()),
+          new Entry("dashboard", "hosts", 1_000, DashboardScale::run));
 
   private Scale() {}
 

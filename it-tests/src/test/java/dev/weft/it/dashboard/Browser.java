@@ -23,11 +23,11 @@ import org.openqa.selenium.logging.LogType;
 /**
  * Headless Chromium, worked as a user would: by what the page says. Each step waits for its turn.
  */
-final class Browser implements AutoCloseable {
+public final class Browser implements AutoCloseable {
   private final ChromeDriver driver;
   private final String baseUrl;
 
-  Browser(String baseUrl, Path downloads) {
+  public Browser(String baseUrl, Path downloads) {
     this.baseUrl = baseUrl;
     var options =
         new ChromeOptions()
@@ -67,11 +67,11 @@ final class Browser implements AutoCloseable {
         .untilAsserted(step);
   }
 
-  void open(String path) {
+  public void open(String path) {
     driver.get(baseUrl + "/#/" + path);
   }
 
-  void reload() {
+  public void reload() {
     driver.navigate().refresh();
   }
 
@@ -119,7 +119,7 @@ final class Browser implements AutoCloseable {
   }
 
   /** Runs the body of an async function in the page. */
-  Object run(String script, Object... arguments) {
+  public Object run(String script, Object... arguments) {
     return driver.executeScript("return (async () => {" + script + "})()", arguments);
   }
 
