@@ -47,6 +47,14 @@ class BenchmarksTest {
   }
 
   @Test
+  void fabricScaleRunsTiny() {
+    var pass = new Growth.Pass(WeftUp.shared(), false);
+    FabricScale.run(WeftUp.shared(), 40, pass);
+
+    assertThat(pass.rows()).contains("Generate a torus", "UFM: links", "Delete the fabrics of 8");
+  }
+
+  @Test
   void deviceScaleRunsTiny() {
     var pass = new Growth.Pass(WeftUp.shared(), false);
     DeviceScale.run(WeftUp.shared(), 100, pass);

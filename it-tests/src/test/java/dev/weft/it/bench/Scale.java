@@ -13,6 +13,8 @@ final class Scale {
 
   private static final List<Entry> AREAS =
       List.of(
+          new Entry("fabric", "hosts", 1_000, FabricScale::run),
+          new Entry("fabric-restart", "hosts", 1_000, FabricScale::restart),
           new Entry("device", "QPs", 10_000, DeviceScale::run),
           new Entry("restart", "QPs", 50_000, DeviceScale::restart),
           new Entry("clients", "hosts", 1_000, ClientScale.launched()),
