@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -55,6 +56,29 @@ class FaultTrafficTest {
       runs.put("read on " + model, scenario(model, lab -> cutUnder(lab, false)));
     }
     runAll(runs);
+  }
+
+  @Test
+  void theLateAnswerToAConnectThatTimedOutLeavesItsRepeatAlone() {
+    Map<String, Runnable> runs = new HashMap<>();
+    for (String model : List.of("ib", "iwarp", "cxgb3", "amso1100", "nes")) {
+      runs.put(model, scenario(model, this::repeatAConnect));
+    }
+    runAll(runs);
+  }
+
+  private void repeatAConnect(TwoHosts lab) {
+    lab.inject("'fabricPort': '%s', 'delay': {'latency': '0.3s'}", lab.port(lab.b()));
+    rest.post("listeners", "{'adapter': '%s', 'port': 7000, 'autoAccept': true}", lab.b());
+    String connect = "{'id': '%s', 'adapter': '%s', 'peer': '%s', 'port': 7000, 'timeout': '%s'}";
+    String id = "again-" + UUID.randomUUID();
+    rest.tryPost("connections", connect, id, lab.a(), lab.b(), "0.1s").refused(504, "within 100 ms");
+
+    JsonNode made = rest.post("connections", connect, id, lab.a(), lab.b(), "30s");
+
+    JsonNode qp = rest.get(made.get("qp").asString());
+    assertThat(qp.get("connection").asString()).isEqualTo("connections/" + id);
+    assertThat(qp.get("state").asString()).isEqualTo("RTS");
   }
 
   @Test

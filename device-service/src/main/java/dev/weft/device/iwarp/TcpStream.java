@@ -469,7 +469,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     phase = Phase.CLOSED;
     link.close(reset);
     receiver.onClose();
-    QueuePair bound = engine.bindings().find(connection());
+    QueuePair bound = engine.bindings().find(this);
     if (bound != null) {
       engine.bindings().release(bound);
     }

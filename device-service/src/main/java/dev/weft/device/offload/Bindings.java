@@ -37,6 +37,9 @@ public final class Bindings {
   private final Map<String, QueuePair> live = new HashMap<>();
   private final Map<String, QueuePair> made = new HashMap<>();
 
+  /** A connection's id may be used again while an open that its host gave up is still under way. */
+  private final Map<String, Endpoint> endpoints = new HashMap<>();
+
   Bindings(Engine engine, Verbs verbs) {
     this.engine = engine;
     this.verbs = verbs;
@@ -60,9 +63,11 @@ public final class Bindings {
     return responders;
   }
 
-  /** Returns the QP of a live connection, or null. */
-  public @Nullable QueuePair find(String connection) {
-    return live.get(connection);
+  /** Returns the QP of the live connection that this endpoint carries, or null. */
+  public @Nullable QueuePair find(Endpoint endpoint) {
+    return endpoint.equals(endpoints.get(endpoint.connection))
+        ? live.get(endpoint.connection)
+        : null;
   }
 
   public QueuePair require(String connection) {
@@ -97,6 +102,15 @@ public final class Bindings {
   public void release(QueuePair qp) {
     live.remove(qp.connection(), qp);
     qp.setConnection("");
+  }
+
+  void attach(Endpoint endpoint, String connection) {
+    endpoint.connection = connection;
+    endpoints.put(connection, endpoint);
+  }
+
+  void detach(Endpoint endpoint) {
+    endpoints.remove(endpoint.connection, endpoint);
   }
 
   QueuePair bind(BindQp request) {
@@ -160,6 +174,7 @@ public final class Bindings {
   }
 
   void unbind(UnbindQp request) {
+    endpoints.remove(request.getConnection());
     QueuePair qp = live.get(request.getConnection());
     if (qp != null) {
       release(qp);

@@ -73,7 +73,7 @@ public class Endpoint {
 
   /** Serves ABORT_REQ. */
   protected void abort() {
-    QueuePair qp = engine.bindings().find(connection);
+    QueuePair qp = engine.bindings().find(this);
     if (qp != null && !qp.isIdle()) {
       engine.bindings().release(qp);
       qp.fail("Its connection was aborted.");

@@ -153,7 +153,7 @@ public abstract class Engine {
         release(endpoint);
         continue;
       }
-      QueuePair qp = bindings.find(endpoint.connection);
+      QueuePair qp = bindings.find(endpoint);
       state
           .addTidsBuilder()
           .setAdapterUid(uid)
@@ -273,7 +273,7 @@ public abstract class Engine {
         if (message.getPassAcceptRpl().getReject()) {
           release(endpoint);
         } else {
-          endpoint.connection = message.getPassAcceptRpl().getConnection();
+          bindings.attach(endpoint, message.getPassAcceptRpl().getConnection());
           endpoint.accept();
         }
       }
@@ -331,7 +331,7 @@ public abstract class Engine {
     Route route =
         parts.routes().toAddress(parts.firstPort(), request.getPeerAddress(), request.getPkey());
     Endpoint endpoint = newEndpoint(tids.nextFree(), localPort, request, route);
-    endpoint.connection = request.getConnection();
+    bindings.attach(endpoint, request.getConnection());
     endpoint.atid = atid;
     endpoint.pickedPort = localPort;
     endpoint.openTimer = parts.loop().alarm(() -> openFailed(endpoint, Cpl.Status.CONN_TIMEDOUT));
@@ -387,6 +387,7 @@ public abstract class Engine {
       pickedPorts.remove(endpoint.pickedPort);
     }
     endpoint.onRelease();
+    bindings.detach(endpoint);
   }
 
   private static void stopOpening(Endpoint endpoint) {
