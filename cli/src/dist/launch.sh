@@ -72,7 +72,7 @@ run_weft() {
       collector=G1
       # Huge pages save a tenth of a call's time. Where Linux has none to ask for, Java would warn.
       if grep -qsF '[madvise]' /sys/kernel/mm/transparent_hugepage/enabled; then
-        options="$options -XX:+UseTransparentHugePages"
+        options="$options -XX:+UseTransparentHugePages -Xlog:pagesize=off" # ZGC warns all the same.
       fi
       ;;
     *)

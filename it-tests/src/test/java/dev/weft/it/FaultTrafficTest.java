@@ -72,7 +72,8 @@ class FaultTrafficTest {
     rest.post("listeners", "{'adapter': '%s', 'port': 7000, 'autoAccept': true}", lab.b());
     String connect = "{'id': '%s', 'adapter': '%s', 'peer': '%s', 'port': 7000, 'timeout': '%s'}";
     String id = "again-" + UUID.randomUUID();
-    rest.tryPost("connections", connect, id, lab.a(), lab.b(), "0.1s").refused(504, "within 100 ms");
+    rest.tryPost("connections", connect, id, lab.a(), lab.b(), "0.1s")
+        .refused(504, "within 100 ms");
 
     JsonNode made = rest.post("connections", connect, id, lab.a(), lab.b(), "30s");
 
