@@ -232,6 +232,7 @@ final class FakeAdapters {
     final Map<Integer, Stream> streams = new TreeMap<>();
     final Map<String, FakeQp> qps = new TreeMap<>();
     boolean outOfQps;
+    boolean databaseAway;
     int mtu = 4_096;
     private final Map<Stream, ActEstablish.Builder> opening = new HashMap<>();
     private int lastQpn = 16;
@@ -404,6 +405,12 @@ final class FakeAdapters {
     }
 
     private void bind(BindQp request) {
+      if (databaseAway) {
+        var away = ApiException.unavailable("DATABASE_UNAVAILABLE", "PostgreSQL is away.");
+        var reply = QpRpl.newBuilder().setCookie(request.getCookie()).setError(away.toStatus());
+        up(0, cpl().setQpRpl(reply));
+        return;
+      }
       boolean make = request.getQp().isEmpty();
       String name =
           qps.keySet().stream()

@@ -165,6 +165,19 @@ class RecoveryTest extends ServiceFixture {
   }
 
   @Test
+  void aListenersWorkerThatHasLostPostgresMakesAConnectUnavailableAndNotRejected() {
+    var request = request().setId("outage" + transport);
+    listen(true);
+    weft.with(_ -> b.databaseAway = true);
+
+    refused(UNAVAILABLE, "INTERRUPTED", () -> connect(request));
+
+    weft.with(_ -> b.databaseAway = false);
+    assertThat(connect(request).getState()).isEqualTo(ESTABLISHED);
+    assertThat(qps(a)).containsExactly(Qp.State.RTS);
+  }
+
+  @Test
   void aWorkerThatDiesWhileTheFabricServiceIsAwayIsLostToo() {
     listen(true);
     Connection active = connect(request());

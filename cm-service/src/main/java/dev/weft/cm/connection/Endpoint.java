@@ -1,6 +1,7 @@
 package dev.weft.cm.connection;
 
 import com.google.protobuf.ByteString;
+import com.google.rpc.Code;
 import dev.weft.api.internal.v1.ActEstablish;
 import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.BindQp;
@@ -268,10 +269,7 @@ public abstract class Endpoint {
     registry.add(record);
     pairing.join(handshakeId());
     if (listener.view().getAutoAccept()) {
-      accept(
-          listener.view().getQp(),
-          NO_DATA,
-          error -> reject(Reason.NO_RESOURCES.because(error.getMessage()), NO_DATA));
+      accept(listener.view().getQp(), NO_DATA, this::refuseForWantOfQp);
     } else {
       listener.backlog.add(this);
       onWaiting();
@@ -422,6 +420,18 @@ public abstract class Endpoint {
     binding.drop();
     messenger.close();
     record.endpoint = null;
+  }
+
+  /** A reject cannot say "try again", so an initiator that is Weft's is told of an outage here. */
+  private void refuseForWantOfQp(ApiException error) {
+    ConnectionRecord initiator = record.peer();
+    reject(Reason.NO_RESOURCES.because(error.getMessage()), NO_DATA);
+    if (initiator != null && error.code() == Code.UNAVAILABLE) {
+      registry.abort(
+          initiator,
+          Reason.INTERRUPTED.because(
+              "The listener's adapter could not make a QP. " + error.getMessage()));
+    }
   }
 
   private void resolved() {
