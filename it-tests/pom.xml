@@ -72,6 +72,13 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Much of their time is spent waiting for processes, leases and timers. -->
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- For ./weft bench. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
