@@ -33,6 +33,14 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <!-- So that a parallel build makes the archive first. -->
+      <groupId>dev.weft</groupId>
+      <artifactId>distribution</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
