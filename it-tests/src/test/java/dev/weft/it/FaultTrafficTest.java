@@ -67,6 +67,36 @@ class FaultTrafficTest {
     runAll(runs);
   }
 
+  @Test
+  void aResetForADeletedAdapterSparesTheNextAtItsAddress() {
+    scenario("iwarp", this::replaceAnAdapter).run();
+  }
+
+  private void replaceAnAdapter(TwoHosts lab) {
+    String port = lab.port(lab.a());
+    String node = lab.node(lab.a());
+    rest.post("listeners", "{'adapter': '%s', 'port': 7000, 'autoAccept': true}", lab.b());
+    JsonNode active =
+        rest.post("connections", "{'adapter': '%s', 'peer': '%s', 'port': 7000}", lab.a(), lab.b());
+    String fault = lab.inject("'fabricPort': '%s', 'drop': {'probability': 1}", lab.port(lab.b()));
+    rest.delete(lab.a() + "?force=true");
+    rest.delete(active.get("peerConnection").asString() + "?force=true");
+    rest.delete(fault);
+    long received = lab.counter(port, "portRcvPkts");
+
+    rest.post(
+        "adapters",
+        "{'id': '%s', 'model': 'iwarp', 'node': '%s'}",
+        lab.a().replace("adapters/", ""),
+        node);
+
+    assertThat(rest.get(lab.a()).get("ipAddress")).isEqualTo(active.get("localAddress"));
+    // A lost segment comes again within 160 ms.
+    await()
+        .during(Duration.ofMillis(500))
+        .until(() -> lab.counter(port, "portRcvPkts") == received);
+  }
+
   private void repeatAConnect(TwoHosts lab) {
     lab.inject("'fabricPort': '%s', 'delay': {'latency': '0.3s'}", lab.port(lab.b()));
     rest.post("listeners", "{'adapter': '%s', 'port': 7000, 'autoAccept': true}", lab.b());

@@ -26,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SplittableRandom;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +50,9 @@ public abstract class Engine {
   protected Engine(AdapterParts parts) {
     this.parts = parts;
     tids = new Slots<>(0, parts.verbs().limits().getMaxTid());
-    pickedPorts.resumeAt(USUAL_FIRST_PICKED_PORT);
+    // As on Linux, not always the same: a reset may be under way for this address's last owner.
+    var anywhere = new SplittableRandom(parts.entry().getUid() ^ parts.loop().now());
+    pickedPorts.resumeAt(USUAL_FIRST_PICKED_PORT + anywhere.nextInt(1 << 14));
     bindings = new Bindings(this, parts.verbs());
   }
 

@@ -194,7 +194,7 @@ final class Gauntlet {
     }
     if (!whole
         && route.owner.resendsLosses
-        && !endsAtEmptyNode(route)
+        && !isForNobody(route)
         && packet.resends < MAX_RESENDS) {
       long pause = FIRST_RESEND_NANOS << Math.min(packet.resends, MAX_DOUBLINGS);
       hold(
@@ -359,11 +359,13 @@ final class Gauntlet {
 
   /** A stream's segments wait out a dead path, which may come back. */
   private static boolean resendsAll(Route route) {
-    return route.owner.resendsLosses && !route.delivers() && !endsAtEmptyNode(route);
+    return route.owner.resendsLosses && !route.delivers() && !isForNobody(route);
   }
 
-  private static boolean endsAtEmptyNode(Route route) {
-    return route.path().getResult() == Result.DELIVERED && !route.reachesAdapter();
+  /** What is for nobody does not come again, or it would hit the address's next owner. */
+  private static boolean isForNobody(Route route) {
+    return route.path().getVacant()
+        || (route.path().getResult() == Result.DELIVERED && !route.reachesAdapter());
   }
 
   private static boolean isDue(Queue<Held> queue, long now) {

@@ -66,6 +66,7 @@ public final class Paths {
         Path.newBuilder()
             .setEpoch(epoch.number())
             .setResult(walk.result())
+            .setVacant(request.hasIpAddress() && addressed.isEmpty() && !onHost && !multicast)
             .addAllPortIds(walk.ports())
             .setDlid(addressed.isPresent() ? fabric.addressing().shown(lid) : request.getLid())
             .setMtu(mtuOf(fabric.linkLayer()))

@@ -165,7 +165,13 @@ final class Connections {
       return true;
     }
     if (!workersHit.getAsBoolean()) {
-      throw Check.CONNECTIONS_LAST.broken("no worker was hit, yet", pair, "gave", outcome);
+      throw Check.CONNECTIONS_LAST.broken(
+          "no worker was hit, yet",
+          caller.get(pair.active),
+          "to",
+          caller.get(pair.passive),
+          "gave",
+          outcome);
     }
     summary.count("Connections that a blow broke", 1);
     drop(pair);
