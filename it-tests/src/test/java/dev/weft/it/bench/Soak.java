@@ -37,7 +37,7 @@ import org.springframework.util.FileSystemUtils;
 public final class Soak {
   /** A small heap keeps fewer events and closed connections, so they fill sooner. */
   public static final String JAVA_OPTIONS =
-      "-Xmx256m -XX:NativeMemoryTracking=summary -XX:TieredStopAtLevel=1";
+      "-Xmx256m -XX:NativeMemoryTracking=summary -XX:TieredStopAtLevel=1 -XX:-UseSerialGC";
 
   // Each is a little more than that heap keeps.
   private static final int EVENTS = 5_600;

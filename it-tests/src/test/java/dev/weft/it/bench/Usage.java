@@ -96,6 +96,9 @@ final class Usage {
     long live = 0;
     long virtualThreads = 0;
     for (var line : CLASS.matcher(Tools.jcmd(process, "GC.class_histogram")).results().toList()) {
+      if (line.group(3).contains("jdk.internal.vm.Filler")) {
+        continue; // Dead space that the collector chose not to compact.
+      }
       long bytes = Long.parseLong(line.group(2));
       live += bytes;
       bytesByClass.merge(name + ": " + line.group(3), bytes, Long::sum);
