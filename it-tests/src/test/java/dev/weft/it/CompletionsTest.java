@@ -11,6 +11,7 @@ import dev.weft.it.rig.WeftUp;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
@@ -143,7 +144,7 @@ class CompletionsTest {
         assertThat(next(completions).at("/completions/0/wrId").asString()).isEqualTo("7");
         assertThat(next(notifications).get("notifications").asInt()).isEqualTo(1);
       }
-      rest.tryGet(cq + ":streamCompletions").refused(404);
+      rest.tryPost(cq + ":streamCompletions", "{}").refused(404);
     }
   }
 
@@ -228,8 +229,9 @@ class CompletionsTest {
   }
 
   private BufferedReader open(String path) throws IOException {
-    var connection = URI.create(rest.baseUrl() + "/v1/" + path).toURL().openConnection();
-    connection.setDoOutput(true); // A POST.
+    var url = URI.create(rest.baseUrl() + "/v1/" + path).toURL();
+    var connection = (HttpURLConnection) url.openConnection();
+    connection.setRequestMethod("POST");
     return new BufferedReader(
         new InputStreamReader(connection.getInputStream(), StandardCharsets.UTF_8));
   }
