@@ -107,7 +107,7 @@ class CompletionsTest {
   @Test
   void portEventsAreThereOnceTheFabricsChangeIsAnsweredAndReachTheOneStream() throws IOException {
     try (var hosts = TwoHosts.on(rest, "ib");
-        var stream = open("events?resource=" + hosts.a())) {
+        var stream = open("GET", "events?resource=" + hosts.a())) {
       String port = hosts.port(hosts.a());
 
       rest.delete(hosts.inject("'fabricPort': '%s', 'linkDown': {}", hosts.peerOf(port)));
@@ -133,8 +133,8 @@ class CompletionsTest {
     try (var hosts = TwoHosts.on(rest, "iwarp")) {
       End end = hosts.connect();
       String cq = cqOf(end);
-      try (var completions = open(cq + ":streamCompletions");
-          var notifications = open(cq + ":streamNotifications")) {
+      try (var completions = open("POST", cq + ":streamCompletions");
+          var notifications = open("POST", cq + ":streamNotifications")) {
         assertThat(next(completions).get("completions")).isEmpty();
         assertThat(next(notifications).get("notifications").asInt()).isZero();
         var _ = arm(cq, false);
@@ -144,7 +144,7 @@ class CompletionsTest {
         assertThat(next(completions).at("/completions/0/wrId").asString()).isEqualTo("7");
         assertThat(next(notifications).get("notifications").asInt()).isEqualTo(1);
       }
-      rest.tryPost(cq + ":streamCompletions", "{}").refused(404);
+      rest.tryGet(cq + ":streamCompletions").refused(404); // A GET must take nothing.
     }
   }
 
@@ -152,7 +152,7 @@ class CompletionsTest {
   void serverSentEventsThatFailSayWhyBeforeTheyAreCut() throws IOException {
     try (var hosts = TwoHosts.on(rest, "iwarp")) {
       String cq = name(rest.post(hosts.a() + "/cqs", "{}"));
-      try (var completions = open(cq + ":streamCompletions")) {
+      try (var completions = open("POST", cq + ":streamCompletions")) {
         assertThat(next(completions).get("completions")).isEmpty();
 
         rest.delete(cq);
@@ -228,10 +228,10 @@ class CompletionsTest {
         .toList();
   }
 
-  private BufferedReader open(String path) throws IOException {
+  private BufferedReader open(String method, String path) throws IOException {
     var url = URI.create(rest.baseUrl() + "/v1/" + path).toURL();
     var connection = (HttpURLConnection) url.openConnection();
-    connection.setRequestMethod("POST");
+    connection.setRequestMethod(method);
     return new BufferedReader(
         new InputStreamReader(connection.getInputStream(), StandardCharsets.UTF_8));
   }

@@ -85,9 +85,10 @@ class FailoverTest {
           soon().until(() -> madSocketState().equals("LISTENING"));
           cluster.link(name, Cluster.POSTGRES).heal();
         });
+    // The worker's link goes after the gateway's, or the gateway would hear that it has left.
     failOver(
         "cut from callers",
-        name -> cluster.names().forEach(caller -> cluster.link(caller, name).reset()),
+        name -> cluster.names().reversed().forEach(caller -> cluster.link(caller, name).reset()),
         name -> cluster.names().forEach(caller -> cluster.link(caller, name).heal()));
     failOver("kill", cluster::kill, cluster::start);
     failOver("stop", cluster::stop, _ -> {});
