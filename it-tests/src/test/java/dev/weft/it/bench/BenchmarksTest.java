@@ -47,7 +47,7 @@ class BenchmarksTest {
   }
 
   @Test
-  void fabricScaleRunsTiny() {
+  void fabricScaleRunsTiny() throws Exception {
     var pass = new Growth.Pass(WeftUp.shared(), false);
     FabricScale.run(WeftUp.shared(), 40, pass);
 

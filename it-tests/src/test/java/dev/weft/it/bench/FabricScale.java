@@ -5,12 +5,22 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.End;
+import dev.weft.it.rig.HandQp;
+import dev.weft.it.rig.MadSocket;
+import dev.weft.it.rig.OpenSm;
 import dev.weft.it.rig.Rest;
 import dev.weft.it.rig.Ufm;
 import dev.weft.it.rig.WeftUp;
+import dev.weft.testkit.SharedFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import org.springframework.util.FileSystemUtils;
+import tools.jackson.databind.JsonNode;
 
 /**
  * The fabric service's features, on a fat tree of so many hosts. Small changes are repeated a fixed
@@ -41,13 +51,16 @@ final class FabricScale {
   }
 
   /** Takes 40 hosts or more. */
-  static void run(WeftUp weft, int size, Growth.Pass pass) {
+  static void run(WeftUp weft, int size, Growth.Pass pass) throws IOException {
     var scale = new FabricScale(weft.rest(), size, pass);
     scale.shapes();
+    scale.published();
+    scale.dump();
+    scale.openSm();
     scale.reads();
     scale.adapters();
-    scale.partitions();
     scale.multicast();
+    scale.partitions();
     scale.faults();
     scale.cabling();
     scale.ufm();
@@ -74,20 +87,61 @@ final class FabricScale {
         "dragonfly",
         "{'switchesPerGroup': 10, 'hostsPerSwitch': 10, 'globalLinksPerSwitch': 10, 'groups': %d}",
         Math.max(2, size / 100));
+    shape("railOptimized", "{'hosts': %d}", size / 8);
   }
 
   private void shape(String kind, String shape, Object extent) {
-    String name = "fabrics/scale-" + kind;
+    String name = "fabrics/scale-shape";
     pass.time(
         "Generate a " + kind,
         () ->
-            rest.post(
-                "fabrics", "{'id': 'scale-%1$s', '%1$s': %2$s}".formatted(kind, shape), extent));
+            rest.post("fabrics", "{'id': 'scale-shape', '%s': %s}".formatted(kind, shape), extent));
     String port = rest.get(name + "/linkLoads?pageSize=1").at("/linkLoads/0/port").asString();
     pass.time(
         "Cut and mend a cable of the " + kind,
         () -> rest.delete(fault(name, port, "'linkDown': {}")));
     rest.delete(name);
+  }
+
+  /** A DGX cluster of 622 nodes, or at the large size, Ranger's 5,418. */
+  private void published() throws IOException {
+    String name = "fabrics/scale-real";
+    byte[] file = sample(size < 5_000 ? "dgx-ndr.topo" : "ranger-sdr.topo.gz");
+    pass.time(
+        "DGX or Ranger: import", () -> rest.tryUpload("fabrics:import?id=scale-real", file).ok());
+    pass.time("DGX or Ranger: reroute", () -> rest.post(name + ":reroute", "{}"));
+    for (String suffix : List.of(":export", ":export?format=slurm", ":analyze", "/map")) {
+      pass.time("DGX or Ranger: GET " + suffix, () -> rest.download(name + suffix));
+    }
+    pass.time("DGX or Ranger: ALL_TO_ALL", () -> runTraffic(name, "ALL_TO_ALL"));
+    rest.delete(name);
+  }
+
+  /** A dump has a line for each switch and LID, so it grows a hundredfold. */
+  private void dump() {
+    String name = quarter("");
+    var dump = new AtomicReference<byte[]>();
+    pass.time(
+        "Dump the tables of a quarter of the hosts",
+        () -> dump.set(rest.download(name + ":export?format=lfts").body()));
+    pass.time("Load that dump", () -> rest.tryUpload(name + ":loadRoutes", dump.get()).ok());
+    rest.delete(name);
+  }
+
+  private void openSm() throws IOException {
+    String name = quarter("'subnetManager': 'EXTERNAL', ");
+    Path folder = Files.createTempDirectory("weft-opensm-");
+    try {
+      var socket = MadSocket.local(rest, name, folder);
+      pass.time("OpenSM brings up a quarter of the hosts", () -> OpenSm.start(socket, "").kill());
+    } finally {
+      FileSystemUtils.deleteRecursively(folder);
+    }
+    rest.delete(name);
+  }
+
+  private String quarter(String fields) {
+    return End.name(rest.post("fabrics", "{" + fields + "'fatTree': {'hosts': %d}}", size / 4));
   }
 
   private void reads() {
@@ -146,7 +200,25 @@ final class FabricScale {
     String groups = FABRIC + "/multicastGroups";
     String all = hosts.stream().map(h -> '"' + h + "/ports/1\"").collect(joining(","));
     pass.time("Put all hosts in a group", () -> rest.post(groups, "{'members': [%s]}", all));
-    repeat("Create a group", i -> rest.post(groups, "{'members': ['%s/ports/1']}", far(i)));
+    JsonNode group = rest.list(groups).getFirst();
+    String adapter = "adapters/scale-" + size / 20;
+    HandQp sender = HandQp.datagrams(rest, adapter);
+    JsonNode ah =
+        rest.post(
+            adapter + "/ahs", "{'dlid': %s, 'dgid': %s}", group.get("mlid"), group.get("mgid"));
+    String to = "'ah': '%s', 'remoteQpn': 16777215, 'remoteQkey': 1".formatted(End.name(ah));
+    repeat(
+        "Send to that group",
+        _ -> {
+          sender.send(1, "SEND", to).ok();
+          sender.expect("1:SUCCESS");
+        });
+    String one = "{'members': ['%s/ports/1']}";
+    repeat("Leave that group", i -> rest.post(End.name(group) + ":leave", one, far(i)));
+    pass.time(
+        "Create a group for each tenth host",
+        () -> times(size / 10, i -> rest.post(groups, one, far(i))));
+    pass.time("List the groups", () -> rest.list(groups));
   }
 
   private void faults() {
@@ -196,14 +268,14 @@ final class FabricScale {
 
   private void traffic() {
     for (String pattern : List.of("ALL_TO_ALL", "PERMUTATION")) {
-      pass.time(
-          "Start, read and stop " + pattern,
-          () -> {
-            String name = End.name(rest.post(FABRIC + "/traffic", "{'pattern': '%s'}", pattern));
-            assertThat(rest.get(name).get("totalBytesPerSecond").asString()).isNotEqualTo("0");
-            rest.delete(name);
-          });
+      pass.time("Start, read and stop " + pattern, () -> runTraffic(FABRIC, pattern));
     }
+  }
+
+  private void runTraffic(String fabric, String pattern) {
+    String name = End.name(rest.post(fabric + "/traffic", "{'pattern': '%s'}", pattern));
+    assertThat(rest.get(name).get("totalBytesPerSecond").asString()).isNotEqualTo("0");
+    rest.delete(name);
   }
 
   private void smallFabrics() {
@@ -233,6 +305,10 @@ final class FabricScale {
 
   private String far(int index) {
     return hosts.reversed().get(index);
+  }
+
+  private static byte[] sample(String name) throws IOException {
+    return Files.readAllBytes(SharedFiles.get("topologies/" + name));
   }
 
   private static void times(int count, IntConsumer call) {
