@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class AllToAll implements Flows {
   private final Routes routes;
   private final Links links;
+  private final Inflow inflow;
   private final List<Host> hosts = new ArrayList<>();
   private final List<Leaf> leaves = new ArrayList<>();
   private final List<Leaf> unsettled = new ArrayList<>();
@@ -45,6 +47,7 @@ final class AllToAll implements Flows {
 
     // Hosts that are fixed, but whose flows the switch ports still take to be rising.
     final List<Host> leaving = new ArrayList<>();
+    long leavingRates;
 
     Leaf(int port, BitSet audience, @Nullable Leaf next) {
       this.port = port;
@@ -74,6 +77,7 @@ final class AllToAll implements Flows {
   AllToAll(Routes routes, Links links, Workload workload, int[] nodes) {
     this.routes = routes;
     this.links = links;
+    inflow = new Inflow(routes);
     Topology active = routes.active;
     summary = FlowSummary.allStalled(workload.flowCount(nodes.length));
     ports = Arrays.stream(nodes).map(routes::portOf).filter(port -> port != NONE).toArray();
@@ -88,18 +92,15 @@ final class AllToAll implements Flows {
     for (int i = 0; i < ports.length; i++) {
       join(new Sender(ports[i], links.addDemand(workload.demandWords())), audiences.get(i));
     }
-    for (Leaf leaf : leaves) {
-      for (int to = -1; (to = leaf.audience.nextSetBit(to + 1)) >= 0; ) {
-        int length = routes.follow(leaf.port, ports[to]);
-        if (length != NONE) {
-          leaf.bundles.set(to);
-          int flows = risingFlows(leaf, hosts.get(to));
-          for (int hop = 0; hop < length; hop++) {
-            links.rising[routes.hops[hop]] += flows;
+    leaves.forEach(leaf -> leaf.bundles.or(leaf.audience));
+    sumBundles(
+        leaves,
+        (leaf, receiver) -> {
+          if (!inflow.add(leaf.port, risingFlows(leaf, receiver), 0)) {
+            leaf.bundles.clear(receiver.index);
           }
-        }
-      }
-    }
+        },
+        (port, flows, _) -> links.rising[port] += flows);
     hosts.forEach(host -> host.sender.start(links, risingFlows(host)));
   }
 
@@ -111,15 +112,13 @@ final class AllToAll implements Flows {
   @Override
   public void addOffers(double[] byPort) {
     hosts.forEach(host -> host.leaf.offer += host.sender.offer);
-    for (Leaf leaf : leaves) {
-      for (int to = -1; (to = leaf.bundles.nextSetBit(to + 1)) >= 0; ) {
-        Host receiver = hosts.get(to);
-        double offer = leaf.offer - (receiver.leaf.equals(leaf) ? receiver.sender.offer : 0);
-        for (int hop = routes.follow(leaf.port, ports[to]) - 1; hop >= 0; hop--) {
-          byPort[routes.hops[hop]] += offer;
-        }
-      }
-    }
+    sumBundles(
+        leaves,
+        (leaf, receiver) -> {
+          double own = receiver.leaf.equals(leaf) ? receiver.sender.offer : 0;
+          inflow.add(leaf.port, 0, leaf.offer - own);
+        },
+        (port, _, offer) -> byPort[port] += offer);
   }
 
   @Override
@@ -131,9 +130,8 @@ final class AllToAll implements Flows {
           links, leaf.fixedBundles - host.knownBundles, leaf.fixedRates - host.knownRates);
       host.knownBundles = leaf.fixedBundles;
       host.knownRates = leaf.fixedRates;
-    } else if (isSwitchPort(link)) {
-      unsettled.forEach(this::settleLeavers);
-      unsettled.clear();
+    } else if (isSwitchPort(link) && !unsettled.isEmpty()) {
+      settleLeavers();
     }
   }
 
@@ -186,23 +184,43 @@ final class AllToAll implements Flows {
       unsettled.add(host.leaf);
     }
     host.leaf.leaving.add(host);
+    host.leaf.leavingRates += rate;
   }
 
-  /** Takes the flows of a leaf's newly fixed hosts from the switch ports, all in one pass. */
-  private void settleLeavers(Leaf leaf) {
-    int flows = leaf.leaving.size();
-    long rates = leaf.leaving.stream().mapToLong(host -> host.rate).sum();
-    for (int to = -1; (to = leaf.bundles.nextSetBit(to + 1)) >= 0; ) {
-      fixBeyond(leaf.port, to, flows, rates);
-    }
-    for (Host host : leaf.leaving) {
-      if (leaf.bundles.get(host.index)) {
-        fixBeyond(leaf.port, host.index, -1, -host.rate); // It has no flow to itself.
+  /** Takes the flows of the newly fixed hosts from the switch ports, all in one pass. */
+  private void settleLeavers() {
+    sumBundles(
+        unsettled,
+        (leaf, _) -> inflow.add(leaf.port, leaf.leaving.size(), (double) leaf.leavingRates),
+        this::fixOn);
+    for (Leaf leaf : unsettled) {
+      for (Host host : leaf.leaving) {
+        if (leaf.bundles.get(host.index)) {
+          fixBeyond(leaf.port, host.index, -1, -host.rate); // It has no flow to itself.
+        }
+      }
+      leaf.leaving.clear();
+      leaf.leavingRates = 0;
+      if (leaf.risingHosts == 0) {
+        leaf.bundles.clear();
       }
     }
-    leaf.leaving.clear();
-    if (leaf.risingHosts == 0) {
-      leaf.bundles.clear();
+    unsettled.clear();
+  }
+
+  /** Has each rising bundle of some leaves added to the inflow, one receiver at a time. */
+  private void sumBundles(List<Leaf> from, BiConsumer<Leaf, Host> add, Inflow.Sink sink) {
+    var receivers = new BitSet();
+    from.forEach(leaf -> receivers.or(leaf.bundles));
+    for (int to = -1; (to = receivers.nextSetBit(to + 1)) >= 0; ) {
+      Host receiver = hosts.get(to);
+      inflow.aimAt(ports[to]);
+      for (Leaf leaf : from) {
+        if (leaf.bundles.get(to)) {
+          add.accept(leaf, receiver);
+        }
+      }
+      inflow.drainTo(sink);
     }
   }
 
@@ -210,13 +228,15 @@ final class AllToAll implements Flows {
     Host receiver = hostOfLink[routes.active.peer(port)];
     long flows = 0;
     if (receiver != null) { // Its whole tree, which is quicker to follow down than to search up.
+      inflow.aimAt(ports[receiver.index]);
       for (Leaf leaf : leaves) {
         int fixed = fixBundle(leaf, receiver.index, rate);
         if (fixed > 0) {
-          fixBeyond(leaf.port, receiver.index, fixed, fixed * rate);
+          inflow.add(leaf.port, fixed, (double) fixed * rate);
           flows += fixed;
         }
       }
+      inflow.drainTo(this::fixOn);
     } else {
       int node = routes.active.nodeOf(port);
       for (int to = 0; to < lids.length && links.rising[port] > 0; to++) {
@@ -270,6 +290,10 @@ final class AllToAll implements Flows {
     for (int hop = routes.follow(port, ports[to]) - 1; hop >= 0; hop--) {
       links.fix(routes.hops[hop], flows, totalRate);
     }
+  }
+
+  private void fixOn(int port, int flows, double totalRate) {
+    links.fix(port, flows, (long) totalRate);
   }
 
   private boolean isSwitchPort(int link) {
