@@ -208,6 +208,19 @@ class FaultsTest {
   }
 
   @Test
+  void symbolErrorsPauseWhileTheSwitchAtTheOtherEndIsDead() {
+    lab.inject(DOWNLINK, "symbol_errors {per_second: 1e9}");
+    Fault dead = lab.inject("node: 'leaf0000' dead_switch {}");
+    long atDeath = symbolErrors(DOWNLINK);
+    lab.inject("host00003 HCA-1/ports/1", "link_down {}");
+    assertThat(symbolErrors(DOWNLINK)).isEqualTo(atDeath);
+
+    lab.lift(dead);
+
+    await().until(() -> symbolErrors(DOWNLINK) > atDeath);
+  }
+
+  @Test
   void aScheduledFaultStartsAndEndsByItself() {
     Fault fault =
         lab.inject(

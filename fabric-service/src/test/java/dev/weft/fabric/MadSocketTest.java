@@ -104,6 +104,22 @@ class MadSocketTest {
   }
 
   @Test
+  void aFaultOfAUfmEndpointSilencesNoNode() throws IOException {
+    try (var _ = new ListeningGateway(rig.channel);
+        var client = MadClient.connected(port, "host00000")) {
+      var ufm =
+          lab.request(
+              CreateEndpointRequest.class,
+              "id: 'ufm' ufm {port: 8443 username: 'u' password: 'p'}");
+      var _ = EndpointServiceGrpc.newBlockingStub(rig.channel).createEndpoint(ufm);
+
+      var _ = lab.inject("endpoint: 'ufm' api_error {}");
+
+      assertThat(client.status(nodeInfoAlong(1))).isZero();
+    }
+  }
+
+  @Test
   void aRefusedSetChangesNothing() throws IOException {
     int leaf = lid("leaf0000");
     try (var client = MadClient.connected(port, "")) {

@@ -234,8 +234,9 @@ class RoutingApiTest {
 
     assertThat(refusal(routes, Samples.GROUPED)).contains("Unicast lids");
     assertThat(refusal(routes, dump + dump)).contains("Line 28:", "also has a table on line 1");
-    assertThat(refusal(routes, dump.replace("0x0002 0", "0x0002 x")))
-        .contains("Line 3:", "damaged");
+    for (String start : List.of("0x0002 x", "0x0002 1x", "0x10002 0", "0x0002 10")) {
+      assertThat(refusal(routes, dump.replace("0x0002 0", start))).contains("Line 3:", "damaged");
+    }
     assertThat(refusal(routes, dump.substring(dump.indexOf('\n'))))
         .contains("Line 2:", "follows no");
     assertThat(refusal(routes, dump.replace(" guid 0x0", " guid 0xf")))

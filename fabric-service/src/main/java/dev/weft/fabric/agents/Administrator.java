@@ -69,7 +69,8 @@ final class Administrator {
   private static Stream<byte[]> nodes(Subnet subnet, byte[] query) {
     int withLid = subnet.cabled.portOfLid(NodeRecord.LID.get(query));
     return subnet
-        .endPorts()
+        .cabled
+        .addressedPorts()
         .filter(port -> !gives(query, NodeRecord.BY_LID) || port == withLid)
         .mapToObj(port -> node(subnet, port))
         .filter(record -> matches(record, query));

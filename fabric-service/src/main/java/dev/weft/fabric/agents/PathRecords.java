@@ -18,7 +18,6 @@ import java.util.stream.Stream;
 /** The PathRecords that a query asks for: one for each pair of ports that can talk. */
 final class PathRecords {
   private static final int MAX_MTU = 4096;
-  private static final int MTU_OF_CODE_0 = 128;
 
   /** Bounds the work on a query that names no port, in a fabric where few can talk. */
   private static final int MAX_PAIRS = 65_536;
@@ -50,7 +49,7 @@ final class PathRecords {
     IntStream lids =
         Administrator.gives(query, byLid)
             ? IntStream.of(lid.get(query)).filter(given -> cabled.portOfLid(given) != Topology.NONE)
-            : subnet.endPorts().map(cabled::lid);
+            : cabled.addressedPorts().map(cabled::lid);
     boolean anyGuid = !Administrator.gives(query, byGid);
     return lids.filter(each -> anyGuid || guidOf(each) == guid.getLong(query)).toArray();
   }
@@ -77,7 +76,7 @@ final class PathRecords {
     PathRecord.REVERSIBLE.set(record, 1);
     PathRecord.PKEY.set(record, pkey);
     PathRecord.SL.set(record, qos.serviceLevel());
-    int mtu = Integer.numberOfTrailingZeros(qos.mtuWithin(MAX_MTU) / MTU_OF_CODE_0);
+    int mtu = Qos.mtuCode(qos.mtuWithin(MAX_MTU));
     PathRecord.MTU.set(record, PathRecord.EXACTLY | mtu);
     PathRecord.RATE.set(
         record, PathRecord.EXACTLY | CmPath.rateCode(qos.rateWithin(mbps(source, walk))));

@@ -93,7 +93,7 @@ final class PortInfos {
   private static void putRates(Rates rates, byte[] mad) {
     PortInfo.WIDTH_SUPPORTED.set(mad, RateBits.upTo(RateBits.WIDTHS, rates.supported.lanes()));
     PortInfo.WIDTH_ENABLED.set(mad, RateBits.upTo(RateBits.WIDTHS, rates.enabled.lanes()));
-    PortInfo.WIDTH_ACTIVE.set(mad, RateBits.activeWidth(rates.active.lanes()));
+    PortInfo.WIDTH_ACTIVE.set(mad, rates.active.widthMask());
     PortInfo.SPEED_SUPPORTED.set(mad, RateBits.upTo(RateBits.SPEEDS, rates.supported.speed()));
     PortInfo.SPEED_ENABLED.set(mad, RateBits.upTo(RateBits.SPEEDS, rates.enabled.speed()));
     PortInfo.SPEED_ACTIVE.set(mad, RateBits.activeSpeed(RateBits.SPEEDS, rates.active.speed()));

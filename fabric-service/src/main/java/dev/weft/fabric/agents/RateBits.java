@@ -1,5 +1,6 @@
 package dev.weft.fabric.agents;
 
+import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.Speed;
 import java.util.Comparator;
 import java.util.List;
@@ -8,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** Widths and speeds as PortInfo's masks. Each list gives what a mask's bits mean, from bit 0. */
 final class RateBits {
-  static final List<Integer> WIDTHS = List.of(1, 4, 8, 12, 2);
+  static final List<Integer> WIDTHS = LinkRate.LANES_OF_BIT;
   static final List<Speed> SPEEDS = List.of(Speed.SDR, Speed.DDR, Speed.QDR);
   static final List<Speed> EXT_SPEEDS = List.of(Speed.FDR, Speed.EDR, Speed.HDR, Speed.NDR);
 
@@ -21,10 +22,6 @@ final class RateBits {
       mask |= bits.get(bit).compareTo(limit) <= 0 ? 1 << bit : 0;
     }
     return mask;
-  }
-
-  static int activeWidth(int lanes) {
-    return 1 << WIDTHS.indexOf(lanes);
   }
 
   /** A speed that a mask lacks shows as the fastest below it. */

@@ -1,15 +1,12 @@
 package dev.weft.fabric.agents;
 
 import dev.weft.fabric.faults.FaultSet;
-import dev.weft.fabric.faults.Injection;
 import dev.weft.fabric.faults.PortControls;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
-import java.util.BitSet;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /** An epoch, with what each MAD would otherwise have to work out. Immutable. */
 final class Subnet {
@@ -24,25 +21,21 @@ final class Subnet {
   /** The rates to which ports have been limited, by port. */
   final Map<Integer, LinkRate> limits;
 
-  private final BitSet silent = new BitSet();
+  private final FaultSet faults;
 
   Subnet(Epoch epoch) {
     this.epoch = epoch;
     cabled = epoch.topology();
     active = epoch.active();
     nodes = cabled.nodes();
-    FaultSet faults = FaultSet.of(epoch);
-    faults.byId().values().stream()
-        .mapToInt(Injection::node)
-        .filter(faults::isUnresponsive)
-        .forEach(silent::set);
+    faults = FaultSet.of(epoch);
     limits = PortControls.limits(epoch);
     managerPort = ManagerSeat.port(epoch);
   }
 
   boolean answers(int port) {
     int node = cabled.nodeOf(port);
-    return nodes.exists(node) && !silent.get(node);
+    return nodes.exists(node) && !faults.isUnresponsive(node);
   }
 
   boolean hasManagerAt(int port) {
@@ -52,15 +45,7 @@ final class Subnet {
   /** A port's GUID. One that the fabric's file left out is made from its node's. */
   long portGuid(int port) {
     long guid = cabled.portGuid(port);
-    return guid != 0
-        ? guid
-        : nodes.guid(cabled.nodeOf(port)) + (cabled.onSwitch(port) ? 0 : cabled.number(port));
-  }
-
-  /** The ports that have a LID: those of hosts, and the first of each switch. */
-  IntStream endPorts() {
-    return IntStream.range(0, cabled.portCount())
-        .filter(port -> cabled.lid(port) != 0 && cabled.portOfLid(cabled.lid(port)) == port);
+    return guid != 0 ? guid : cabled.derivedGuid(port);
   }
 
   /**

@@ -31,7 +31,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Every fabric's background traffic. */
@@ -189,13 +188,10 @@ public final class BackgroundTraffic implements Feature, AutoCloseable {
   }
 
   private static boolean movesFlows(EpochChange change, Epoch next) {
-    FaultSet before = FaultSet.of(change.previous());
-    FaultSet after = FaultSet.of(next);
     return change.isRerouted()
         || !PartitionSet.of(next).equals(PartitionSet.of(change.previous()))
         || next.carrying().linksChangedFrom(change.previous().carrying()).findAny().isPresent()
-        || IntStream.range(0, next.active().nodes().count())
-            .anyMatch(node -> before.isUnresponsive(node) != after.isUnresponsive(node));
+        || !FaultSet.of(next).silencesSameNodesAs(FaultSet.of(change.previous()));
   }
 
   private CounterBank.Update interrupt(LiveFabric fabric, Epoch before, List<Row> rows) {

@@ -48,11 +48,11 @@ final class FaultCounters {
         .deleted()
         .filter(fault -> fault.kind() == KindCase.SYMBOL_ERRORS)
         .forEach(fault -> counters.stop(FaultSet.name(fabric, fault)));
-    for (Injection fault : FaultSet.of(interval.next).all()) {
-      if (fault.kind() == KindCase.SYMBOL_ERRORS) {
-        moveSymbolErrors(FaultSet.name(fabric, fault), fault, interval, counters);
-      }
-    }
+    interval
+        .onTouchedCables()
+        .filter(fault -> fault.kind() == KindCase.SYMBOL_ERRORS)
+        .forEach(
+            fault -> moveSymbolErrors(FaultSet.name(fabric, fault), fault, interval, counters));
   }
 
   /** The counter is told of each stretch beforehand, so it needs no timer to start or stop. */

@@ -98,16 +98,12 @@ final class FaultEvents {
           "PORT_RATE_CHANGED",
           name,
           "The link retrained from %s to %s.".formatted(before.rate(port), rate),
-          attributes(rate));
+          rate.attributes());
     }
   }
 
   private void active(String name, LinkRate rate) {
     String type = interval.next.isExternallyManaged() ? "PORT_INIT" : "PORT_ACTIVE";
-    change.raise(type, name, "The link is up at " + rate + ".", attributes(rate));
-  }
-
-  private static Map<String, String> attributes(LinkRate rate) {
-    return Map.of("width", rate.width(), "speed", rate.speed().name());
+    change.raise(type, name, "The link is up at " + rate + ".", rate.attributes());
   }
 }

@@ -32,6 +32,7 @@ public final class FaultSet implements LinkConditions {
   private final ImmutableListMultimap<Integer, Injection> byPort; // Under both ends of the cable.
   private final ImmutableListMultimap<Integer, Injection> byNode;
   private final ImmutableListMultimap<Long, Injection> byAdapter;
+  private final BitSet unresponsive = new BitSet();
 
   FaultSet(long time, Collection<Injection> faults) {
     this.time = time;
@@ -48,6 +49,9 @@ public final class FaultSet implements LinkConditions {
         ports.put(fault.port(), fault).put(fault.peer(), fault);
       } else {
         nodes.put(fault.node(), fault);
+        if (!fault.isOnEndpoint() && fault.inForceAt(time)) {
+          unresponsive.set(fault.node());
+        }
       }
     }
     byPort = ports.build();
@@ -84,7 +88,11 @@ public final class FaultSet implements LinkConditions {
 
   /** Says whether a node answers nothing, because it hangs or has no power. */
   public boolean isUnresponsive(int node) {
-    return byNode.get(node).stream().anyMatch(fault -> fault.inForceAt(time));
+    return unresponsive.get(node);
+  }
+
+  public boolean silencesSameNodesAs(FaultSet other) {
+    return unresponsive.equals(other.unresponsive);
   }
 
   public boolean isPoweredOff(int node) {
@@ -163,7 +171,8 @@ public final class FaultSet implements LinkConditions {
   public Topology active(Topology cabled) {
     var down = new BitSet();
     Map<Integer, LinkRate> slowed = new HashMap<>();
-    for (int port : cabledPorts(cabled, all().stream().filter(f -> f.inForceAt(time))).toArray()) {
+    Stream<Injection> acting = all().stream().filter(fault -> fault.impairsLinksAt(time));
+    for (int port : cabledPorts(cabled, acting).toArray()) {
       LinkRate rate = rateAt(around(cabled, port), cabled.rate(port), time);
       if (rate == null) {
         down.set(port);
@@ -221,6 +230,11 @@ public final class FaultSet implements LinkConditions {
             far == node ? List.<Injection>of() : byNode.get(far))
         .flatMap(List::stream)
         .toList();
+  }
+
+  /** The faults that were put on this end of a cable, in any state. */
+  Stream<Injection> putOn(int port) {
+    return byPort.get(port).stream().filter(fault -> fault.port() == port);
   }
 
   boolean isPoweredOff(int node, long at) {

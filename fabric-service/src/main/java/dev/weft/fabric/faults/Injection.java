@@ -100,6 +100,10 @@ public record Injection(
     return cutsLinksAt(time) || (flapsAt(time) && Flapping.of(settings).isDownAt(time - start));
   }
 
+  boolean impairsLinksAt(long time) {
+    return holdsDownAt(time) || (kind() == KindCase.DEGRADE && inForceAt(time));
+  }
+
   /** When it next starts, ends, or moves its link, or {@link Millis#NEVER}. */
   long nextChangeAfter(long time) {
     return switch (stateAt(time)) {

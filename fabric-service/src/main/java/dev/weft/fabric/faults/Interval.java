@@ -20,6 +20,7 @@ final class Interval {
   private final List<Injection> created;
   private final List<Injection> deleted;
   private final FaultSet history;
+  private final List<Injection> moved; // Those that started, ended or moved a link.
 
   /** A fault's start or end. */
   record Edge(long time, boolean isStart, Injection fault) {}
@@ -38,6 +39,7 @@ final class Interval {
         deleted.isEmpty()
             ? after
             : new FaultSet(to, Stream.concat(after.all().stream(), lifted).toList());
+    moved = history.all().stream().filter(fault -> fault.nextChangeAfter(from) <= to).toList();
   }
 
   Stream<Injection> created() {
@@ -50,7 +52,7 @@ final class Interval {
 
   /** The starts and ends, in no order. */
   Stream<Edge> edges() {
-    return history.all().stream()
+    return moved.stream()
         .filter(fault -> fault.start() < fault.end())
         .flatMap(f -> Stream.of(new Edge(f.start(), true, f), new Edge(f.end(), false, f)))
         .filter(edge -> from < edge.time && edge.time <= to);
@@ -58,14 +60,21 @@ final class Interval {
 
   /** Each port whose link may have moved, in the order of their ids. */
   List<PortHistory> ports() {
-    Stream<Injection> moved = history.all().stream().filter(f -> f.nextChangeAfter(from) <= to);
     return IntStream.concat(
-            FaultSet.cabledPorts(previous.topology(), moved),
+            FaultSet.cabledPorts(previous.topology(), moved.stream()),
             next.active().linksChangedFrom(previous.active()))
         .sorted()
         .distinct()
         .mapToObj(this::replay)
         .toList();
+  }
+
+  /** The faults that are left on the cables where any fault came, went or moved. */
+  Stream<Injection> onTouchedCables() {
+    Stream<Injection> touched = Stream.of(created, deleted, moved).flatMap(List::stream);
+    return FaultSet.cabledPorts(previous.topology(), touched)
+        .boxed()
+        .flatMap(FaultSet.of(next)::putOn);
   }
 
   private PortHistory replay(int port) {

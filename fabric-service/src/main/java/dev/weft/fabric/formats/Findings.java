@@ -73,7 +73,7 @@ public final class Findings {
     return List.copyOf(all);
   }
 
-  static String at(int line, String message) {
+  private static String at(int line, String message) {
     return "Line " + line + ": " + message;
   }
 }

@@ -94,7 +94,7 @@ public final class IbnetdiscoverWriter {
     out.write('"' + peerDescriptions[cabled.nodeOf(peer)] + "\" lid " + lid(peer) + " " + rate);
     // ibsim reads no rate on a router's line, and stops if the two ends then share no width.
     if (nodes.type(cabled.nodeOf(port)) == Node.Type.ROUTER && rate.lanes() != 4) {
-      out.write(" w=" + Rates.widthMask(rate));
+      out.write(" w=" + rate.widthMask());
     }
     out.write('\n');
   }

@@ -23,12 +23,10 @@ import java.util.stream.IntStream;
 final class LftReader {
   private static final int NONE = Topology.NONE;
   private static final byte NO_ROUTE = (byte) ForwardingTables.NO_ROUTE;
+  private static final int MAX_PORT_FIELD = 999;
   private static final int MAX_OTHER_LINES = 1_000_000;
   private static final Pattern HEADER =
       Pattern.compile("Unicast\\h+lids\\h.{0,400}?guid\\h+0x(\\p{XDigit}{1,16})\\b");
-  private static final Pattern ENTRY =
-      Pattern.compile(
-          "\\h*0x(\\p{XDigit}{1,4})\\h+(\\d{1,3})\\b(?:[^']*?portguid\\h0x(\\p{XDigit}{1,16}))?");
   private static final Pattern DAMAGED = Pattern.compile("\\W*(0x|Unicast\\h)");
   private static final Pattern TRAILER = Pattern.compile("\\h*\\d+\\h+(valid\\h+)?lids\\h+dumped");
   private static final Pattern FILLER = Pattern.compile("\\h*($|#|Lid\\h+Out|Port\\h+Info)");
@@ -36,7 +34,6 @@ final class LftReader {
   private final Topology topology;
   private final NodeTable nodes;
   private final Findings findings = new Findings();
-  private final Matcher entry = ENTRY.matcher("");
   private final Map<Long, Integer> portOfGuid = new HashMap<>();
   private final int[] headerLineOfNode;
   private final byte[][] tables;
@@ -54,14 +51,13 @@ final class LftReader {
     nodes = topology.nodes();
     tables = ForwardingTables.blank(topology);
     headerLineOfNode = new int[nodes.count()];
-    addressedPorts().forEach(port -> portOfGuid.put(simulatedGuid(port), port));
-    addressedPorts().forEach(port -> portOfGuid.put(topology.portGuid(port), port));
+    topology.addressedPorts().forEach(port -> portOfGuid.put(topology.derivedGuid(port), port));
+    topology.addressedPorts().forEach(port -> portOfGuid.put(topology.portGuid(port), port));
   }
 
   void take(String text) {
     line++;
-    if (entry.reset(text).lookingAt()) {
-      addEntry(text);
+    if (takeEntry(new Line(text))) {
       return;
     }
     // A few megabytes unzip to billions of empty lines, and the fabric's changes would wait.
@@ -99,7 +95,8 @@ final class LftReader {
     List<String> warnings = new ArrayList<>(findings.warnings());
     warnOfMissing(
         "no table for",
-        addressedPorts()
+        topology
+            .addressedPorts()
             .filter(p -> topology.onSwitch(p) && tables[topology.nodeOf(p)].length == 0),
         "switches",
         warnings);
@@ -135,13 +132,28 @@ final class LftReader {
     tableCount++;
   }
 
-  private void addEntry(String text) {
+  /** Takes {@code 0x0004 012 # Switch portguid 0x10: 'leaf'}. There are millions, so no regex. */
+  private boolean takeEntry(Line entry) {
+    var _ = entry.advance();
+    long dumpLid = entry.guid();
+    int number = entry.decimal();
+    if (entry.isBroken()
+        || entry.isInsideWord()
+        || dumpLid >>> Character.SIZE != 0
+        || number > MAX_PORT_FIELD) {
+      return false;
+    }
+    boolean inDescription = entry.until("portguid").contains("'");
+    long guid = entry.guid();
+    addEntry((int) dumpLid, number, inDescription || entry.isBroken() ? 0 : guid);
+    return true;
+  }
+
+  private void addEntry(int dumpLid, int number, long guid) {
     if (openedOn == 0) {
       throw refusal(
           "This entry follows no \"Unicast lids\" line with a switch's GUID. Send the whole dump.");
     }
-    int dumpLid = Integer.parseInt(text, entry.start(1), entry.end(1), 16);
-    int number = Integer.parseInt(text, entry.start(2), entry.end(2), 10);
     if (node == NONE || number == ForwardingTables.NO_ROUTE) {
       return;
     }
@@ -149,8 +161,6 @@ final class LftReader {
       findings.warn(line, "This switch has no port " + number + ". The entry is skipped.");
       return;
     }
-    long guid =
-        entry.start(3) < 0 ? 0 : Long.parseUnsignedLong(text, entry.start(3), entry.end(3), 16);
     int port = destination(dumpLid, guid);
     if (port == NONE) {
       warnOnce(
@@ -173,24 +183,14 @@ final class LftReader {
     routedLids.set(lid);
   }
 
-  /** Tries the LID first, since one port's simulated GUID can be the real one of the next. */
+  /** Tries the LID first, since one port's derived GUID can be the real one of the next. */
   private int destination(int dumpLid, long guid) {
     int port = topology.portOfLid(dumpLid);
     return guid == 0
-            || (port != NONE && (guid == topology.portGuid(port) || guid == simulatedGuid(port)))
+            || (port != NONE
+                && (guid == topology.portGuid(port) || guid == topology.derivedGuid(port)))
         ? port
         : portOfGuid.getOrDefault(guid, NONE);
-  }
-
-  /** The GUID that ibsim gives a port, whatever the topology file says. */
-  private long simulatedGuid(int port) {
-    return nodes.guid(topology.nodeOf(port))
-        + (topology.onSwitch(port) ? 0 : topology.number(port));
-  }
-
-  private IntStream addressedPorts() {
-    return IntStream.range(0, topology.portCount())
-        .filter(port -> topology.portOfLid(topology.lid(port)) == port);
   }
 
   private void warnOfMissing(String lack, IntStream ports, String things, List<String> warnings) {
@@ -215,6 +215,6 @@ final class LftReader {
   }
 
   private ApiException refusal(String cause) {
-    return LftFile.refusal(Findings.at(line, cause)).with("line", Integer.toString(line));
+    return Findings.onLine(line, LftFile.refusal(cause));
   }
 }

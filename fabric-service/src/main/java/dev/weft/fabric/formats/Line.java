@@ -97,6 +97,11 @@ final class Line {
     broken |= !take(word);
   }
 
+  /** Says whether a letter follows at once. */
+  boolean isInsideWord() {
+    return at < end && Character.isLetter(text.charAt(at));
+  }
+
   boolean seesDigit() {
     return !atEnd() && isDigit(text.charAt(at));
   }

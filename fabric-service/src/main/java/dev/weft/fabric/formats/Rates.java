@@ -1,5 +1,7 @@
 package dev.weft.fabric.formats;
 
+import static dev.weft.fabric.topology.LinkRate.LANES_OF_BIT;
+
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.Speed;
 import java.util.HashMap;
@@ -10,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 final class Rates {
   /** The rate of a link for which a file gives none, as in ibsim. */
   static final LinkRate ASSUMED = new LinkRate(4, Speed.SDR);
-
-  /** The lanes for each bit of PortInfo's LinkWidthEnabled, from the lowest. */
-  private static final int[] LANES_OF_BIT = {1, 4, 8, 12, 2};
 
   private static final Map<String, LinkRate> BY_NAME = new HashMap<>();
 
@@ -43,12 +42,12 @@ final class Rates {
    * which the widest counts.
    */
   static LinkRate withWidth(int line, LinkRate rate, long width) {
-    if (width < 1 || width >= 1 << LANES_OF_BIT.length) {
+    if (width < 1 || width >= 1 << LANES_OF_BIT.size()) {
       throw Findings.refusal(line, "A width is 1, 4 or 12, or a mask up to 31, not " + width + ".");
     }
     int lanes = 0;
-    for (int bit = 0; bit < LANES_OF_BIT.length; bit++) {
-      lanes = Math.max(lanes, (int) (width >> bit & 1) * LANES_OF_BIT[bit]);
+    for (int bit = 0; bit < LANES_OF_BIT.size(); bit++) {
+      lanes = Math.max(lanes, (int) (width >> bit & 1) * LANES_OF_BIT.get(bit));
     }
     return new LinkRate(width == 4 ? 4 : lanes, rate.speed());
   }
@@ -60,14 +59,5 @@ final class Rates {
           line, "A speed is 1 (SDR), 2 (DDR), 4 (QDR) or a sum of them, not " + mask + ".");
     }
     return new LinkRate(rate.lanes(), mask >= 4 ? Speed.QDR : mask >= 2 ? Speed.DDR : Speed.SDR);
-  }
-
-  /** The bit that stands for a link's width. */
-  static int widthMask(LinkRate rate) {
-    int bit = 0;
-    while (LANES_OF_BIT[bit] != rate.lanes()) {
-      bit++;
-    }
-    return 1 << bit;
   }
 }

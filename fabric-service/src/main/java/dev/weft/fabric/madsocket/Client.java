@@ -101,37 +101,45 @@ final class Client {
     if (Mad.METHOD.get(mad) == Trap.REPRESS) {
       return true;
     }
-    CompletableFuture<byte[]> relayed =
-        dismissed ? null : agents.relay(caller, envelope.dlid(), mad);
-    if (relayed == null) {
+    try {
+      if (!dismissed && relay(envelope)) {
+        return true;
+      }
       answer(envelope);
-      envelope.send(socket);
-    } else {
+    } catch (RuntimeException e) {
+      if (e instanceof ApiException) {
+        LOG.info("A MAD was not served: {}", e.getMessage());
+      } else {
+        LOG.error("A MAD was not served", e);
+      }
+      meters.failed.increment();
+      envelope.timeOut();
+    }
+    envelope.send(socket);
+    return true;
+  }
+
+  /** Passes a request on if it is for an external manager, whose response is sent later. */
+  private boolean relay(Envelope envelope) {
+    CompletableFuture<byte[]> relayed = agents.relay(caller, envelope.dlid(), envelope.mad());
+    if (relayed != null) {
       byte[] request = envelope.save();
       // On a thread of its own, so that a client that does not read cannot hold up the manager.
       var _ =
           relayed.whenCompleteAsync(
               (response, _) -> inbox.reply(request, response), Thread::startVirtualThread);
     }
-    return true;
+    return relayed != null;
   }
 
   private void answer(Envelope envelope) {
-    try {
-      int length = dismissed ? Agents.LOST : agents.answer(caller, envelope.dlid(), envelope.mad());
-      if (length != Agents.LOST) {
-        meters.answered.increment();
-        envelope.answer(length);
-        return;
-      }
+    int length = dismissed ? Agents.LOST : agents.answer(caller, envelope.dlid(), envelope.mad());
+    if (length == Agents.LOST) {
       meters.timedOut.increment();
-    } catch (ApiException e) {
-      meters.failed.increment();
-      LOG.info("A MAD was not served: {}", e.getMessage());
-    } catch (RuntimeException e) {
-      meters.failed.increment();
-      LOG.error("A MAD was not served", e);
+      envelope.timeOut();
+    } else {
+      meters.answered.increment();
+      envelope.answer(length);
     }
-    envelope.timeOut();
   }
 }

@@ -34,7 +34,6 @@ public final class PartitionsConf {
   public static final int MAX_BYTES = 16 << 20;
 
   private static final int MAX_NAME_LENGTH = 255;
-  private static final int MTU_OF_CODE_0 = 128;
   private static final int MAX_MTU_CODE = 5;
   private static final int MAX_SL = 15;
   private static final Pattern NUMBER = Pattern.compile("0[xX]\\p{XDigit}+|0|[1-9]\\d*");
@@ -218,7 +217,7 @@ public final class PartitionsConf {
   private static Qos with(Qos qos, Item flag) {
     long code = number(flag.value()).orElse(-1);
     if (flag.word().equals("mtu") && code >= 1 && code <= MAX_MTU_CODE) {
-      return new Qos(MTU_OF_CODE_0 << code, qos.rateLimitMbps(), qos.serviceLevel());
+      return new Qos(Qos.mtuOfCode((int) code), qos.rateLimitMbps(), qos.serviceLevel());
     }
     if (flag.word().equals("rate") && CmPath.mbpsOf(code) != 0) {
       return new Qos(qos.mtuLimit(), CmPath.mbpsOf(code), qos.serviceLevel());

@@ -9,6 +9,7 @@ public record Qos(int mtuLimit, int rateLimitMbps, int serviceLevel) {
 
   private static final double MBPS_PER_GBPS = 1_000;
   private static final double MAX_GBPS = 10_000;
+  private static final int MTU_OF_CODE_0 = 128;
 
   public static Qos read(Partition.Qos given) {
     double gbps = given.getRateLimitGbps();
@@ -21,6 +22,15 @@ public record Qos(int mtuLimit, int rateLimitMbps, int serviceLevel) {
     }
     return new Qos(
         given.getMtuLimit(), (int) Math.round(gbps * MBPS_PER_GBPS), given.getServiceLevel());
+  }
+
+  /** InfiniBand's code for an MTU in bytes. */
+  public static int mtuCode(int mtu) {
+    return Integer.numberOfTrailingZeros(mtu / MTU_OF_CODE_0);
+  }
+
+  static int mtuOfCode(int code) {
+    return MTU_OF_CODE_0 << code;
   }
 
   public Partition.Qos view() {

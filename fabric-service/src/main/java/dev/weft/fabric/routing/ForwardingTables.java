@@ -35,6 +35,15 @@ public final class ForwardingTables {
     return tables;
   }
 
+  /** A copy of a part of a table. Past its end, a table has no routes. */
+  public static byte[] slice(byte[] table, int firstLid, int length) {
+    byte[] slice = new byte[length];
+    int present = Math.clamp(table.length - firstLid, 0, length);
+    System.arraycopy(table, Math.min(firstLid, table.length), slice, 0, present);
+    Arrays.fill(slice, present, length, (byte) NO_ROUTE);
+    return slice;
+  }
+
   public int portFor(int node, int lid) {
     byte[] table = of(node);
     return lid >= 0 && lid < table.length ? Byte.toUnsignedInt(table[lid]) : NO_ROUTE;

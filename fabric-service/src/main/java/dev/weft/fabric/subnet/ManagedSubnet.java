@@ -10,7 +10,6 @@ import dev.weft.fabric.partitions.PartitionSet;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.EpochChange;
 import dev.weft.fabric.registry.LiveFabric;
-import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.error.ApiException;
 import dev.weft.wire.mad.Mad;
@@ -124,12 +123,11 @@ public final class ManagedSubnet {
           port < previous.topology().portCount() ? previous.state(port) : Port.State.DOWN;
       Port.State is = next.state(port);
       if (is != was && is == Port.State.ACTIVE) {
-        LinkRate rate = next.active().rate(port);
         change.raise(
             "PORT_ACTIVE",
             fabric.portName(topology, port),
             "The subnet manager activated the port.",
-            Map.of("width", rate.width(), "speed", rate.speed().name()));
+            next.active().rate(port).attributes());
       } else if (is != was && is == Port.State.INIT && topology.onSwitch(port)) {
         switches.set(topology.nodeOf(port));
       }

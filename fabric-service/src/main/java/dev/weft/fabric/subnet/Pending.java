@@ -82,11 +82,9 @@ final class Pending {
     byte[][] tables = new byte[topology.nodes().count()][];
     Arrays.setAll(tables, before::of);
     lengths.forEach(
-        (node, length) -> {
-          int known = tables[node].length;
-          tables[node] = Arrays.copyOf(tables[node], Math.max(known, length));
-          Arrays.fill(tables[node], known, tables[node].length, (byte) ForwardingTables.NO_ROUTE);
-        });
+        (node, length) ->
+            tables[node] =
+                ForwardingTables.slice(tables[node], 0, Math.max(tables[node].length, length)));
     routes.forEach(
         (slot, ports) ->
             System.arraycopy(

@@ -3,6 +3,7 @@ package dev.weft.fabric.subnet;
 import dev.weft.api.v1.Port;
 import dev.weft.fabric.registry.Epoch;
 import dev.weft.fabric.registry.LiveFabric;
+import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.topology.Topology;
 import dev.weft.wire.ib.Pkey;
 import dev.weft.wire.mad.Settable;
@@ -89,13 +90,8 @@ final class Settings {
         SwitchInfo.MULTICAST_FDB_CAP.set(mad, Slot.MULTICAST_LIDS);
         SwitchInfo.PORT_STATE_CHANGE.set(mad, acknowledged.get(slot.node()) ? 0 : 1);
       }
-      case LINEAR_FORWARDING_TABLE -> {
-        for (int i = 0; i < Smp.DATA_LENGTH; i++) {
-          int lid = slot.block() * Smp.DATA_LENGTH + i;
-          mad[Smp.DATA + i] = (byte) epoch.tables().portFor(slot.node(), lid);
-        }
-      }
-      case PKEY_TABLE -> System.arraycopy(pkeyBlock(slot), 0, mad, Smp.DATA, Smp.DATA_LENGTH);
+      case LINEAR_FORWARDING_TABLE -> putData(routeBlock(epoch, slot), mad);
+      case PKEY_TABLE -> putData(pkeyBlock(slot), mad);
       default -> Smp.clearData(mad);
     }
     byte[] data = pending.routes.getOrDefault(slot, attributes.get(slot));
@@ -240,13 +236,22 @@ final class Settings {
     return set != null ? set : ByteBuffer.allocate(Smp.DATA_LENGTH).putChar((char) first).array();
   }
 
+  private static byte[] routeBlock(Epoch epoch, Slot slot) {
+    return ForwardingTables.slice(
+        epoch.tables().of(slot.node()), slot.block() * Smp.DATA_LENGTH, Smp.DATA_LENGTH);
+  }
+
   private static byte[] data(byte[] mad) {
     return Arrays.copyOfRange(mad, Smp.DATA, Smp.DATA + Smp.DATA_LENGTH);
   }
 
   private static byte[] inMad(byte[] data) {
     byte[] mad = new byte[Smp.PATH + Long.BYTES];
-    System.arraycopy(data, 0, mad, Smp.DATA, data.length);
+    putData(data, mad);
     return mad;
+  }
+
+  private static void putData(byte[] data, byte[] mad) {
+    System.arraycopy(data, 0, mad, Smp.DATA, data.length);
   }
 }

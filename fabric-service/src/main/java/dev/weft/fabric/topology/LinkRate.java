@@ -4,6 +4,7 @@ import com.google.common.collect.Comparators;
 import dev.weft.kit.error.ApiException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 /** A link's width and speed. */
@@ -12,6 +13,9 @@ public record LinkRate(int lanes, Speed speed) {
 
   /** The rate of generated cables: 100 Gb/s. */
   public static final LinkRate GENERATED = new LinkRate(4, Speed.EDR);
+
+  /** The lanes that each bit of PortInfo's width masks stands for, from bit 0. */
+  public static final List<Integer> LANES_OF_BIT = List.of(1, 4, 8, 12, 2);
 
   public long signalKbps() {
     return lanes * speed.signalKbps;
@@ -24,6 +28,16 @@ public record LinkRate(int lanes, Speed speed) {
   /** As the API shows it: {@code 4X}. */
   public String width() {
     return lanes + "X";
+  }
+
+  /** Its width in PortInfo's masks. */
+  public int widthMask() {
+    return 1 << LANES_OF_BIT.indexOf(lanes);
+  }
+
+  /** As a port's events give it. */
+  public Map<String, String> attributes() {
+    return Map.of("width", width(), "speed", speed.name());
   }
 
   /** Takes a width and a speed as users write them. One that is empty stays as it is. */

@@ -174,6 +174,11 @@ public final class Topology {
     return portGuids[port];
   }
 
+  /** The GUID that ibsim gives a port, whatever a file says: its node's, plus a host's number. */
+  public long derivedGuid(int port) {
+    return nodes.guid(nodeOf(port)) + (onSwitch(port) ? 0 : number(port));
+  }
+
   /** A port's base LID, or 0. */
   public int lid(int port) {
     return lids[port];
@@ -191,6 +196,11 @@ public final class Topology {
   /** The port that answers to a LID (for a switch, its first), or {@link #NONE}. */
   public int portOfLid(int lid) {
     return lid > 0 && lid < portOfLid.length ? portOfLid[lid] : NONE;
+  }
+
+  /** The ports that answer to a LID: those of hosts, and the first of each switch. */
+  public IntStream addressedPorts() {
+    return IntStream.range(0, portCount()).filter(port -> portOfLid(lid(port)) == port);
   }
 
   public IntStream cabledPorts(int node) {
