@@ -16,6 +16,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -260,10 +261,16 @@ public final class CounterBank {
     return latest.odometer().end();
   }
 
-  public synchronized void load(Database database) {
-    latest = store.load(database);
-    committed = latest;
-    lastTime = latest.time();
+  /** Gives new banks what is stored for their fabrics. */
+  public static void load(Database database, List<CounterBank> banks) {
+    LongFunction<CounterState> stored = CounterStore.load(database);
+    banks.forEach(bank -> bank.restore(stored.apply(bank.store.fabricUid())));
+  }
+
+  private synchronized void restore(CounterState stored) {
+    latest = stored;
+    committed = stored;
+    lastTime = stored.time();
   }
 
   public List<Row> deleteAll() {

@@ -6,7 +6,10 @@ import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
 
-import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import dev.weft.fabric.counters.Odometer.Dial;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
@@ -14,11 +17,11 @@ import dev.weft.kit.store.Table;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /** One fabric's counters as rows, and back. */
@@ -100,55 +103,49 @@ record CounterStore(long fabricUid) {
     return Stream.of(PORTS, RAMPS, CLOCKS, ODOMETERS).map(t -> t.delete(fabricUid)).toList();
   }
 
-  CounterState load(Database database) {
-    PortRows rows = loadPorts(database);
-    var ramps = ImmutableListMultimap.<Integer, Ramp>builder();
+  /** Reads the counters of all fabrics, and gives them by uid. */
+  static LongFunction<CounterState> load(Database database) {
+    var ports = HashBasedTable.<Long, Integer, long[]>create();
     database.query(
-        "select * from counter_ramps where fabric_uid = ?",
-        row ->
-            ramps.put(
-                row.getInt("port_id"),
-                new Ramp(
-                    row.getString("source"),
-                    row.getInt("port_id"),
-                    PortCounter.valueOf(row.getString("counter")),
-                    row.getLong("millionths_per_second"),
-                    Micros.read(row, "start_time"),
-                    Micros.read(row, "end_time"))),
-        fabricUid);
-    List<CounterState> found = new ArrayList<>();
-    database.query(
-        "select * from counter_clocks left join background_odometers using (fabric_uid)"
-            + " where fabric_uid = ?",
-        row ->
-            found.add(
-                new CounterState(
-                    rows,
-                    ramps.build(),
-                    odometerIn(row),
-                    Micros.read(row, "change_time"),
-                    row.getLong("lead_micros"))),
-        fabricUid);
-    return found.isEmpty()
-        ? new CounterState(rows, ramps.build(), Odometer.UNUSED, 0, 0)
-        : found.getFirst();
-  }
-
-  private PortRows loadPorts(Database database) {
-    Map<Integer, long[]> rows = new HashMap<>();
-    database.query(
-        "select port_id, "
-            + String.join(", ", PORT_COLUMNS)
-            + " from port_counters where fabric_uid = ?",
+        "select fabric_uid, port_id, " + String.join(", ", PORT_COLUMNS) + " from port_counters",
         result -> {
           long[] row = new long[PortRows.LENGTH];
           for (int i = 0; i < row.length; i++) {
-            row[i] = result.getLong(i + 2);
+            row[i] = result.getLong(i + 3);
           }
-          rows.put(result.getInt(1), row);
-        },
-        fabricUid);
-    return PortRows.EMPTY.with(rows);
+          ports.put(result.getLong(1), result.getInt(2), row);
+        });
+    ListMultimap<Long, Ramp> ramps = ArrayListMultimap.create();
+    database.query(
+        "select * from counter_ramps", row -> ramps.put(row.getLong("fabric_uid"), rampIn(row)));
+    record Clock(Odometer odometer, long time, long lead) {}
+    Map<Long, Clock> clocks = new HashMap<>();
+    database.query(
+        "select * from counter_clocks left join background_odometers using (fabric_uid)",
+        row ->
+            clocks.put(
+                row.getLong("fabric_uid"),
+                new Clock(
+                    odometerIn(row), Micros.read(row, "change_time"), row.getLong("lead_micros"))));
+    return uid -> {
+      Clock clock = clocks.getOrDefault(uid, new Clock(Odometer.UNUSED, 0, 0));
+      return new CounterState(
+          PortRows.EMPTY.with(ports.row(uid)),
+          Multimaps.index(ramps.get(uid), Ramp::port),
+          clock.odometer,
+          clock.time,
+          clock.lead);
+    };
+  }
+
+  private static Ramp rampIn(ResultSet row) throws SQLException {
+    return new Ramp(
+        row.getString("source"),
+        row.getInt("port_id"),
+        PortCounter.valueOf(row.getString("counter")),
+        row.getLong("millionths_per_second"),
+        Micros.read(row, "start_time"),
+        Micros.read(row, "end_time"));
   }
 
   private static Odometer odometerIn(ResultSet row) throws SQLException {

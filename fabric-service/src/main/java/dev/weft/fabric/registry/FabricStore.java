@@ -4,9 +4,15 @@ import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 import static dev.weft.kit.store.Table.Type.TIMESTAMP;
+import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
 import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.api.v1.Node;
+import dev.weft.fabric.counters.CounterBank;
+import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.topology.Addressing;
 import dev.weft.fabric.topology.LinkRate;
 import dev.weft.fabric.topology.NodeInfo;
@@ -22,8 +28,11 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -116,40 +125,51 @@ final class FabricStore {
     return rows;
   }
 
+  /** Reads each table once, however many fabrics there are. */
   static List<LiveFabric> load(Database database, MeterRegistry meters) {
+    ListMultimap<Long, String> warnings = ArrayListMultimap.create();
+    database.query(
+        "select * from warnings order by position",
+        row -> warnings.put(row.getLong("fabric_uid"), row.getString("message")));
+    Map<Long, RoutingStore.Stored> routing = RoutingStore.load(database);
+    Map<Long, Topology> topologies = loadTopologies(database, routing);
+    Map<Long, ForwardingTables> tables = TableStore.load(database, topologies);
+    LongFunction<Facets> states = PortStateStore.load(database);
     List<LiveFabric> fabrics = new ArrayList<>();
     database.query(
         "select * from fabrics",
         row -> {
           long uid = row.getLong("uid");
-          List<String> warnings = new ArrayList<>();
-          database.query(
-              "select message from warnings where fabric_uid = ? order by position",
-              warning -> warnings.add(warning.getString(1)),
-              uid);
-          Topology topology = loadTopology(database, uid);
           LinkLayer linkLayer = LinkLayer.valueOf(row.getString("link_layer"));
-          var fabric =
+          RoutingStore.Stored stored = requireNonNull(routing.get(uid));
+          ForwardingTables installed = requireNonNull(tables.get(uid));
+          fabrics.add(
               new LiveFabric(
                   uid,
                   row.getString("name"),
                   new Addressing(linkLayer, row.getInt("lid_offset")),
                   row.getTimestamp("create_time").toInstant(),
-                  List.copyOf(warnings),
-                  RoutingStore.load(database, uid, linkLayer, row.getLong("epoch"), topology),
-                  meters);
-          fabric.counters().load(database);
-          fabrics.add(fabric);
+                  List.copyOf(warnings.get(uid)),
+                  Epoch.of(
+                      row.getLong("epoch"),
+                      requireNonNull(topologies.get(uid)),
+                      installed.madeBy(stored.plan()),
+                      stored.engine(linkLayer, installed),
+                      states.apply(uid)),
+                  meters));
         });
+    CounterBank.load(database, fabrics.stream().map(LiveFabric::counters).toList());
     return fabrics;
   }
 
-  private static Topology loadTopology(Database database, long uid) {
-    List<NodeInfo> nodes = new ArrayList<>();
+  private static Map<Long, Topology> loadTopologies(
+      Database database, Map<Long, RoutingStore.Stored> routing) {
+    ListMultimap<Long, NodeInfo> nodes = ArrayListMultimap.create();
     database.query(
-        "select * from nodes where fabric_uid = ? order by node_index",
+        "select * from nodes order by fabric_uid, node_index",
         row ->
-            nodes.add(
+            nodes.put(
+                row.getLong("fabric_uid"),
                 new NodeInfo(
                     guid(row, "guid"),
                     type(row.getString("type")),
@@ -157,24 +177,29 @@ final class FabricStore {
                     row.getString("description"),
                     guid(row, "system_image_guid"),
                     row.getInt("vendor_id"),
-                    row.getInt("device_id"))),
-        uid);
-    var builder = new TopologyBuilder(nodes, !RoutingStore.isExternal(database, uid));
+                    row.getInt("device_id"))));
+    Map<Long, TopologyBuilder> builders = new HashMap<>();
+    routing.forEach(
+        (uid, stored) ->
+            builders.put(uid, new TopologyBuilder(nodes.removeAll(uid), !stored.isExternal())));
     database.query(
-        "select * from port_addresses where fabric_uid = ?",
+        "select * from port_addresses",
         row ->
-            builder.address(
-                row.getInt("port_id"), guid(row, "guid"), row.getInt("lid"), row.getInt("lmc")),
-        uid);
+            requireNonNull(builders.get(row.getLong("fabric_uid")))
+                .address(
+                    row.getInt("port_id"),
+                    guid(row, "guid"),
+                    row.getInt("lid"),
+                    row.getInt("lmc")));
     database.query(
-        "select * from cables where fabric_uid = ?",
+        "select * from cables",
         row ->
-            builder.cable(
-                row.getInt("port_id"),
-                row.getInt("peer_port_id"),
-                new LinkRate(row.getInt("lanes"), Speed.valueOf(row.getString("speed")))),
-        uid);
-    return builder.build();
+            requireNonNull(builders.get(row.getLong("fabric_uid")))
+                .cable(
+                    row.getInt("port_id"),
+                    row.getInt("peer_port_id"),
+                    new LinkRate(row.getInt("lanes"), Speed.valueOf(row.getString("speed")))));
+    return Map.copyOf(Maps.transformValues(builders, TopologyBuilder::build));
   }
 
   private static Row nodeRow(long uid, NodeTable nodes, int node) {

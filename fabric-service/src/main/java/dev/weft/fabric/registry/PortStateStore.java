@@ -4,13 +4,13 @@ import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.INT;
 import static dev.weft.kit.store.Table.Type.TEXT;
 
+import com.google.common.collect.HashBasedTable;
 import dev.weft.api.v1.Port;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.function.LongFunction;
 
 /** {@link PortStates} as rows, and back. */
 final class PortStateStore {
@@ -29,13 +29,13 @@ final class PortStateStore {
         .forEach(port -> rows.add(STATES.put(uid, port, states.of(port).name())));
   }
 
-  static Facets load(Database database, long uid) {
-    Map<Integer, Port.State> states = new HashMap<>();
+  /** By a fabric's uid, facets that hold its states. */
+  static LongFunction<Facets> load(Database database) {
+    var states = HashBasedTable.<Long, Integer, Port.State>create();
     database.query(
-        "select port_id, state from port_states where fabric_uid = ?",
-        row -> states.put(row.getInt(1), Port.State.valueOf(row.getString(2))),
-        uid);
-    return Facets.DEFAULTS.with(
-        PortStates.FACET, Facets.DEFAULTS.get(PortStates.FACET).with(states));
+        "select fabric_uid, port_id, state from port_states",
+        row -> states.put(row.getLong(1), row.getInt(2), Port.State.valueOf(row.getString(3))));
+    PortStates none = Facets.DEFAULTS.get(PortStates.FACET);
+    return uid -> Facets.DEFAULTS.with(PortStates.FACET, none.with(states.row(uid)));
   }
 }

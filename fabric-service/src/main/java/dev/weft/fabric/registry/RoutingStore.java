@@ -11,12 +11,12 @@ import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.routing.RoutingEngine;
 import dev.weft.fabric.routing.RoutingPlan;
-import dev.weft.fabric.topology.Topology;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A fabric's engine and its plan as a row, and back. */
@@ -27,6 +27,21 @@ final class RoutingStore {
           .column("engine", TEXT)
           .column("switch_order", JSONB)
           .column("fresh_load", INT);
+
+  /** One fabric's row. */
+  record Stored(Engine kind, RoutingPlan plan) {
+    boolean isExternal() {
+      return kind == Engine.SUBNET_MANAGER;
+    }
+
+    RoutingEngine engine(LinkLayer linkLayer, ForwardingTables installed) {
+      return switch (kind) {
+        case SUBNET_MANAGER -> RoutingEngine.external();
+        case FILE -> RoutingEngine.keeping(installed);
+        default -> RoutingEngine.of(linkLayer, kind);
+      };
+    }
+  }
 
   private RoutingStore() {}
 
@@ -40,40 +55,18 @@ final class RoutingStore {
     }
   }
 
-  static boolean isExternal(Database database, long uid) {
-    List<Engine> found = new ArrayList<>();
+  /** By the fabric's uid. */
+  static Map<Long, Stored> load(Database database) {
+    Map<Long, Stored> all = new HashMap<>();
     database.query(
-        "select engine from routing where fabric_uid = ?",
-        row -> found.add(Engine.valueOf(row.getString(1))),
-        uid);
-    return found.contains(Engine.SUBNET_MANAGER);
-  }
-
-  /** A stored epoch, with its tables and its engine. */
-  static Epoch load(
-      Database database, long uid, LinkLayer linkLayer, long number, Topology topology) {
-    ForwardingTables stored = TableStore.load(database, uid, topology);
-    if (isExternal(database, uid)) {
-      Facets states = PortStateStore.load(database, uid);
-      return Epoch.of(number, topology, stored, RoutingEngine.external(), states);
-    }
-    List<Epoch> found = new ArrayList<>();
-    database.query(
-        "select engine, array(select jsonb_array_elements_text(switch_order)::int), fresh_load"
-            + " from routing where fabric_uid = ?",
+        "select fabric_uid, engine, array(select jsonb_array_elements_text(switch_order)::int),"
+            + " fresh_load from routing",
         row -> {
-          Engine engine = Engine.valueOf(row.getString(1));
-          var plan =
-              new RoutingPlan(
-                  ImmutableIntArray.copyOf(List.of((Integer[]) row.getArray(2).getArray())),
-                  row.getInt(3));
-          found.add(
-              engine == Engine.FILE
-                  ? Epoch.plain(number, topology, stored, RoutingEngine.keeping(stored))
-                  : Epoch.plain(
-                      number, topology, stored.madeBy(plan), RoutingEngine.of(linkLayer, engine)));
-        },
-        uid);
-    return found.getFirst();
+          var order = ImmutableIntArray.copyOf(List.of((Integer[]) row.getArray(3).getArray()));
+          all.put(
+              row.getLong(1),
+              new Stored(Engine.valueOf(row.getString(2)), new RoutingPlan(order, row.getInt(4))));
+        });
+    return all;
   }
 }

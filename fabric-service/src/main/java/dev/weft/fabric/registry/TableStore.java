@@ -1,9 +1,12 @@
 package dev.weft.fabric.registry;
 
+import static dev.weft.fabric.routing.ForwardingTables.slice;
 import static dev.weft.kit.store.Table.Type.BIGINT;
 import static dev.weft.kit.store.Table.Type.BYTEA;
 import static dev.weft.kit.store.Table.Type.INT;
+import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import dev.weft.fabric.routing.ForwardingTables;
 import dev.weft.fabric.topology.NodeTable;
 import dev.weft.fabric.topology.Topology;
@@ -13,6 +16,7 @@ import dev.weft.kit.store.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,27 +63,33 @@ final class TableStore {
     return List.of(TABLES.delete(uid), BLOCKS.delete(uid));
   }
 
-  static ForwardingTables load(Database database, long uid, Topology topology) {
-    byte[][] tables = ForwardingTables.blank(topology);
+  /** Both maps are by the fabric's uid. */
+  static Map<Long, ForwardingTables> load(Database database, Map<Long, Topology> topologies) {
+    Map<Long, byte[][]> all = Map.copyOf(Maps.transformValues(topologies, ForwardingTables::blank));
     database.query(
-        "select node_index, port_by_lid from forwarding_tables where fabric_uid = ?",
-        row -> tables[row.getInt(1)] = row.getBytes(2),
-        uid);
+        "select fabric_uid, node_index, port_by_lid from forwarding_tables",
+        row -> requireNonNull(all.get(row.getLong(1)))[row.getInt(2)] = row.getBytes(3));
     database.query(
-        "select node_index, first_lid, port_by_lid from forwarding_blocks where fabric_uid = ?"
+        "select fabric_uid, node_index, first_lid, port_by_lid from forwarding_blocks"
             + " order by first_lid desc",
         row -> {
-          int node = row.getInt(1);
-          int lid = row.getInt(2);
+          byte[][] tables = requireNonNull(all.get(row.getLong(1)));
+          int node = row.getInt(2);
+          int lid = row.getInt(3);
           if (tables[node].length < lid + BLOCK_LIDS) {
             tables[node] = slice(tables[node], 0, lid + BLOCK_LIDS);
           }
-          System.arraycopy(row.getBytes(3), 0, tables[node], lid, BLOCK_LIDS);
-        },
-        uid);
+          System.arraycopy(row.getBytes(4), 0, tables[node], lid, BLOCK_LIDS);
+        });
+    return Maps.toMap(
+        all.keySet(),
+        uid -> fitted(requireNonNull(all.get(uid)), requireNonNull(topologies.get(uid))));
+  }
+
+  private static ForwardingTables fitted(byte[][] tables, Topology topology) {
     for (int node = 0; node < tables.length; node++) {
       if (topology.nodes().isSwitch(node)) {
-        tables[node] = fitted(tables[node], topology.lidLimit());
+        tables[node] = fittedTo(topology.lidLimit(), tables[node]);
       }
     }
     return new ForwardingTables(tables);
@@ -111,20 +121,12 @@ final class TableStore {
   }
 
   /** Gives a table the fabric's length, unless that would cut off a route. */
-  private static byte[] fitted(byte[] table, int lidLimit) {
+  private static byte[] fittedTo(int lidLimit, byte[] table) {
     int length = Math.max(table.length, lidLimit);
     while (length > lidLimit && table[length - 1] == NO_ROUTE) {
       length--;
     }
     return length == table.length ? table : slice(table, 0, length);
-  }
-
-  private static byte[] slice(byte[] table, int firstLid, int length) {
-    byte[] slice = new byte[length];
-    int present = Math.clamp(table.length - firstLid, 0, length);
-    System.arraycopy(table, Math.min(firstLid, table.length), slice, 0, present);
-    Arrays.fill(slice, present, length, NO_ROUTE);
-    return slice;
   }
 
   private static Table ofSwitch(String name) {

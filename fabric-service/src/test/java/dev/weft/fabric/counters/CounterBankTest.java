@@ -204,6 +204,6 @@ class CounterBankTest {
   private void crash() {
     uncommitted.clear();
     bank = new CounterBank(uid, () -> now);
-    bank.load(kit.database());
+    CounterBank.load(kit.database(), List.of(bank));
   }
 }

@@ -14,6 +14,7 @@ import dev.weft.testkit.TestDatabase;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -44,7 +45,7 @@ class TableStoreTest {
         TableStore.addRows(1, previous, next, rows);
         kit.journal().append(rows).await();
 
-        assertThat(entries(TableStore.load(kit.database(), 1, TREE)))
+        assertThat(entries(TableStore.load(kit.database(), Map.of(1L, TREE)).get(1L)))
             .as("step %s", step)
             .isEqualTo(entries(next.tables()));
         if (previous != null && resize == 0) {
