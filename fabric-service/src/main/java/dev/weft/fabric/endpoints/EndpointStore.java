@@ -12,14 +12,12 @@ import com.google.protobuf.ByteString;
 import dev.weft.api.v1.Endpoint;
 import dev.weft.fabric.registry.Fabrics;
 import dev.weft.fabric.registry.LiveFabric;
-import dev.weft.kit.resource.Names;
 import dev.weft.kit.resource.Times;
 import dev.weft.kit.store.Database;
 import dev.weft.kit.store.Row;
 import dev.weft.kit.store.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -75,15 +73,10 @@ final class EndpointStore {
     return all;
   }
 
-  static Endpoint.Builder named(LiveFabric fabric, String id, Instant created) {
-    return Endpoint.newBuilder()
-        .setName(Names.qualify(StoredEndpoint.collection(fabric), id))
-        .setCreateTime(Times.timestamp(created));
-  }
-
   private static StoredEndpoint read(ResultSet row, LiveFabric fabric) throws SQLException {
     Endpoint.Builder settings =
-        named(fabric, row.getString("id"), row.getTimestamp("create_time").toInstant());
+        StoredEndpoint.named(
+            fabric, row.getString("id"), row.getTimestamp("create_time").toInstant());
     byte[] hash = row.getBytes("password_hash");
     byte[] key = row.getBytes("private_key");
     if (Endpoint.DoorCase.valueOf(row.getString("door")) == Endpoint.DoorCase.UFM) {

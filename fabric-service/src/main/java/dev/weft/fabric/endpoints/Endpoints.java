@@ -3,7 +3,6 @@ package dev.weft.fabric.endpoints;
 import com.google.protobuf.Empty;
 import dev.weft.api.v1.CreateEndpointRequest;
 import dev.weft.api.v1.Endpoint;
-import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.directory.Directory;
 import dev.weft.fabric.ledger.Ledger;
 import dev.weft.fabric.registry.Fabrics;
@@ -16,11 +15,9 @@ import dev.weft.kit.resource.Page;
 import dev.weft.kit.rpc.Change;
 import dev.weft.kit.store.Row;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -88,7 +85,8 @@ public final class Endpoints implements Feature, AutoCloseable {
   }
 
   public Endpoint create(CreateEndpointRequest request, Change<Endpoint> call) {
-    var entry = new Entry(read(request));
+    LiveFabric fabric = fabrics.require(request.getParent());
+    var entry = new Entry(StoredEndpoint.of(request, fabric, ledger.newUid()));
     Ledger.Entry change;
     Endpoint answer;
     synchronized (this) {
@@ -102,7 +100,7 @@ public final class Endpoints implements Feature, AutoCloseable {
       answer = entry.view();
       try {
         synchronized (ledger) {
-          fabrics.checkExists(entry.stored.fabric());
+          fabrics.checkExists(fabric);
           byName.put(entry.stored.name(), entry);
           Row event = event("ENDPOINT_CREATED", entry, "The endpoint was created.");
           List<Row> rows = List.of(EndpointStore.row(entry.stored), ledger.uidRow(), event);
@@ -149,40 +147,6 @@ public final class Endpoints implements Feature, AutoCloseable {
     closed = true;
     toClose.addAll(byName.values());
     closeDeleted();
-  }
-
-  private StoredEndpoint read(CreateEndpointRequest request) {
-    LiveFabric fabric = fabrics.require(request.getParent());
-    if (fabric.linkLayer() == LinkLayer.ETHERNET) {
-      throw ApiException.failedPrecondition(
-          "WRONG_LINK_LAYER",
-          fabric.name() + " is Ethernet, which has no subnet to manage. Choose another fabric.");
-    }
-    if (fabric.linkLayer() == LinkLayer.OMNI_PATH) {
-      throw ApiException.failedPrecondition(
-          "WRONG_LINK_LAYER",
-          fabric.name()
-              + " is Omni-Path, which neither UFM nor InfiniBand's MADs manage. Choose an InfiniBand fabric.");
-    }
-    String kind = request.getDoorCase().name().toLowerCase(Locale.ROOT);
-    Instant now = Instant.now();
-    Endpoint.Builder settings =
-        EndpointStore.named(fabric, Names.chosenOrNewId(request.getId(), kind), now);
-    Endpoint.Ufm ufm = request.getUfm();
-    if (request.hasUfm()) {
-      settings.setUfm(ufm.toBuilder().clearPassword());
-    } else if (request.getMad().getAddressCase() == Endpoint.Mad.AddressCase.ADDRESS_NOT_SET) {
-      settings.setMad(request.getMad().toBuilder().setSocketName("sim"));
-    } else {
-      settings.setMad(request.getMad());
-    }
-    SelfSigned identity = ufm.getTls() ? SelfSigned.make(now) : SelfSigned.NONE;
-    return new StoredEndpoint(
-        ledger.newUid(),
-        fabric,
-        settings.setCertificate(identity.certificate()).build(),
-        request.hasUfm() ? Password.of(ufm.getPassword()) : null,
-        identity.privateKey());
   }
 
   private void checkUnused(StoredEndpoint wanted) {

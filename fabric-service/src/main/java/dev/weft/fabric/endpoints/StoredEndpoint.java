@@ -1,10 +1,15 @@
 package dev.weft.fabric.endpoints;
 
 import com.google.protobuf.ByteString;
+import dev.weft.api.v1.CreateEndpointRequest;
 import dev.weft.api.v1.Endpoint;
+import dev.weft.api.v1.Fabric.LinkLayer;
 import dev.weft.fabric.registry.LiveFabric;
 import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Names;
+import dev.weft.kit.resource.Times;
+import java.time.Instant;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +26,45 @@ public record StoredEndpoint(
     Endpoint settings,
     @Nullable Password password,
     ByteString privateKey) {
+
+  /** Fills in the defaults and makes the secrets, or refuses the request. */
+  static StoredEndpoint of(CreateEndpointRequest request, LiveFabric fabric, long uid) {
+    if (fabric.linkLayer() == LinkLayer.ETHERNET) {
+      throw ApiException.failedPrecondition(
+          "WRONG_LINK_LAYER",
+          fabric.name() + " is Ethernet, which has no subnet to manage. Choose another fabric.");
+    }
+    if (fabric.linkLayer() == LinkLayer.OMNI_PATH) {
+      throw ApiException.failedPrecondition(
+          "WRONG_LINK_LAYER",
+          fabric.name()
+              + " is Omni-Path, which neither UFM nor InfiniBand's MADs manage. Choose an InfiniBand fabric.");
+    }
+    String kind = request.getDoorCase().name().toLowerCase(Locale.ROOT);
+    Instant now = Instant.now();
+    Endpoint.Builder settings = named(fabric, Names.chosenOrNewId(request.getId(), kind), now);
+    Endpoint.Ufm ufm = request.getUfm();
+    if (request.hasUfm()) {
+      settings.setUfm(ufm.toBuilder().clearPassword());
+    } else if (request.getMad().getAddressCase() == Endpoint.Mad.AddressCase.ADDRESS_NOT_SET) {
+      settings.setMad(request.getMad().toBuilder().setSocketName("sim"));
+    } else {
+      settings.setMad(request.getMad());
+    }
+    SelfSigned identity = ufm.getTls() ? SelfSigned.make(now) : SelfSigned.NONE;
+    return new StoredEndpoint(
+        uid,
+        fabric,
+        settings.setCertificate(identity.certificate()).build(),
+        request.hasUfm() ? Password.of(ufm.getPassword()) : null,
+        identity.privateKey());
+  }
+
+  static Endpoint.Builder named(LiveFabric fabric, String id, Instant created) {
+    return Endpoint.newBuilder()
+        .setName(Names.qualify(collection(fabric), id))
+        .setCreateTime(Times.timestamp(created));
+  }
 
   public String name() {
     return settings.getName();
