@@ -132,7 +132,7 @@ final class FabricLink extends Link {
   @Override
   void acknowledge(long position) {
     acked = Math.max(acked, position);
-    stream.onAcknowledged(acked);
+    stream.output.acknowledge(acked);
   }
 
   /** Reads the peer's SYN. */
@@ -197,7 +197,7 @@ final class FabricLink extends Link {
     int limit = Segment.maxPayload(mtu());
     while (out.hasRoom()
         && !finSent
-        && (sent - acked < WINDOW_BYTES || stream.passesShutWindow())) {
+        && (sent - acked < WINDOW_BYTES || stream.output.passesShutWindow())) {
       int length = stream.nextPayload(view, out.next() + Segment.HEADER_LENGTH, limit);
       if (length == 0) {
         break;
@@ -220,7 +220,7 @@ final class FabricLink extends Link {
   private void add(Burst out, int flags, int payloadLength) {
     ackSent = stream.taken();
     int payloadStart = out.next() + Segment.HEADER_LENGTH;
-    long position = payloadLength == 0 ? sent : sent + stream.displacement();
+    long position = payloadLength == 0 ? sent : sent + stream.output.displacement();
     tap(
         true,
         flags,

@@ -192,7 +192,7 @@ final class SocketLink extends Link {
 
   private void read() throws IOException {
     ByteBuffer bytes = poller.readBuffer();
-    int length = socket().read(bytes.limit(Math.min(bytes.capacity(), stream.room())));
+    int length = socket().read(bytes.limit(Math.min(bytes.capacity(), stream.input.room())));
     if (length < 0) {
       finReceived = true;
       tap(false, FIN | ACK, received, sent, NOTHING, 0, 0);
@@ -205,7 +205,7 @@ final class SocketLink extends Link {
       links.count(false, length);
       tap(false, ACK, position, sent, bytes, 0, length);
       stream.onSegment(position, bytes, 0, length);
-      if (stream.hasStartupFrame()) {
+      if (stream.input.hasStartupFrame()) {
         links.started(this);
       }
     }
@@ -225,7 +225,7 @@ final class SocketLink extends Link {
       links.wakeWhenCableIsKnown(this);
     }
     if (open) {
-      int reading = finReceived || stream.room() == 0 ? 0 : SelectionKey.OP_READ;
+      int reading = finReceived || stream.input.room() == 0 ? 0 : SelectionKey.OP_READ;
       int writing = unsent != null ? SelectionKey.OP_WRITE : 0;
       Objects.requireNonNull(key).interestOps(paused ? 0 : reading | writing);
       watchdog.start();
@@ -247,7 +247,7 @@ final class SocketLink extends Link {
     if (!bytes.hasRemaining()) {
       dropUnsent();
     }
-    stream.onAcknowledged(sent);
+    stream.output.acknowledge(sent);
     if (unsent != null) {
       return;
     }
@@ -271,7 +271,7 @@ final class SocketLink extends Link {
         bytes.capacity() - end >= limit && (length = stream.nextPayload(bytes, end, limit)) > 0;
         end += length) {
       tap(true, ACK, sent + end, received, bytes, end, length);
-      if (stream.choosesSegments()) {
+      if (stream.output.choosesSegments()) {
         return bytes.limit(end + length); // A write of its own makes it a segment of its own.
       }
     }
@@ -301,10 +301,10 @@ final class SocketLink extends Link {
         || paused
         || links.isStarting(this)
         || stream.hasWorkBegun()
-        || stream.isMidFpdu(received)) {
+        || stream.input.isMidFpdu(received)) {
       return sent + received;
     }
-    stream.onIdle();
+    stream.input.trim();
     return Watchdog.NOT_WAITING;
   }
 

@@ -9,10 +9,8 @@ import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.RdmaInit;
 import dev.weft.api.internal.v1.RdmaTerminate;
 import dev.weft.api.internal.v1.Signal;
-import dev.weft.api.v1.Fault;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.QpAttributes;
-import dev.weft.device.faults.StreamFaults;
 import dev.weft.device.offload.Endpoint;
 import dev.weft.device.path.Route;
 import dev.weft.device.rdmap.RdmapTransport;
@@ -20,46 +18,31 @@ import dev.weft.device.verbs.QueuePair;
 import dev.weft.device.verbs.Transport;
 import dev.weft.kit.error.ApiException;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The RDMA side of one end of a stream. Its {@link Link} carries the host's MPA frames, and from
- * RDMA_INIT on a QP's FPDUs.
+ * The life of one end of a stream: its opening, its hand-over to a QP at RDMA_INIT, and its close.
+ * Its {@link Link} carries the bytes of its {@link StreamInput} and its {@link StreamOutput}.
  */
 public final class TcpStream extends Endpoint implements Transport, StreamProgress {
-  /** The most that a link without a window hands over before the QP has the stream. */
-  private static final int MAX_HELD_BYTES = 4096;
-
-  /** The most that it hands over afterwards, ahead of what the receiver has passed on. */
-  private static final int MAX_UNPLACED_BYTES = 1 << 20;
-
   private enum Phase {
     OPENING,
     ESTABLISHED,
     CLOSED
   }
 
+  final StreamInput input = new StreamInput();
+  final StreamOutput output;
+
   private final IwarpEngine engine;
   private final boolean passive;
   private final Link link;
   private final SegmentReceiver receiver;
-  private final StartupBytes startup = new StartupBytes();
-  private final HostBytes hostBytes = new HostBytes();
 
   private TcpRules rules = TcpRules.PLAIN;
   private Phase phase = Phase.OPENING;
-  private long received;
-
-  /** Where the last segment that went to the receiver ended. */
-  private long arrived;
-
-  /** The adapter's faults when it last looked. */
-  private List<Fault> faultsSeen = List.of();
-
-  private @Nullable StreamFaults faults;
 
   /** Where the peer's FIN stands in the stream, or -1. It may come ahead of the data. */
   private long finPosition = -1;
@@ -79,6 +62,8 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     super(engine, tid);
     this.engine = engine;
     this.passive = passive;
+    output =
+        new StreamOutput(engine, sent -> tellHost(DeviceMessage.newBuilder().setTxDmaAck(sent)));
     link = newLink.apply(this);
     receiver = engine.newReceiver(this);
   }
@@ -98,7 +83,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
 
   /** How many bytes {@link #receive} has been given. */
   public long received() {
-    return received;
+    return input.received();
   }
 
   /** Its QP, from RDMA_INIT until that leaves service. */
@@ -117,7 +102,7 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
       receive(bytes, start, length);
     }
     if ((flags & Link.FIN) != 0) {
-      onFin(received);
+      onFin(received());
     }
     link.wake();
   }
@@ -132,14 +117,9 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     if (phase != Phase.ESTABLISHED) {
       return;
     }
-    received += length;
-    if (rdmap != null) {
-      rdmap.receive(bytes, start, length);
-    } else if (!closeRequested) {
-      ByteString forHost = startup.add(bytes, start, length);
-      if (!forHost.isEmpty()) {
-        tellHost(DeviceMessage.newBuilder().setRxData(forHost));
-      }
+    ByteString forHost = input.take(bytes, start, length);
+    if (!forHost.isEmpty()) {
+      tellHost(DeviceMessage.newBuilder().setRxData(forHost));
     }
     takeFinIfNext();
   }
@@ -160,14 +140,11 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
       throw streamClosed();
     }
     switch (message.getCplCase()) {
-      case TX_DATA -> {
-        if (rdmap == null) {
-          hostBytes.addData(message.getTxData());
-        }
-      }
+      case TX_DATA -> output.addData(message.getTxData());
       case RDMA_INIT -> handOver(message.getRdmaInit());
       case CLOSE_CON_REQ -> {
         closeRequested = true;
+        input.onHostClosed();
         enterClosing();
       }
       default -> super.handle(message);
@@ -209,12 +186,17 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
 
   @Override
   public byte[] startupFrame(boolean outbound) {
-    return outbound ? hostBytes.sent() : startup.frame();
+    return outbound ? output.startupFrame() : input.startupFrame();
   }
 
   @Override
   public long built() {
-    return hostBytes.size() + (rdmap == null ? 0 : rdmap.built());
+    return output.built();
+  }
+
+  @Override
+  public long taken() {
+    return input.taken();
   }
 
   @Override
@@ -243,19 +225,12 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
   }
 
   void onSegment(long position, ByteBuffer bytes, int start, int length) {
-    arrived = position + length;
+    input.noteArrival(position + length);
     receiver.onSegment(position, bytes, start, length);
   }
 
   boolean diverts(int flags, long position, long ack, ByteBuffer bytes, int start, int length) {
     return receiver.diverts(flags, position, ack, bytes, start, length);
-  }
-
-  /** The peer has this many of the stream's bytes. */
-  void onAcknowledged(long position) {
-    if (rdmap != null) {
-      rdmap.acknowledge(position - hostBytes.size());
-    }
   }
 
   /** The peer will send no more than this many bytes. */
@@ -266,34 +241,12 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
 
   /** Builds what is to be sent next, to fit a TCP payload. Returns its length, or 0. */
   int nextPayload(ByteBuffer bytes, int start, int room) {
-    int limit = Math.min(room, rules.segmentSize());
-    if (hostBytes.areSent()) {
-      return rdmap == null ? 0 : nextOfQp(rdmap, bytes, start, limit);
-    }
-    int length = hostBytes.next(bytes, start, limit);
-    int acknowledged = hostBytes.takeDmaAck();
-    if (acknowledged > 0) {
-      tellHost(DeviceMessage.newBuilder().setTxDmaAck(acknowledged));
-    }
-    return length;
-  }
-
-  /** Says whether a fault decides where each segment ends. */
-  boolean choosesSegments() {
-    return faults != null && faults.segmenter().isNeeded();
-  }
-
-  /** How far ahead of its turn, or behind it, a fault has put the last payload. */
-  int displacement() {
-    return faults == null ? 0 : faults.segmenter().displacement();
+    return output.next(bytes, start, Math.min(room, rules.segmentSize()));
   }
 
   /** Says whether a FIN should follow, once {@link #nextPayload} has given all that it has. */
   boolean isFinDue() {
-    return closeRequested
-        && !finSent
-        && (faults == null || !faults.segmenter().holdsBytes())
-        && (rdmap == null || rdmap.isDrained(finReceived));
+    return closeRequested && !finSent && output.isDrained(finReceived);
   }
 
   void onFinSent() {
@@ -302,47 +255,9 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     finishIfClosed();
   }
 
-  /** Only bytes that have been acted on are acknowledged, so the window bounds what is held. */
-  @Override
-  public long taken() {
-    return startup.passedUp() + (rdmap == null ? 0 : rdmap.taken());
-  }
-
   /** Says whether its QP has work that the peer must finish. */
   boolean hasWorkBegun() {
     return qp != null && qp.sends().oldestBegun() != null;
-  }
-
-  /**
-   * Says whether it has something that a shut window would keep for ever: a Terminate for a peer
-   * that may itself have stopped, or the segments that fill a gap.
-   */
-  boolean passesShutWindow() {
-    return (rdmap != null && rdmap.isStopped())
-        || (faults != null && faults.segmenter().isMidGroup());
-  }
-
-  /** How many more bytes it can take now. */
-  int room() {
-    return rdmap != null || closeRequested
-        ? Math.max(0, MAX_UNPLACED_BYTES - (int) (arrived - received))
-        : Math.max(0, MAX_HELD_BYTES - (int) (received - startup.passedUp()));
-  }
-
-  boolean hasStartupFrame() {
-    return rdmap != null || startup.hasFrame();
-  }
-
-  /** Says whether this many bytes of the peer's end inside an FPDU. */
-  boolean isMidFpdu(long position) {
-    return rdmap != null && !rdmap.isStopped() && taken() < position;
-  }
-
-  /** Nothing is under way. */
-  void onIdle() {
-    if (rdmap != null) {
-      rdmap.trim();
-    }
   }
 
   /** A real socket could not be opened. */
@@ -364,24 +279,9 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     giveUp(status, reason, false);
   }
 
-  @SuppressWarnings("ReferenceEquality") // The engine replaces its list at each change.
-  private int nextOfQp(RdmapTransport transport, ByteBuffer bytes, int start, int limit) {
-    if (faultsSeen != engine.faults()) {
-      faultsSeen = engine.faults();
-      if (faults == null) {
-        faults = new StreamFaults(transport::nextFpdu);
-      }
-      faults.follow(faultsSeen);
-      transport.spoilWith(faultsSeen.isEmpty() ? null : faults);
-    }
-    return faults == null
-        ? transport.nextFpdu(bytes, start, limit)
-        : faults.segmenter().next(bytes, start, limit);
-  }
-
   private void takeFinIfNext() {
-    if (received == finPosition && phase == Phase.ESTABLISHED && !finReceived) {
-      if (isMidFpdu(received)) {
+    if (received() == finPosition && phase == Phase.ESTABLISHED && !finReceived) {
+      if (input.isMidFpdu(finPosition)) {
         giveUp(Cpl.Status.CONN_RESET, "Its peer closed the stream inside an FPDU.", true);
         return;
       }
@@ -402,12 +302,12 @@ public final class TcpStream extends Endpoint implements Transport, StreamProgre
     bound.attach(this);
     rdmap =
         new RdmapTransport(bound, terms, engine.model(), engine.faultReports(), this::onTerminate);
-    hostBytes.add(terms.getLastStreamData());
+    output.handOver(rdmap, terms.getLastStreamData());
+    byte[] held = input.handOver(rdmap);
     engine.reply(terms.getCookie(), bound, false);
-    byte[] held = startup.takeHeld();
     if (held.length > 0) {
-      received -= held.length; // They are FPDUs, which the receiver has yet to see as such.
-      onSegment(received, ByteBuffer.wrap(held), 0, held.length);
+      // They are FPDUs, which the receiver has yet to see as such.
+      onSegment(received(), ByteBuffer.wrap(held), 0, held.length);
     }
   }
 

@@ -90,8 +90,8 @@ public final class RdmapTransport {
     in = in.over(bytes);
     TerminateCause flaw = stopped ? null : reader.feed(in, start, length);
     if (flaw != null) {
-      mayTransmit =
-          true; // Even a damaged FPDU shows that the initiator is ready for the Terminate.
+      // Even a damaged FPDU shows that the initiator is ready for the Terminate.
+      mayTransmit = true;
       terminate(new Violation(Site.STREAM, flaw, null, "an FPDU was damaged"));
     }
   }
