@@ -101,6 +101,20 @@ class MemoryApiTest extends WithWorker {
   }
 
   @Test
+  void aDeletedAdaptersFilesGoWithItAndNoOthers() throws IOException {
+    AdapterEntry other = rig.fabric.add(AdapterModel.IB);
+    rig.mr(a, 100);
+    rig.mr(other, 100);
+    rig.mr(other, 100);
+    assertThat(rig.files(other)).hasSize(2);
+
+    rig.fabric.remove(other);
+
+    Rig.waitFor(() -> rig.files(other).isEmpty());
+    assertThat(rig.files(a)).hasSize(1);
+  }
+
+  @Test
   void aFileThatFailsUnderARegionMakesItInvalid() throws IOException {
     Mr mr = rig.mr(a, 1 << 16);
     Files.write(rig.files(a).getFirst(), new byte[0]);

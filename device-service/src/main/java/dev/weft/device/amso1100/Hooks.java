@@ -90,11 +90,6 @@ final class Hooks implements VerbsHooks {
   }
 
   @Override
-  public boolean dropsCompletionsWithQp() {
-    return true;
-  }
-
-  @Override
   public int reportedCqe(int capacity) {
     return capacity - 1;
   }

@@ -84,7 +84,9 @@ public final class Regions {
   }
 
   void deleteFiles() {
-    mrs.all().forEach(region -> RegionFiles.delete(files.fileOf(verbs.uid, region.registration())));
+    for (Region region : mrs.all()) {
+      verbs.ledger.deleteAfterCommit(files.fileOf(verbs.uid, region.registration()));
+    }
   }
 
   private void add(Region region) {

@@ -268,8 +268,9 @@ public final class Verbs {
       qp.srq.users.remove(qp);
     }
     hooks.destroyed(qp);
-    for (CompletionQueue cq : List.of(qp.sends().cq(), qp.receives().cq())) {
-      if (hooks.dropsCompletionsWithQp()) {
+    for (WorkQueue queue : List.of(qp.sends(), qp.receives())) {
+      CompletionQueue cq = queue.cq();
+      if (queue.occupied() > 0) { // Once it has halted, only unpolled completions can hold slots.
         cq.dropFrom(qp);
       }
       if (cq.users.remove(qp) && cq.automatic && cq.users.isEmpty()) {
@@ -295,8 +296,8 @@ public final class Verbs {
   /** Deletes the rows and files of an adapter that has been closed. */
   public void purge() {
     Tables.deleteAdapter(uid).forEach(ledger::add);
-    var _ = ledger.commit();
     regions.deleteFiles();
+    var _ = ledger.commit();
   }
 
   void resume(Cursors cursors) {

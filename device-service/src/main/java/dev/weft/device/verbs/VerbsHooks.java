@@ -52,13 +52,11 @@ public interface VerbsHooks {
     return Errors.full("QUEUE_FULL", message);
   }
 
-  /** Says whether a request keeps its slot until its completion, or a later one, is polled. */
+  /**
+   * Says whether a request keeps its slot until its completion, or a later one, is polled. A QP
+   * that is destroyed then takes its unpolled completions with it.
+   */
   default boolean freesSlotsOnPoll() {
-    return false;
-  }
-
-  /** Says whether a QP that is destroyed takes its unpolled completions with it. */
-  default boolean dropsCompletionsWithQp() {
     return false;
   }
 

@@ -109,13 +109,19 @@ class Amso1100VerbsTest {
   void destroyingAQpLeavesNothingOfItsToPoll() {
     String cq = name(card.create("cqs", "{'id': 'c'}").ok());
     String qp = name(card.create("qps", "{'sendCq': 'c'}").ok());
+    String other = name(card.create("qps", "{'sendCq': 'c'}").ok());
     rest.post(qp + ":postRecv", "{'requests': [{'wrId': 1}, {'wrId': 2}]}");
+    rest.post(qp + ":postSend", "{'requests': [{'wrId': 3, 'opcode': 'SEND'}]}");
+    rest.post(other + ":postRecv", "{'requests': [{'wrId': 4}]}");
     rest.post(qp + ":modify", "{'state': 'ERR'}");
-    awaitPending(cq, 2);
+    rest.post(other + ":modify", "{'state': 'ERR'}");
+    awaitPending(cq, 4);
 
     rest.delete(qp);
 
-    assertThat(rest.post(cq + ":poll", "{}").get("completions")).isEmpty();
+    assertThat(rest.post(cq + ":poll", "{}").get("completions"))
+        .extracting(completion -> completion.get("wrId").asLong())
+        .containsExactly(4L);
   }
 
   @Test
