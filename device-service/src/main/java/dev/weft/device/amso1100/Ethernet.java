@@ -12,6 +12,7 @@ import dev.weft.device.path.Route;
 import dev.weft.device.path.Routes;
 import dev.weft.device.verbs.Errors;
 import dev.weft.kit.error.ApiException;
+import dev.weft.wire.ethernet.Ipv4Frame;
 import dev.weft.wire.ethernet.Mac;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -204,7 +205,7 @@ public final class Ethernet {
           if (clears == ringClears) {
             int start = out.next();
             Frames.add(out, frame);
-            show(true, out.bytes(), start, Math.max(Frames.MIN_BYTES, frame.size()));
+            show(true, out.bytes(), start, Math.max(Ipv4Frame.MIN_LENGTH, frame.size()));
             sending = false;
             transmit.finish();
             interrupt();

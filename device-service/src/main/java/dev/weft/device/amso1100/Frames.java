@@ -3,8 +3,8 @@ package dev.weft.device.amso1100;
 import com.google.protobuf.ByteString;
 import dev.weft.device.carrier.Burst;
 import dev.weft.wire.bytes.Bytes;
+import dev.weft.wire.ethernet.Ipv4Frame;
 import java.util.Arrays;
-import java.util.zip.CRC32;
 
 /**
  * A raw Ethernet frame as carriers move it: a mark of 16 set bits, the frame, and its FCS. A
@@ -13,8 +13,6 @@ import java.util.zip.CRC32;
 final class Frames {
   static final int HEADER_BYTES = 14;
   static final int MARK_BYTES = 2;
-  static final int MIN_BYTES = 60;
-  private static final int FCS_BYTES = 4;
 
   private Frames() {}
 
@@ -35,25 +33,23 @@ final class Frames {
   static void add(Burst out, ByteString frame) {
     byte[] bytes = out.bytes();
     int start = out.next();
-    int end = start + MARK_BYTES + Math.max(MIN_BYTES, frame.size());
+    int end = start + MARK_BYTES + Math.max(Ipv4Frame.MIN_LENGTH, frame.size());
     Bytes.put16(bytes, start, 0xFFFF);
     frame.copyTo(bytes, start + MARK_BYTES);
     Arrays.fill(bytes, start + MARK_BYTES + frame.size(), end, (byte) 0);
     Bytes.put32Le(bytes, end, fcs(bytes, start, end));
-    out.add(end + FCS_BYTES - start, end + FCS_BYTES - start - MARK_BYTES);
+    out.add(end + Ipv4Frame.FCS_LENGTH - start, end + Ipv4Frame.FCS_LENGTH - start - MARK_BYTES);
   }
 
   /** Returns the length of the frame that follows the mark, or -1 if it was damaged. */
   static int check(byte[] bytes, int start, int length) {
-    int end = start + length - FCS_BYTES;
+    int end = start + length - Ipv4Frame.FCS_LENGTH;
     boolean sound =
         Bytes.get16(bytes, start) == 0xFFFF && fcs(bytes, start, end) == Bytes.get32Le(bytes, end);
     return sound ? end - start - MARK_BYTES : -1;
   }
 
   private static int fcs(byte[] bytes, int start, int end) {
-    var crc = new CRC32();
-    crc.update(bytes, start + MARK_BYTES, end - start - MARK_BYTES);
-    return (int) crc.getValue();
+    return Ipv4Frame.fcs(bytes, start + MARK_BYTES, end - start - MARK_BYTES);
   }
 }

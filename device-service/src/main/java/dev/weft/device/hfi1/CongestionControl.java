@@ -1,11 +1,11 @@
 package dev.weft.device.hfi1;
 
+import com.google.common.collect.EvictingQueue;
 import dev.weft.api.v1.Hfi1;
 import dev.weft.api.v1.Hfi1Options;
 import dev.weft.device.loop.EventLoop;
 import dev.weft.kit.resource.Times;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
 import java.util.function.LongConsumer;
@@ -32,7 +32,7 @@ final class CongestionControl {
   /** When each index above the minimum next falls. */
   private final long[] fallsAt = new long[ServiceClasses.LEVELS];
 
-  private final Queue<Hfi1.CongestionEvent> log = new ArrayDeque<>();
+  private final Queue<Hfi1.CongestionEvent> log = EvictingQueue.create(LOG_LENGTH);
   private long gapNanos;
 
   CongestionControl(Hfi1Options options, EventLoop loop, LongConsumer setGap) {
@@ -56,9 +56,6 @@ final class CongestionControl {
     int step = settings.hasIncrease() ? settings.getIncrease() : 1;
     indexes[sl] = Math.min(indexes[sl] + step, table.length - 1);
     if (settings.getThreshold() > 0 && indexes[sl] >= settings.getThreshold()) {
-      if (log.size() == LOG_LENGTH) {
-        log.remove();
-      }
       log.add(
           Hfi1.CongestionEvent.newBuilder()
               .setSl(sl)

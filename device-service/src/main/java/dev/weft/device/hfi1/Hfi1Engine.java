@@ -1,6 +1,7 @@
 package dev.weft.device.hfi1;
 
-import dev.weft.api.internal.v1.AdapterEntry;
+import static dev.weft.wire.ib.TransportPacket.GSI_QPN;
+
 import dev.weft.api.v1.GetHfi1Request;
 import dev.weft.api.v1.Hfi1;
 import dev.weft.api.v1.Hfi1Options;
@@ -29,7 +30,6 @@ import java.util.function.BooleanSupplier;
 
 /** An hfi1 and its driver. */
 public final class Hfi1Engine extends IbEngine {
-  private static final int GSI_QPN = 1;
   private static final int DEFAULT_PIO_THRESHOLD = 256;
   private static final int MAX_QUERIED_MTU = 4_096;
   private static final int MAX_WAITING_CNPS = 1_024;
@@ -192,15 +192,12 @@ public final class Hfi1Engine extends IbEngine {
   /** Says whether a QP's packets are 9B, have no GRH, and go to another port. */
   private boolean hasPlainPath(QueuePair qp) {
     QpAttributes path = qp.attributes();
-    for (AdapterEntry.Port port : parts.ports()) {
-      if (port.getNumber() == path.getPort()) {
-        return path.getDgid().isEmpty()
-            && port.getLid() != path.getDlid()
-            && !OpaLid.isExtended(port.getLid())
-            && !OpaLid.isExtended(path.getDlid());
-      }
-    }
-    return false;
+    int lid = parts.port(path.getPort()).getLid();
+    return path.getDgid().isEmpty()
+        && lid != 0
+        && lid != path.getDlid()
+        && !OpaLid.isExtended(lid)
+        && !OpaLid.isExtended(path.getDlid());
   }
 
   private Route ownCable(int port) {

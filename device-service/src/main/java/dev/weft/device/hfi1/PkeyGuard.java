@@ -72,7 +72,7 @@ public final class PkeyGuard {
     if (ports == checkedIn && port == passedPort && pkey == passedPkey) {
       return true;
     }
-    if (Pkey.partners(pkey).stream().noneMatch(port(ports, port).getPkeysList()::contains)) {
+    if (Pkey.partners(pkey).stream().noneMatch(parts.port(port).getPkeysList()::contains)) {
       return false;
     }
     checkedIn = ports;
@@ -140,14 +140,7 @@ public final class PkeyGuard {
   }
 
   private boolean isActive(int port) {
-    return port(parts.ports(), port).getActive();
-  }
-
-  private static AdapterEntry.Port port(List<AdapterEntry.Port> ports, int number) {
-    return ports.stream()
-        .filter(port -> port.getNumber() == number)
-        .findAny()
-        .orElse(AdapterEntry.Port.getDefaultInstance());
+    return parts.port(port).getActive();
   }
 
   private static Hfi1.Offender offender(Envelope envelope, TransportPacket packet) {

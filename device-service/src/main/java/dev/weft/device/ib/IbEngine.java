@@ -1,5 +1,8 @@
 package dev.weft.device.ib;
 
+import static dev.weft.wire.ib.TransportPacket.GSI_QKEY;
+import static dev.weft.wire.ib.TransportPacket.GSI_QPN;
+
 import com.google.protobuf.ByteString;
 import dev.weft.api.internal.v1.ActOpenReq;
 import dev.weft.api.internal.v1.AdapterEntry;
@@ -48,8 +51,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A channel adapter: RC, UC and UD QPs, and QP 1 for the connection manager's datagrams. */
 public class IbEngine extends Engine {
-  private static final int GSI_QPN = 1;
-  private static final int GSI_QKEY = 0x8001_0000;
   private static final int NO_TID = 0xFF_FFFF;
 
   final LinkLayer link;

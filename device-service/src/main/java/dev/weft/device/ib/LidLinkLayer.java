@@ -34,7 +34,7 @@ public record LidLinkLayer(AdapterParts parts, Framing framing) implements LinkL
 
   @Override
   public void address(Envelope envelope, AddressVector to, Route route) {
-    AdapterEntry.Port port = port(to.port());
+    AdapterEntry.Port port = parts.port(to.port());
     AddressVector.Grh grh = to.grh();
     envelope.slid = port.getLid();
     envelope.dlid = to.dlid();
@@ -51,7 +51,7 @@ public record LidLinkLayer(AdapterParts parts, Framing framing) implements LinkL
 
   @Override
   public boolean isFor(Envelope envelope, int port) {
-    return !envelope.global || envelope.dgid.equals(Gid.linkLocal(port(port).getGuid()));
+    return !envelope.global || envelope.dgid.equals(Gid.linkLocal(parts.port(port).getGuid()));
   }
 
   @Override
@@ -63,17 +63,6 @@ public record LidLinkLayer(AdapterParts parts, Framing framing) implements LinkL
 
   @Override
   public List<Integer> pkeys(int port) {
-    return port(port).getPkeysList();
-  }
-
-  /** A port that has lost its cable has no LID and no partitions. */
-  private AdapterEntry.Port port(int number) {
-    List<AdapterEntry.Port> ports = parts.ports();
-    for (int i = 0; i < ports.size(); i++) {
-      if (ports.get(i).getNumber() == number) {
-        return ports.get(i);
-      }
-    }
-    return AdapterEntry.Port.getDefaultInstance();
+    return parts.port(port).getPkeysList();
   }
 }

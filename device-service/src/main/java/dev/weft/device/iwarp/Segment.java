@@ -16,7 +16,6 @@ final class Segment {
   /** Two flags say that there is an FCS, so that no one flipped bit can hide it. */
   private static final int HAS_FCS = 0xC0;
 
-  private static final int FCS_LENGTH = 4;
   private static final int IP_AND_TCP_HEADERS = 40;
   private static final int MAC_HEADER_AND_FCS = 18;
   private static final int MIN_FRAME = 64;
@@ -25,7 +24,8 @@ final class Segment {
 
   /** The most stream bytes that one segment holds on a path. */
   static int maxPayload(int mtu) {
-    return Math.min(mtu - IP_AND_TCP_HEADERS, Burst.MAX_PACKET - HEADER_LENGTH - FCS_LENGTH);
+    return Math.min(
+        mtu - IP_AND_TCP_HEADERS, Burst.MAX_PACKET - HEADER_LENGTH - Ipv4Frame.FCS_LENGTH);
   }
 
   /** Adds a segment whose payload is already in place. It counts as a whole Ethernet frame. */
@@ -59,7 +59,7 @@ final class Segment {
 
   /** Returns a copy of a segment that ends with its FCS. */
   static byte[] withFcs(byte[] segment) {
-    byte[] frame = Arrays.copyOf(segment, segment.length + FCS_LENGTH);
+    byte[] frame = Arrays.copyOf(segment, segment.length + Ipv4Frame.FCS_LENGTH);
     frame[16] |= (byte) HAS_FCS;
     Bytes.put32Le(frame, segment.length, Ipv4Frame.fcs(frame, 0, segment.length));
     return frame;
@@ -70,7 +70,7 @@ final class Segment {
     if ((bytes[start + 16] & HAS_FCS) == 0) {
       return length;
     }
-    int covered = length - FCS_LENGTH;
+    int covered = length - Ipv4Frame.FCS_LENGTH;
     return Ipv4Frame.fcs(bytes, start, covered) == Bytes.get32Le(bytes, start + covered)
         ? covered
         : -1;

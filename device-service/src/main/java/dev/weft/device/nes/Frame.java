@@ -1,8 +1,13 @@
 package dev.weft.device.nes;
 
+import static dev.weft.wire.ethernet.Ipv4Frame.IP;
+import static dev.weft.wire.ethernet.Ipv4Frame.SOURCE;
+import static dev.weft.wire.ethernet.Ipv4Frame.TOTAL_LENGTH;
+
 import com.google.protobuf.ByteString;
 import dev.weft.device.iwarp.Ends;
 import dev.weft.wire.bytes.Bytes;
+import dev.weft.wire.ethernet.Ipv4Frame;
 import dev.weft.wire.iwarp.Fpdu;
 import dev.weft.wire.pcapng.TcpHeaders;
 import java.nio.ByteBuffer;
@@ -11,16 +16,12 @@ import java.util.Arrays;
 /** A TCP segment as the driver holds it: Ethernet:14 IPv4:20 TCP:20, payload, and any padding. */
 final class Frame {
   private static final int MTU = 9_000;
-  private static final int IP = 14;
-  private static final int TOTAL_LENGTH = IP + 2;
-  private static final int SOURCE = IP + 12;
-  private static final int TCP = IP + 20;
+  private static final int TCP = Ipv4Frame.PAYLOAD;
   private static final int SEQUENCE = TCP + 4;
   private static final int ACK = TCP + 8;
   private static final int FLAGS = TCP + 13;
   private static final int WINDOW = TCP + 14;
   private static final int PAYLOAD = TcpHeaders.LENGTH;
-  private static final int MIN_FRAME = 60;
   private static final int VLAN_TAG = 4;
   private static final int LOOPBACK = 0x7F00_0001;
   private static final Fpdu UNMARKED = new Fpdu(false, false);
@@ -48,7 +49,7 @@ final class Frame {
   /** Builds the frame that a segment from the peer has on the wire. */
   static Frame arriving(
       Ends ends, int address, int flags, int sequence, int ack, ByteBuffer payload) {
-    byte[] bytes = new byte[Math.max(MIN_FRAME, PAYLOAD + payload.limit())];
+    byte[] bytes = new byte[Math.max(Ipv4Frame.MIN_LENGTH, PAYLOAD + payload.limit())];
     payload.get(0, bytes, PAYLOAD, payload.limit());
     var _ =
         new TcpHeaders(ends.peerAddress(), ends.peerPort(), address, ends.localPort())

@@ -26,6 +26,17 @@ public record AdapterParts(
     return Objects.requireNonNullElse(directory.adapter(entry.getUid()), entry).getPortsList();
   }
 
+  /** One of its ports as it is now. One that has lost its cable has no LID and no partitions. */
+  public AdapterEntry.Port port(int number) {
+    List<AdapterEntry.Port> ports = ports();
+    for (int i = 0; i < ports.size(); i++) { // This runs for each packet, so it makes no iterator.
+      if (ports.get(i).getNumber() == number) {
+        return ports.get(i);
+      }
+    }
+    return AdapterEntry.Port.getDefaultInstance();
+  }
+
   /** The number of the port that connections use. */
   public int firstPort() {
     return ports().getFirst().getNumber();

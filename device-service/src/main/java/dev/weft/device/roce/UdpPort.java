@@ -16,6 +16,7 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.wire.bytes.Bytes;
 import dev.weft.wire.ethernet.Ipv4Frame;
 import dev.weft.wire.ib.RoceFraming;
+import dev.weft.wire.ib.TransportPacket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
@@ -179,7 +180,7 @@ final class UdpPort {
     if (!RoceFraming.isDatagramLength(datagram)) {
       return Drop.BAD_LENGTH;
     }
-    boolean forQp1 = (buffer.getInt(4) & 0xFF_FFFF) == 1;
+    boolean forQp1 = (buffer.getInt(4) & 0xFF_FFFF) == TransportPacket.GSI_QPN;
     return forQp1 && !takesMad() ? Drop.BAD_MAD : null;
   }
 

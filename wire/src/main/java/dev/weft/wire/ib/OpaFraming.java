@@ -1,5 +1,8 @@
 package dev.weft.wire.ib;
 
+import static dev.weft.wire.ib.TransportPacket.GSI_QKEY;
+import static dev.weft.wire.ib.TransportPacket.GSI_QPN;
+
 import dev.weft.wire.bytes.Bytes;
 import java.util.Arrays;
 import java.util.zip.CRC32;
@@ -38,8 +41,6 @@ public final class OpaFraming implements Framing {
   private static final int QPS_LENGTH = 8;
   private static final int LOW_LID = 0xF_FFFF;
   private static final int LOW_24_BITS = 0xFF_FFFF;
-  private static final int GSI_QPN = 1;
-  private static final int GSI_QKEY = 0x8001_0000;
 
   // In the BTH's second and fifth bytes, and in the last byte of the 16B header's second word.
   private static final int PAD_16B = 0x70;
@@ -67,7 +68,7 @@ public final class OpaFraming implements Framing {
     return length >= HEADER_16B
         && (bytes[start + 7] >> 5 & 3) == L2_16B
         && (Bytes.get32Le(bytes, start) >>> 20 & 0x7FF) * FLIT == length
-        && !(fits9B(bytes, start, length) && endsIn9BIcrc(bytes, start, length));
+        && !(fits9B(bytes, start, length) && endsIn9BIcrc(new CRC32(), bytes, start, length));
   }
 
   /** Sets FECN in a sealed packet, as a congested switch does. A damaged one stays damaged. */
@@ -173,7 +174,7 @@ public final class OpaFraming implements Framing {
       return Flaw.BAD_LENGTH;
     }
     int end = start + length - ICRC_LENGTH;
-    if (icrc(crc32, bytes, start, end - start) != Bytes.get32Le(bytes, end)) {
+    if (!endsIn9BIcrc(crc32, bytes, start, length)) {
       return Flaw.BAD_ICRC;
     }
     int first = Bytes.get16(bytes, start);
@@ -266,9 +267,9 @@ public final class OpaFraming implements Framing {
         && (Bytes.get16(bytes, start + 4) & 0xFFF) * 4 == length;
   }
 
-  private static boolean endsIn9BIcrc(byte[] bytes, int start, int length) {
+  private static boolean endsIn9BIcrc(CRC32 crc, byte[] bytes, int start, int length) {
     int covered = length - ICRC_LENGTH;
-    return icrc(new CRC32(), bytes, start, covered) == Bytes.get32Le(bytes, start + covered);
+    return icrc(crc, bytes, start, covered) == Bytes.get32Le(bytes, start + covered);
   }
 
   private static int icrc(CRC32 crc, byte[] bytes, int start, int length) {

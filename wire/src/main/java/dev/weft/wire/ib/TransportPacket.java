@@ -23,6 +23,11 @@ public final class TransportPacket {
   /** The QP that a multicast packet names. */
   public static final int MULTICAST_QPN = 0xFF_FFFF;
 
+  /** The general services QP, which takes the connection manager's datagrams. */
+  public static final int GSI_QPN = 1;
+
+  public static final int GSI_QKEY = 0x8001_0000;
+
   /** The BTH's byte that switches may change, so that the ICRC reads it as ones. */
   static final int VARIANT_BYTE = 4;
 

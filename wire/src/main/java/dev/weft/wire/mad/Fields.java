@@ -19,16 +19,17 @@ final class Fields {
 
   /** Reads a field of up to 32 bits, which starts {@code bit} bits below a byte's high end. */
   int get(int offset, int bit, int width) {
-    return (int) (getLong(offset) << bit >>> (Long.SIZE - width));
+    return new MadField(start + offset, bit, width).get(mad.array());
   }
 
-  /** Fills a field that is still zero. */
+  /** Writes a field, or refuses a value that is too wide for it. */
   Fields put(int offset, int bit, int width, int value) {
-    long field = Integer.toUnsignedLong(value);
-    if (field >>> width != 0) {
+    var field = new MadField(start + offset, bit, width);
+    if (Integer.toUnsignedLong(value) > field.max()) {
       throw new IllegalArgumentException(value + " does not fit in " + width + " bits");
     }
-    return putLong(offset, getLong(offset) | field << (Long.SIZE - width - bit));
+    field.set(mad.array(), value);
+    return this;
   }
 
   boolean isSet(int offset, int bit) {

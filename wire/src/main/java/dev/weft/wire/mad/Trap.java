@@ -22,7 +22,7 @@ public final class Trap {
 
   /** Trap 128: a link of this switch has fallen or come up. */
   public static byte[] linkStateChange(int switchLid, long transactionId) {
-    byte[] mad = new byte[256];
+    byte[] mad = new byte[MadHeader.MAD_LENGTH];
     Mad.BASE_VERSION.set(mad, 1);
     Mad.CLASS.set(mad, Smp.LID_ROUTED);
     Mad.CLASS_VERSION.set(mad, Smp.VERSION);
