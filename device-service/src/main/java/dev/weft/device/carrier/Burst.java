@@ -10,6 +10,10 @@ public final class Burst {
   public static final int MAX_PACKET = 10 * 1024;
 
   private static final int CAPACITY = 128 * 1024;
+
+  /** Under half of G1's smallest region, from which on each copy would take a region of its own. */
+  private static final int WIDE_CAPACITY = 500 * 1024;
+
   private static final int PREFIX = Short.BYTES; // Each packet follows its length.
 
   private static final int LAST_START = CAPACITY - PREFIX - MAX_PACKET;
@@ -23,7 +27,7 @@ public final class Burst {
     void receive(int port, byte[] bytes, int start, int length);
   }
 
-  private final byte[] bytes = new byte[CAPACITY];
+  private byte[] bytes = new byte[CAPACITY];
   private int end;
   private int packets;
   private long octets;
@@ -39,6 +43,12 @@ public final class Burst {
   /** Takes no further packet once it holds more than this many bytes, until it is cleared. */
   public void limitTo(long size) {
     limit = Math.clamp(size, 0, LAST_START);
+  }
+
+  /** Gives an empty burst about four times the room, until it is cleared. */
+  public void widen() {
+    reserve(WIDE_CAPACITY);
+    limit = WIDE_CAPACITY - PREFIX - MAX_PACKET;
   }
 
   /** The array in which the next packet is built. */
@@ -103,6 +113,7 @@ public final class Burst {
 
   /** Takes what another burst has lent, for {@link #deliver} alone. */
   public void load(ByteString lent) {
+    reserve(lent.size());
     lent.copyTo(bytes, 0);
     end = lent.size();
   }
@@ -112,5 +123,11 @@ public final class Burst {
     packets = 0;
     octets = 0;
     limit = LAST_START;
+  }
+
+  private void reserve(int size) {
+    if (size > bytes.length) {
+      bytes = new byte[WIDE_CAPACITY];
+    }
   }
 }

@@ -54,7 +54,7 @@ public final class Transmitter {
     return traffic;
   }
 
-  /** How many of its bursts are on their way. */
+  /** How many of its bursts are on their way. The simulation's check for leaks wants none. */
   public int burstsOut() {
     return BURSTS - free.size();
   }
@@ -93,24 +93,24 @@ public final class Transmitter {
       return;
     }
     PeerWindow window = windows.computeIfAbsent(worker, _ -> new PeerWindow());
-    window.enter();
+    long octets = burst.octets();
+    window.enter(octets);
     free.addFirst(spare.isEmpty() ? new Burst() : spare.remove());
     Runnable back =
         () -> {
           burst.clear();
           spare.addFirst(burst);
-          if (window.leave()) {
+          if (window.leave(octets)) {
             windows.remove(worker);
           }
         };
     carrier.send(adapterUid, port, burst, () -> loop.execute(back));
   }
 
-  /** Returns the window of an adapter's worker, if no more can be sent there now. */
-  private @Nullable PeerWindow fullWindow(long adapterUid) {
+  /** Returns the window of an adapter's worker, if that is another and has bursts on their way. */
+  private @Nullable PeerWindow windowTo(long adapterUid) {
     String worker = windows.isEmpty() ? null : carrier.otherWorkerOf(adapterUid);
-    PeerWindow window = worker == null ? null : windows.get(worker);
-    return window != null && window.isFull() ? window : null;
+    return worker == null ? null : windows.get(worker);
   }
 
   private void schedulePump() {
@@ -132,11 +132,11 @@ public final class Transmitter {
     try {
       while (canDeliver()) {
         Gauntlet gauntlet = arrivals.remove();
-        PeerWindow full = fullWindow(gauntlet.nextAdapterUid());
-        if (full == null) {
+        PeerWindow window = windowTo(gauntlet.nextAdapterUid());
+        if (window == null || !window.isFull()) {
           gauntlet.deliver(free.remove());
         } else {
-          full.whenOpen(() -> enqueue(gauntlet));
+          window.whenOpen(() -> enqueue(gauntlet));
         }
       }
       while (canSend()) {
@@ -161,9 +161,9 @@ public final class Transmitter {
       outlet.route.whenCurrent(() -> enqueue(outlet));
       return;
     }
-    PeerWindow full = fullWindow(outlet.route.path().getPeerAdapterUid());
-    if (full != null) {
-      full.whenOpen(() -> enqueue(outlet));
+    PeerWindow window = windowTo(outlet.route.path().getPeerAdapterUid());
+    if (window != null && window.isFull()) {
+      window.whenOpen(() -> enqueue(outlet));
       return;
     }
     PacketGap gap = outlet.route.owner.gap;
@@ -177,6 +177,8 @@ public final class Transmitter {
       }
       gauntlet.noteTurn(outlet);
       free.element().limitTo(gauntlet.octetsPerTurn());
+    } else if (filling == null && window != null && window.carriesBulk()) {
+      free.element().widen(); // Waking threads for each burst costs more than its bytes do.
     }
     if (gap != null && gap.isKept()) {
       free.element().limitTo(0);

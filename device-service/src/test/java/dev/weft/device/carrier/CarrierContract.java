@@ -57,9 +57,7 @@ public abstract class CarrierContract {
       var burst = new Burst();
       while (burst.hasRoom() && random.nextInt(30) > 0) {
         byte[] packet = Work.randomBytes(random.nextLong(), 1 + random.nextInt(Burst.MAX_PACKET));
-        System.arraycopy(packet, 0, burst.bytes(), burst.next(), packet.length);
-        burst.add(packet.length, packet.length);
-        expected.add("receiver " + i + " " + HexFormat.of().formatHex(packet));
+        expected.add(add(burst, i, packet));
       }
       // A sender may scribble on a burst as soon as it has it back.
       sending()
@@ -67,6 +65,20 @@ public abstract class CarrierContract {
     }
     await().until(() -> arrived.size() >= expected.size() && returned.get() == 20);
     assertThat(arrived).isEqualTo(expected);
+  }
+
+  @Test
+  void aWideBurstArrivesWholeAndIsNarrowOnceCleared() {
+    var burst = new Burst();
+    burst.widen();
+    List<String> expected = fill(burst);
+
+    sending().send(1, 1, burst, returned::incrementAndGet);
+
+    await().until(() -> returned.get() == 1);
+    assertThat(arrived).hasSize(123).isEqualTo(expected);
+    burst.clear();
+    assertThat(fill(burst)).hasSize(30);
   }
 
   @Test
@@ -91,6 +103,21 @@ public abstract class CarrierContract {
     await().until(() -> returned.get() == 1);
     assertThat(returnedWhileBusy).isZero();
     assertThat(arrived).isEmpty();
+  }
+
+  private static List<String> fill(Burst burst) {
+    List<String> packets = new ArrayList<>();
+    while (burst.hasRoom()) {
+      packets.add(add(burst, 1, Work.randomBytes(packets.size(), 4_096)));
+    }
+    return packets;
+  }
+
+  /** Returns how the packet is to arrive. */
+  private static String add(Burst burst, int port, byte[] packet) {
+    System.arraycopy(packet, 0, burst.bytes(), burst.next(), packet.length);
+    burst.add(packet.length, packet.length);
+    return "receiver " + port + " " + HexFormat.of().formatHex(packet);
   }
 
   private void sendOnePacket(long adapterUid) {

@@ -77,7 +77,8 @@ final class InfinibandBenchmark {
       for (Transfer transfer :
           List.of(
               new Transfer("InfiniBand, two workers: 64 B writes", false, 64, 150_000),
-              new Transfer("InfiniBand, two workers: 1 MiB writes", false, 1 << 20, 800))) {
+              new Transfer("InfiniBand, two workers: 1 MiB writes", false, 1 << 20, 2_000))) {
+        transfer.warmUp(end, 8 * seconds); // Two JVMs have gRPC and Netty to compile as well.
         transfer.compare(end, TcpBenchmark.peers(), runs, seconds, table);
       }
     }

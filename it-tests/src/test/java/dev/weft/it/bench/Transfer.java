@@ -54,6 +54,11 @@ record Transfer(String name, boolean reads, int size, long count) {
     table.add(name + ", µs each", DoubleStream.of(best), ours.build());
   }
 
+  /** Runs it untimed. */
+  void warmUp(End end, double seconds) {
+    var _ = repeat(end, end.register(size), end.peer().register(size), seconds);
+  }
+
   /** Adds a row that has another connection of Weft's as its peer. The two take turns. */
   void compare(String row, End end, End other, int runs, double seconds, Ratios table) {
     var theirs = DoubleStream.builder();
