@@ -26,6 +26,9 @@ final class SocketLink extends Link {
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
   private static final long CABLE_CHECK_NANOS = 50_000_000;
 
+  /** After a read of this size, more is likely to be on its way. */
+  private static final int BULK_BYTES = 32 * 1024;
+
   /** What it writes from when its loop has no buffer to lend. */
   private static final int SMALL_BUFFER_BYTES = 8 * 1024;
 
@@ -203,6 +206,7 @@ final class SocketLink extends Link {
       long position = received;
       received += length;
       links.count(false, length);
+      poller.expectMore(length >= BULK_BYTES);
       tap(false, ACK, position, sent, bytes, 0, length);
       stream.onSegment(position, bytes, 0, length);
       if (stream.input.hasStartupFrame()) {
@@ -243,6 +247,7 @@ final class SocketLink extends Link {
     if (length > 0) {
       links.count(true, length);
       sent += length;
+      poller.expectMore(false); // A nap would delay the answer to this.
     }
     if (!bytes.hasRemaining()) {
       dropUnsent();

@@ -22,6 +22,7 @@ public final class EventLoop implements Executor, AutoCloseable {
   private static final int TASKS_BETWEEN_ALARMS = 256;
   private static final long NANOS_PER_MILLI = 1_000_000;
   private static final long SHORT_WAIT_NANOS = 100_000;
+  private static final long NAP_NANOS = 20_000;
 
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final NavigableSet<Alarm> alarms =
@@ -162,6 +163,9 @@ public final class EventLoop implements Executor, AutoCloseable {
 
   private void poll() {
     long nanos = nanosToWork();
+    if (poller.takeExpectation()) {
+      nanos = Math.min(nanos, NAP_NANOS);
+    }
     if (nanos >= NANOS_PER_MILLI) {
       polling = true; // Before the last look at the tasks, so that none is missed.
       try {

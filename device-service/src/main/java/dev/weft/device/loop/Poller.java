@@ -28,6 +28,7 @@ public final class Poller {
   private final Deque<ByteBuffer> spare = new ArrayDeque<>();
   private @Nullable ByteBuffer inbound;
   private int buffers;
+  private boolean expectsMore;
 
   Poller() {
     try {
@@ -81,6 +82,21 @@ public final class Poller {
 
   public void giveBack(ByteBuffer buffer) {
     spare.addFirst(buffer.clear()); // The one used last is still in the CPU's cache.
+  }
+
+  /**
+   * Notes whether a socket is in the middle of a large transfer. Its loop then naps once before it
+   * waits, as an adapter moderates its interrupts: a sender on this machine pays for each wake-up.
+   */
+  public void expectMore(boolean more) {
+    expectsMore = more;
+  }
+
+  /** Says whether a handler has asked for that since the last call. */
+  boolean takeExpectation() {
+    boolean expected = expectsMore;
+    expectsMore = false;
+    return expected;
   }
 
   boolean isEmpty() {
