@@ -239,6 +239,27 @@ class EventsTest {
   }
 
   @Test
+  void theNewestPageIsTheEndOfTheListAndItsCursorsGoOnFromThere() throws Exception {
+    for (int i = 0; i < 9; i++) {
+      raise(List.of(worker, fabric, cm, cm).get(i % 4), i < 6 ? "EARLY" : "LATE", "things/" + i);
+    }
+    ListEventsResponse last = list("?newest=true&pageSize=2");
+
+    assertThat(last.getEventsList())
+        .map(Event::getResource)
+        .containsExactly("things/7", "things/8");
+    assertThat(last.getNextPageToken()).isEmpty();
+    assertThat(resources("?pageToken=" + last.getEvents(0).getCursor()))
+        .containsExactly("things/8");
+    assertThat(resources("?newest=true")).hasSize(9).isEqualTo(resources(""));
+    assertThat(resources("?newest=true&pageSize=2&types=EARLY"))
+        .containsExactly("things/4", "things/5");
+
+    raise(fabric, "LATER", "things/9");
+    assertThat(resources("?newest=true&pageToken=" + last.getCursor())).containsExactly("things/9");
+  }
+
+  @Test
   void grpcGivesTheSameStreamAndFreesItOnCancel() throws Exception {
     var stub =
         EventServiceGrpc.newBlockingStub(rig.channel()).withDeadlineAfter(Duration.ofMinutes(1));
@@ -292,6 +313,10 @@ class EventsTest {
     var page = ListEventsResponse.newBuilder();
     JsonFormat.parser().merge(rig.get("/v1/events:list" + query).body(), page);
     return page.build();
+  }
+
+  private List<String> resources(String query) throws Exception {
+    return list(query).getEventsList().stream().map(Event::getResource).toList();
   }
 
   private double subscribers() {

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -18,12 +19,13 @@ import picocli.CommandLine.Option;
     name = "events",
     description = "Lists what has happened, or follows it. With --json, each event is one line.",
     footer = {
-      "  weft events --resource fabrics/lab",
+      "  weft events --resource fabrics/lab --last 20",
       "  weft events --follow --type port-down,port-up",
       "  weft events --follow --cursor \"$(tail -n 1 seen.jsonl | jq -r .cursor)\" --json >> seen.jsonl"
     })
 public final class EventsCommand extends ApiCommand implements Runnable {
   private static final Duration RETRY = Duration.ofSeconds(1);
+  private static final int MAX_LAST = 10_000; // The largest page.
 
   /** Unwinds a list or a stream when {@code --count} is reached. */
   private static final class Enough extends RuntimeException {
@@ -57,32 +59,43 @@ public final class EventsCommand extends ApiCommand implements Runnable {
       description = "Ends after this many events.")
   long left = Long.MAX_VALUE;
 
+  @Option(
+      names = "--last",
+      paramLabel = "N",
+      converter = Converters.Count.class,
+      description = "Begins with the newest N, up to 10,000.")
+  long last;
+
   private boolean subscribed;
   private boolean away;
 
   @Override
   public void run() {
+    check(last <= MAX_LAST, "--last takes at most 10,000.");
     try {
+      if (last > 0) {
+        String newest = Api.query(filtered("events:list"), "newest", true, "pageSize", last);
+        list(Stream.of(api().get(Api.query(newest, "pageToken", cursor))));
+      } else if (!follow) {
+        list(api().pages(filtered("events:list"), cursor));
+      }
       if (follow) {
         follow();
-      } else {
-        list();
       }
     } catch (Enough enough) {
       return;
     }
   }
 
-  private void list() {
+  private void list(Stream<Json> pages) {
     var labels = new Labels(api());
     var missing = new TreeSet<String>();
-    api()
-        .pages(filtered("events:list"), cursor)
-        .forEachOrdered(
-            page -> {
-              missing.addAll(page.texts("unreachable"));
-              page.list("events").forEach(event -> show(event, labels));
-            });
+    pages.forEachOrdered(
+        page -> {
+          missing.addAll(page.texts("unreachable"));
+          page.list("events").forEach(event -> show(event, labels));
+          cursor = page.text("cursor");
+        });
     missing.forEach(
         source ->
             terminal().note("warning: " + source + " did not answer, so its events are missing."));

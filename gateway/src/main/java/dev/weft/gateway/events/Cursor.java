@@ -66,10 +66,15 @@ final class Cursor {
     return to.getLog() != 0 && !to.equals(positions.put(source, to));
   }
 
-  /** Moves past an event of a batch, and returns it with its cursor. */
-  Event pass(Sources.Batch batch, Event event) {
+  /** Moves past an event of a batch. */
+  void skip(Sources.Batch batch, Event event) {
     var position = batch.answer().getPosition().toBuilder().setSequence(event.getSequence());
     var _ = move(batch.source(), position.build());
+  }
+
+  /** The same, and returns the event with its cursor. */
+  Event pass(Sources.Batch batch, Event event) {
+    skip(batch, event);
     return event.toBuilder().setCursor(text()).build();
   }
 

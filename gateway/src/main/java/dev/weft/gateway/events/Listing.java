@@ -29,6 +29,7 @@ final class Listing {
         ReadEventsRequest.newBuilder()
             .setResource(request.getResource())
             .addAllTypes(request.getTypesList())
+            .setNewest(request.getNewest())
             .setLimit(limit);
     sources.awaitNames();
     List<Batch> batches = sources.readAll(source -> cursor.place(source, read.clone()).build());
@@ -47,11 +48,14 @@ final class Listing {
     }
     // The sort is stable, and time never falls within a source, so each keeps its order.
     found.sort(Comparator.comparing(next -> next.event().getTime(), Timestamps.comparator()));
+    int skipped = request.getNewest() ? Math.max(0, found.size() - limit) : 0;
+    found.stream().limit(skipped).forEach(next -> cursor.skip(next.batch, next.event));
     found.stream()
+        .skip(skipped)
         .limit(limit)
         .forEach(next -> page.addEvents(cursor.pass(next.batch, next.event)));
 
-    boolean cut = found.size() > limit;
+    boolean cut = found.size() > skipped + limit;
     if (!cut) {
       batches.forEach(batch -> cursor.move(batch.source(), batch.answer().getPosition()));
     }

@@ -187,7 +187,7 @@ public final class EventLog {
       long deadline = System.nanoTime() + Times.duration(request.getWait()).toNanos();
       synchronized (EventLog.this) {
         awaitSettled();
-        passed = start();
+        passed = request.getNewest() ? beforeNewest(start()) : start();
         scan();
         while (found.isEmpty() && !caller.isCancelled() && deadline - System.nanoTime() > 0) {
           TimeUnit.NANOSECONDS.timedWait(EventLog.this, deadline - System.nanoTime());
@@ -222,6 +222,17 @@ public final class EventLog {
               : resync("OTHER_DATABASE", "The cursor is from another database.");
         }
       };
+    }
+
+    private long beforeNewest(long start) {
+      long floor = Math.max(start, window.trimmed());
+      long sequence = window.newest();
+      for (int wanted = request.getLimit(); wanted > 0 && sequence > floor; sequence--) {
+        if (window.get(sequence).content().passes(request.getResource(), types)) {
+          wanted--;
+        }
+      }
+      return sequence;
     }
 
     private void scan() {

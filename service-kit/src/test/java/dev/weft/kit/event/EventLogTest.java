@@ -104,6 +104,10 @@ class EventLogTest {
           var edge = early.getPosition().toBuilder().setSequence(2).build();
           assertThat(after(reader, edge)).isEqualTo(all(reader));
           assertResync(after(reader, early.getPosition()), "TOO_OLD", EventLog.KEPT + 2);
+          var newest = request().setAfter(early.getPosition()).setNewest(true).setLimit(2);
+          assertThat(reader.events().read(newest.build()).getEventsList())
+              .extracting(Event::getSequence)
+              .containsExactly(EventLog.KEPT + 1L, EventLog.KEPT + 2L);
           var since = request().setSince(early.getEvents(0).getTime()).build();
           assertResync(reader.events().read(since), "TOO_OLD", EventLog.KEPT + 2);
         }
