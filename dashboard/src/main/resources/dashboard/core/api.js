@@ -60,6 +60,11 @@ export async function get(path, query) {
   return (await call(query ? `${path}?${new URLSearchParams(query)}` : path)).json();
 }
 
+/** Reads what may be gone. @param {string} path */
+export function find(path) {
+  return get(path).catch((error) => (error.status === 404 ? undefined : Promise.reject(error)));
+}
+
 /** @param {string} path @param {object} [body] @returns {Promise<Resource>} */
 export async function post(path, body = {}) {
   return (await call(path, { method: "POST", body: JSON.stringify(body) })).json();

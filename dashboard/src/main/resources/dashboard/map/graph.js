@@ -52,6 +52,9 @@ export class Cable {
   }
 }
 
+/** The node's GUID in a node's or a port's name, or an empty string. @param {string} name */
+export const guidIn = (name) => /0x[0-9a-f]{16}(?=\/ports|$)/.exec(name)?.[0] ?? "";
+
 /** @param {End} end */
 export const portName = (end) => `${end.node.name}/ports/${end.port}`;
 
@@ -105,7 +108,7 @@ export class Graph {
 
   /** Finds the node that a GUID, or the name of a node or a port, stands for. @param {string} name */
   node(name) {
-    return this.#byGuid.get(/0x[0-9a-f]{16}(?=\/ports|$)/.exec(name)?.[0] ?? "");
+    return this.#byGuid.get(guidIn(name));
   }
 
   /** Finds the cable at a port, by the port's name or the end of that. @param {string} port */

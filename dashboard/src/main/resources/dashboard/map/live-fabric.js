@@ -1,5 +1,6 @@
 /** @import { Resource } from "../core/types.js" */
 import { get } from "../core/api.js";
+import { fewNodes } from "./few-nodes.js";
 import { Graph } from "./graph.js";
 
 export const BITS_PER_WORD = 32;
@@ -53,6 +54,17 @@ export class LiveFabric {
     if (reading.wiring === this.graph.wiring) {
       this.#take(reading);
     }
+  }
+
+  /** Reads the fabric, and a graph that has at least these nodes. @param {string[]} names */
+  async loadNodes(names) {
+    const few = await fewNodes(this.name, names);
+    if (few) {
+      this.fabric = await get(this.name);
+      return few;
+    }
+    await this.load();
+    return this.graph;
   }
 
   /** @param {Resource} now */

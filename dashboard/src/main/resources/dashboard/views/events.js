@@ -1,15 +1,16 @@
 /** @import { Resource, View } from "../core/types.js" */
-import { ApiError, get } from "../core/api.js";
+import { find, get } from "../core/api.js";
 import { isAbout } from "../core/events.js";
 import { clock, idOf } from "../core/format.js";
 import { go, hrefWith, param } from "../core/page.js";
 import { html } from "../lib.js";
+import { fewNodes } from "../map/few-nodes.js";
 import { Graph } from "../map/graph.js";
 import { table } from "../ui/table.js";
 import { card, heading, link } from "../ui/widgets.js";
 import { fabricFrame } from "./fabric-frame.js";
 
-const KEPT = 5000;
+const SEARCHED = 5000;
 const SHOWN = 200;
 const NODE_OR_PORT = /(fabrics\/[^/ ]+)\/nodes\/0x[0-9a-f]{16}(?:\/ports\/\d+)?/g;
 
@@ -18,8 +19,9 @@ class Feed {
   /** @type {Resource[]} */
   #events = [];
   #cursor = "";
+  #kept = 0;
   #resource;
-  /** By fabric; nothing for one that is gone. @type {Map<string, Graph | undefined>} */
+  /** By fabric. Only a whole one has `wiring`. @type {Map<string, Graph | undefined>} */
   #graphs = new Map();
   /** When each fabric was made. Older events are of another with its name. @type {Map<string, number>} */
   #made = new Map();
@@ -30,37 +32,42 @@ class Feed {
   }
 
   async load() {
-    let page;
-    do {
-      page = await get("events:list", {
-        resource: this.#resource,
-        pageSize: "10000",
-        pageToken: this.#cursor,
-      });
-      this.#events = this.#events.concat(page.events).slice(-KEPT);
-      this.#cursor = page.cursor;
-      for (const { type, resource, time } of page.events) {
-        if (type === "FABRIC_CREATED") {
-          this.#made.set(resource, Date.parse(time));
-        }
-        if (/^(FABRIC|NODE)_(?!REROUTED)/.test(type)) {
-          this.#graphs.delete(resource.split("/", 2).join("/"));
-        }
+    const kept = param("filter") ? SEARCHED : SHOWN;
+    const goesOn = kept === this.#kept;
+    const { events, cursor } = await get("events:list", {
+      resource: this.#resource,
+      newest: "true",
+      pageSize: `${kept}`,
+      pageToken: goesOn ? this.#cursor : "",
+    });
+    this.#events = (goesOn ? this.#events : []).concat(events).slice(-kept);
+    this.#cursor = cursor;
+    this.#kept = kept;
+    if (events.length === kept) {
+      this.#graphs.clear(); // Those that were skipped may have changed any fabric.
+    }
+    for (const { type, resource, time } of events) {
+      if (type === "FABRIC_CREATED") {
+        this.#made.set(resource, Date.parse(time));
       }
-    } while (page.nextPageToken);
+      if (/^(FABRIC|NODE)_(?!REROUTED)/.test(type)) {
+        this.#graphs.delete(resource.split("/", 2).join("/"));
+      }
+    }
     await this.#readNames();
   }
 
   /** Events name nodes by GUID, and people know them by description. */
   async #readNames() {
-    for (const { resource, message } of this.#events) {
-      for (const [, fabric = ""] of `${resource} ${message}`.matchAll(NODE_OR_PORT)) {
-        if (!this.#graphs.has(fabric)) {
-          const map = await get(`${fabric}/map`).catch((error) =>
-            error instanceof ApiError && error.status === 404 ? undefined : Promise.reject(error),
-          );
-          this.#graphs.set(fabric, map && new Graph(fabric, map));
-        }
+    const named = this.#events.flatMap((e) => [
+      ...`${e.resource} ${e.message}`.matchAll(NODE_OR_PORT),
+    ]);
+    for (const fabric of new Set(named.map((match) => match[1] ?? ""))) {
+      if (!this.#graphs.get(fabric)?.wiring) {
+        const names = named.filter((match) => match[1] === fabric).map((match) => match[0]);
+        const few = await fewNodes(fabric, names);
+        const map = few ? undefined : await find(`${fabric}/map`);
+        this.#graphs.set(fabric, map ? new Graph(fabric, map) : few);
       }
     }
   }

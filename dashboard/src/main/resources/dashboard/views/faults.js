@@ -14,14 +14,15 @@ import { cableHref } from "./map-panels.js";
 export function faultsView(name) {
   const live = LiveFabric.of(name);
   const faults = new Paged(`${name}/faults`);
+  let graph = live.graph;
   /** @type {FaultForm | undefined} */
   let form;
 
   const where = (/** @type {Resource} */ fault) => {
-    const cable = live.graph.cable(fault.fabricPort);
-    const text = whereIs(fault, live.graph);
-    return cable
-      ? html`<a href=${cableHref(cable)}>${text}</a>`
+    const node = graph.node(fault.fabricPort ?? "");
+    const text = whereIs(fault, graph);
+    return node
+      ? html`<a href=${cableHref({ near: { node, port: Number(idOf(fault.fabricPort)) } })}>${text}</a>`
       : link(fault.adapter || fault.node || name, text);
   };
 
@@ -29,7 +30,8 @@ export function faultsView(name) {
     title: `Faults of ${idOf(name)}`,
     follows: (event) => isAbout(event, name),
     async load() {
-      await Promise.all([live.load(), faults.load()]);
+      await faults.load();
+      graph = await live.loadNodes(faults.items.map((fault) => fault.fabricPort || fault.node));
     },
     render() {
       form ??= new FaultForm(kindsFor(live.fabric));

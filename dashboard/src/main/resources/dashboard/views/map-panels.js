@@ -34,7 +34,7 @@ export function mapHref(within, selection) {
 /** @param {Node} node */
 export const nodeHref = (node) => mapHref(node, { node: node.guid });
 
-/** @param {Cable} cable @param {"cable" | "bundle"} [as] */
+/** @param {Pick<Cable, "near">} cable @param {"cable" | "bundle"} [as] */
 export const cableHref = ({ near }, as = "cable") =>
   mapHref(near.node, { [as]: `${near.node.guid}/ports/${near.port}` });
 

@@ -15,13 +15,14 @@ const MEMBERS_SHOWN = 6;
 export function partitionsView(name) {
   const live = LiveFabric.of(name);
   const partitions = new Paged(`${name}/partitions`);
+  let graph = live.graph;
 
   /** @param {Resource} partition */
   function members(partition) {
     /** @type {string[]} */
     const all = partition.members.map(
       (/** @type {Resource} */ m) =>
-        live.graph.label(m.guid) + (m.membership === "LIMITED" ? " (limited)" : ""),
+        graph.label(m.guid) + (m.membership === "LIMITED" ? " (limited)" : ""),
     );
     return all.length > MEMBERS_SHOWN
       ? html`<details><summary>${count(all.length)} members</summary>${all.join(", ")}</details>`
@@ -60,18 +61,21 @@ export function partitionsView(name) {
         },
       ],
       "Create",
-      ({ full, limited, ...rest }) =>
-        post(`${name}/partitions`, {
+      async ({ full, limited, ...rest }) => {
+        await live.load();
+        return post(`${name}/partitions`, {
           ...rest,
           members: [...membersOf("FULL", full), ...membersOf("LIMITED", limited)],
-        }),
+        });
+      },
     );
 
   return {
     title: `Partitions of ${idOf(name)}`,
     follows: (event) => isAbout(event, name),
     async load() {
-      await Promise.all([live.load(), partitions.load()]);
+      await partitions.load();
+      graph = await live.loadNodes(partitions.items.flatMap((p) => p.members).map((m) => m.guid));
     },
     render() {
       const rows = partitions.table(

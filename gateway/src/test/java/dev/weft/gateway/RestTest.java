@@ -228,6 +228,17 @@ class RestTest {
   }
 
   @Test
+  void aFileThatTheBrowserHasIsNotSentAgain() throws Exception {
+    String tag = rig.get("/").headers().replaceFirst("(?i).*etag=\\[(.*?)].*", "$1");
+
+    assertThat(rig.send(rig.request("/").header("If-None-Match", tag)))
+        .extracting(Rig.Answer::status, Rig.Answer::body)
+        .containsExactly(304, "");
+    assertThat(rig.send(rig.request("/dashboard/app.js").header("If-None-Match", tag)).status())
+        .isEqualTo(200);
+  }
+
+  @Test
   void servesTheDashboardsFilesAndNothingElseFromTheClassPath() throws Exception {
     Rig.Answer page = rig.get("/");
     assertThat(page.headers()).contains("text/html", "default-src 'self'");

@@ -1,7 +1,9 @@
 package dev.weft.gateway.rest;
 
+import com.google.common.hash.Hashing;
 import com.google.common.io.Resources;
 import dev.weft.kit.error.ApiException;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.URL;
@@ -27,7 +29,8 @@ final class Pages {
     return path.equals("/") || FILE.matcher(path).matches();
   }
 
-  static void serve(String path, HttpServletResponse response) throws IOException {
+  static void serve(String path, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
     Matcher file = FILE.matcher(path.equals("/") ? "/dashboard/index.html" : path);
     URL found = null;
     if (file.matches()) {
@@ -39,7 +42,13 @@ final class Pages {
     }
     response.setHeader("Content-Security-Policy", POLICY);
     response.setHeader("Cache-Control", "no-cache"); // An upgrade must not meet old modules.
-    Answers.send(
-        response, TYPES.get(file.group(2)) + "; charset=utf-8", Resources.toByteArray(found));
+    byte[] bytes = Resources.toByteArray(found);
+    String tag = "\"" + Hashing.murmur3_128().hashBytes(bytes) + "\"";
+    response.setHeader("ETag", tag);
+    if (String.valueOf(request.getHeader("If-None-Match")).contains(tag)) {
+      response.setStatus(HttpServletResponse.SC_NOT_MODIFIED);
+    } else {
+      Answers.send(response, TYPES.get(file.group(2)) + "; charset=utf-8", bytes);
+    }
   }
 }

@@ -123,7 +123,7 @@ public final class RestServlet extends HttpServlet {
       } else if (!method.equals("GET")) {
         refuseMethod(List.of("GET"));
       } else if (Pages.has(path)) {
-        Pages.serve(path, response);
+        Pages.serve(path, request, response);
       } else {
         Probes.serve(path, health, response);
       }

@@ -11,12 +11,14 @@ import org.springframework.util.FileSystemUtils;
 
 /** The time until each of the dashboard's pages is painted, on {@link ClientScale}'s lab. */
 final class DashboardScale {
+  // The faults come before the map, whose graph they would otherwise find loaded.
   private static final String PAGES =
       """
       fabrics
+      fabrics/LAB/faults
+      fabrics/LAB/partitions
       fabrics/LAB
       fabrics/LAB/links
-      fabrics/LAB/faults
       adapters
       adapters/LAB-a0
       connections
@@ -36,7 +38,7 @@ final class DashboardScale {
   static void run(WeftUp weft, int hosts, Growth.Pass pass) throws IOException {
     Path folder = Files.createTempDirectory("weft-bench-");
     Rest rest = weft.rest();
-    String id = ClientScale.newId();
+    String id = Run.newId();
     Path lab = ClientScale.writeLab(folder, id, hosts);
     Run.against(rest, "apply " + lab).ok();
     ClientScale.raiseEvents(rest, id, hosts);

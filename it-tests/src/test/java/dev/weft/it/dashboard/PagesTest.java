@@ -91,6 +91,33 @@ class PagesTest extends WithDashboard {
   }
 
   @Test
+  void nodesAreNamedWithoutTheMapUntilTheyAreManyAndAFilterFindsOlderEvents() {
+    String fabric = newFabric("'fatTree': {'radix': 8, 'hosts': 32}");
+    rest.post(fabric + "/faults", "{'fabricPort': 'leaf0001/ports/5', 'linkDown': {}}");
+    browser.run("performance.clearResourceTimings()");
+    for (String page : List.of("/events", "/faults")) {
+      browser.open(fabric + page);
+      browser.sees("tbody", page.equals("/events") ? "PORT_DOWN" : "IN FORCE", "leaf0001 / 5");
+    }
+    assertThat(browser.run("return performance.getEntries().map(entry => entry.name).join(' ')"))
+        .asString()
+        .contains(fabric + "/faults")
+        .doesNotContain(fabric + "/map");
+    browser.click("leaf0001 / 5");
+    browser.sees("aside", "leaf0001 / 5", "DOWN");
+
+    for (int i = 0; i < 7 * 32; i++) {
+      rest.post(fabric + "/nodes/host%05d%%20HCA-1:clearCounters".formatted(i % 32), "{}");
+    }
+    browser.open(fabric + "/events");
+    browser.sees("tbody tr", "COUNTERS_CLEARED", "host00031 HCA-1");
+    assertThat(browser.find("tbody").getText()).doesNotContain("PORT_DOWN");
+    browser.type("Filter events", "port_down", Keys.ENTER);
+    browser.sees("tbody", "PORT_DOWN", "leaf0001 / 5");
+    rest.delete(fabric);
+  }
+
+  @Test
   void adaptersAreConnectedAndTheirDataIsCapturedAndDownloaded() throws IOException {
     for (String id : List.of("page-a", "page-b")) {
       browser.open("adapters");
