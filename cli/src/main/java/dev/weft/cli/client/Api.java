@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
@@ -42,19 +43,36 @@ public final class Api {
   private static final int CHUNK = 1 << 16;
   // A page of ports is 2 KB for each. A larger one outlives the young generation while it is read.
   private static final int PAGE_SIZE = 2_000;
+  private static final long JUST_USED_NANOS = Duration.ofMillis(100).toNanos();
+
+  static {
+    // Or the JDK would send a change a second time, in silence, if its connection broke.
+    System.setProperty("sun.net.http.retryPost", "false");
+  }
 
   private final String server;
   private final Token token;
   private final @Nullable SSLSocketFactory sockets;
   private final String idempotencyKey;
+  private final AtomicLong lastAnswerNanos;
 
   /** Without a {@link Trust}, HTTPS trusts the JDK's authorities. */
   public Api(String server, Token token, @Nullable Trust trust) {
-    this(server, token, trust == null ? null : trust.sockets(), "");
+    this(
+        server,
+        token,
+        trust == null ? null : trust.sockets(),
+        "",
+        new AtomicLong(System.nanoTime() - JUST_USED_NANOS));
   }
 
   private Api(
-      String server, Token token, @Nullable SSLSocketFactory sockets, String idempotencyKey) {
+      String server,
+      Token token,
+      @Nullable SSLSocketFactory sockets,
+      String idempotencyKey,
+      AtomicLong lastAnswerNanos) {
+    this.lastAnswerNanos = lastAnswerNanos;
     this.sockets = sockets;
     this.server = server;
     this.token = token;
@@ -63,7 +81,7 @@ public final class Api {
 
   /** For one change, whose repeat then gets the first answer. */
   public Api withIdempotencyKey(String key) {
-    return new Api(server, token, sockets, key);
+    return new Api(server, token, sockets, key, lastAnswerNanos);
   }
 
   /** Escapes one part of a path, or one value of a query. */
@@ -184,11 +202,16 @@ public final class Api {
         () -> {
           var http = open(method, path, method.equals("GET") ? READ_LIMIT : CHANGE_LIMIT);
           if (http.getDoOutput()) {
-            // A body that is streamed is never sent a second time in silence.
-            http.setFixedLengthStreamingMode(body.length);
+            // Before it streams a body, the JDK listens for 1 ms to see that its connection is
+            // open.
+            if (System.nanoTime() - lastAnswerNanos.get() >= JUST_USED_NANOS) {
+              http.setFixedLengthStreamingMode(body.length);
+            }
             http.getOutputStream().write(body);
           }
-          return whole(http);
+          byte[] answer = whole(http);
+          lastAnswerNanos.set(System.nanoTime());
+          return answer;
         });
   }
 

@@ -5,12 +5,12 @@ import dev.weft.cli.client.Json;
 import dev.weft.cli.lab.Step.Action;
 import dev.weft.kit.resource.Names;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 
 /** Deletes what a lab file made, and nothing else. */
@@ -18,13 +18,14 @@ final class Delete {
   private static final Set<String> OVER =
       Set.of("ENDED", "FINISHED", "CLOSED", "REJECTED", "FAILED", "RESOLVED");
   private static final int MAX_NAMES_SHOWN = 3;
+  private static final int CALLS_AT_ONCE = 5; // As many connections as the JDK keeps alive.
 
   private final Lab lab;
   private final Resources resources;
   private final Receipts receipts;
   private final boolean dryRun;
   private final boolean force;
-  private final Set<String> gone = new HashSet<>();
+  private final Set<String> gone = ConcurrentHashMap.newKeySet();
 
   Delete(Lab lab, boolean dryRun, boolean force) {
     this.lab = lab;
@@ -38,15 +39,13 @@ final class Delete {
     lab.mistakes().stopIfAny();
     var names = new ArrayList<>(lab.dropped());
     names.addAll(lab.byName().keySet());
-    names.sort(Comparator.comparing(Kind::of));
     var steps = new ArrayList<Step>();
-    for (String name : names.reversed()) {
-      progress.accept("Deleting " + name);
-      Step step = resources.find(name).map(this::delete).orElse(new Step(name, Action.ABSENT, ""));
-      if (!dryRun && step.action() != Action.KEPT) {
-        receipts.forget(name, each -> step.action() == Action.DELETED || receipts.isOurs(each));
-      }
-      steps.add(step);
+    for (Kind kind : List.of(Kind.values()).reversed()) {
+      progress.accept("Deleting " + kind.collection());
+      names.reversed().stream()
+          .filter(name -> Kind.of(name) == kind)
+          .gather(Gatherers.mapConcurrent(CALLS_AT_ONCE, this::deleteWithReceipts))
+          .forEachOrdered(steps::add);
     }
     var used = new TreeSet<String>();
     for (Entry entry : lab.entries()) {
@@ -57,6 +56,14 @@ final class Delete {
         .filter(name -> !name.isEmpty() && resources.find(name).isPresent())
         .forEach(name -> steps.add(new Step(name, Action.KEPT, "the file only refers to it")));
     return steps;
+  }
+
+  private Step deleteWithReceipts(String name) {
+    Step step = resources.find(name).map(this::delete).orElse(new Step(name, Action.ABSENT, ""));
+    if (!dryRun && step.action() != Action.KEPT) {
+      receipts.forget(name, each -> step.action() == Action.DELETED || receipts.isOurs(each));
+    }
+    return step;
   }
 
   Step delete(Json resource) {

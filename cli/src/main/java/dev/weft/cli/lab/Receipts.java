@@ -2,8 +2,6 @@ package dev.weft.cli.lab;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
 import com.google.rpc.Code;
 import dev.weft.cli.client.Api;
 import dev.weft.cli.client.Json;
@@ -11,15 +9,18 @@ import dev.weft.kit.error.ApiException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /**
  * The server's notes of what lab files have made, as one lab file sees them. Each try at a create
- * has its own, so two applies at once cannot overwrite each other's.
+ * has its own, so two applies at once cannot overwrite each other's. Threads may work on different
+ * resources at once.
  */
 final class Receipts {
   private final Api api;
@@ -27,7 +28,7 @@ final class Receipts {
   private final Map<String, Entry> entries;
   private final String host;
   private final String file;
-  private final ListMultimap<String, Json> byResource = ArrayListMultimap.create();
+  private final Map<String, List<Json>> byResource = new ConcurrentHashMap<>();
 
   Receipts(Api api, Resources resources, Map<String, Entry> entries, Path file) throws IOException {
     this.api = api;
@@ -38,12 +39,12 @@ final class Receipts {
     try (var name = new ProcessBuilder("uname", "-n").start().getInputStream()) {
       host = new String(name.readAllBytes(), UTF_8).strip();
     }
-    resources.list("receipts").forEach(each -> byResource.put(each.text("resource"), each));
+    resources.list("receipts").forEach(each -> about(each.text("resource")).add(each));
   }
 
   /** The receipt of this very resource, and not of another with the same name. */
   Optional<Json> of(Json resource) {
-    List<Json> all = byResource.get(resource.text("name"));
+    List<Json> all = about(resource.text("name"));
     return all.stream()
         .filter(each -> each.text("made").equals(resources.madeAt(resource)))
         .findAny()
@@ -78,6 +79,7 @@ final class Receipts {
   /** The names that this file has receipts for, whether or not they still exist. */
   List<String> names() {
     return byResource.values().stream()
+        .flatMap(List::stream)
         .filter(this::isOfThisFile)
         .map(each -> each.text("resource"))
         .distinct()
@@ -131,9 +133,9 @@ final class Receipts {
   }
 
   void forget(String name, Predicate<Json> which) {
-    for (Json receipt : byResource.get(name).stream().filter(which).toList()) {
+    for (Json receipt : about(name).stream().filter(which).toList()) {
       var _ = api.delete(Api.query("receipts", "id", receipt.text("id")));
-      byResource.remove(name, receipt);
+      about(name).remove(receipt);
     }
   }
 
@@ -145,7 +147,11 @@ final class Receipts {
                 .with("request", entry.settings)
                 .with("made", made)
                 .with("outcome", outcome));
-    byResource.get(entry.name).removeIf(each -> each.text("id").equals(id));
-    byResource.put(entry.name, receipt);
+    about(entry.name).removeIf(each -> each.text("id").equals(id));
+    about(entry.name).add(receipt);
+  }
+
+  private List<Json> about(String name) {
+    return byResource.computeIfAbsent(name, _ -> new ArrayList<>());
   }
 }

@@ -8,6 +8,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
 import com.google.protobuf.util.Durations;
 import com.google.protobuf.util.Timestamps;
+import dev.weft.cli.shell.Units;
 import dev.weft.kit.resource.Times;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -16,10 +17,8 @@ import java.time.OffsetDateTime;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import picocli.CommandLine.TypeConversionException;
 
 /**
  * Reads a value's text as its field's type. YAML's own guess at a type is never used: it would make
@@ -30,24 +29,6 @@ final class Scalars {
   private static final Pattern DECIMAL =
       Pattern.compile(
           "[-+]?((0|[1-9][\\d_]{0,40})(\\.\\d{0,40})?|\\.\\d{1,40})([eE][-+]?\\d{1,2})?");
-  private static final Pattern SPAN =
-      Pattern.compile("\\G(\\d{1,12}(?:\\.\\d{1,9})?) ?(ns|us|ms|s|m|h|d) ?");
-  private static final Map<String, Long> NANOS =
-      Map.of(
-          "ns",
-          1L,
-          "us",
-          1_000L,
-          "ms",
-          1_000_000L,
-          "s",
-          1_000_000_000L,
-          "m",
-          60_000_000_000L,
-          "h",
-          3_600_000_000_000L,
-          "d",
-          86_400_000_000_000L);
 
   private Scalars() {}
 
@@ -59,24 +40,20 @@ final class Scalars {
   }
 
   static Object read(FieldDescriptor field, String text) {
-    try {
-      return switch (field.getJavaType()) {
-        case STRING -> text;
-        case BOOLEAN -> truth(field, text);
-        case INT -> whole(field, text, Integer.SIZE).intValue();
-        case LONG -> whole(field, text, Long.SIZE).longValue();
-        case FLOAT -> number(field, text).floatValue();
-        case DOUBLE -> number(field, text).doubleValue();
-        case BYTE_STRING -> bytes(field, text);
-        case ENUM -> constant(field, text);
-        case MESSAGE ->
-            field.getMessageType().equals(Duration.getDescriptor())
-                ? duration(field, text)
-                : time(field, text);
-      };
-    } catch (ArithmeticException e) {
-      throw wrong(field, text, "a smaller value");
-    }
+    return switch (field.getJavaType()) {
+      case STRING -> text;
+      case BOOLEAN -> truth(field, text);
+      case INT -> whole(field, text, Integer.SIZE).intValue();
+      case LONG -> whole(field, text, Long.SIZE).longValue();
+      case FLOAT -> number(field, text).floatValue();
+      case DOUBLE -> number(field, text).doubleValue();
+      case BYTE_STRING -> bytes(field, text);
+      case ENUM -> constant(field, text);
+      case MESSAGE ->
+          field.getMessageType().equals(Duration.getDescriptor())
+              ? duration(field, text)
+              : time(field, text);
+    };
   }
 
   private static boolean truth(FieldDescriptor field, String text) {
@@ -141,16 +118,14 @@ final class Scalars {
   }
 
   private static Duration duration(FieldDescriptor field, String text) {
-    BigDecimal nanos = BigDecimal.ZERO;
-    int end = -1;
-    for (Matcher part = SPAN.matcher(text); part.find(); end = part.end()) {
-      long unit = Objects.requireNonNull(NANOS.get(part.group(2)));
-      nanos = nanos.add(new BigDecimal(part.group(1)).multiply(BigDecimal.valueOf(unit)));
+    try {
+      if (text.equals("0") || !text.matches("[\\d. ]+")) {
+        return Durations.fromNanos(Units.duration(text).toNanos());
+      }
+    } catch (TypeConversionException e) {
+      throw refusal(field.getJsonName() + ": " + e.getMessage() + ".");
     }
-    if (end != text.length() && !text.equals("0")) {
-      throw wrong(field, text, "a time with its unit, such as 200ms, 1.5s, 5m or 1h30m");
-    }
-    return Durations.fromNanos(nanos.toBigInteger().longValueExact());
+    throw wrong(field, text, "a time with its unit, such as 200ms, 1.5s, 5m or 1h30m");
   }
 
   private static Object time(FieldDescriptor field, String text) {

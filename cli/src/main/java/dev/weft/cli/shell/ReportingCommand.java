@@ -1,6 +1,10 @@
 package dev.weft.cli.shell;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.weft.cli.client.Json;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -29,19 +33,32 @@ public abstract class ReportingCommand extends ClientCommand {
     report(answer, () -> List.of(line));
   }
 
-  /** Prints every page of a list as one. */
+  /** Prints every page of a list as one, and keeps no page. */
   protected final void reportList(String path, String field, Function<List<Json>, Table> table) {
-    // What is printed is far smaller than the pages that it is made from, so no page is kept.
-    String work = "Listing " + field;
     if (json) {
-      terminal().write(during(work, () -> jsonOfList(path, field)));
+      printJsonOfList(path, field);
     } else {
-      terminal().print(during(work, () -> tableOfList(path, field, table)).lines());
+      terminal().print(during("Listing " + field, () -> tableOfList(path, field, table)).lines());
     }
   }
 
-  private byte[] jsonOfList(String path, String field) {
-    return Json.of(field, api().list(path, field).map(Json::value), "nextPageToken", "").indented();
+  /** Prints each page's items as they come, between the brackets of one list. */
+  private void printJsonOfList(String path, String field) {
+    String opening = "{\n  \"" + field + "\": [";
+    String closing = "\n  ]\n}\n";
+    boolean begun = false;
+    for (Iterator<Json> pages = api().pages(path, "").iterator(); pages.hasNext(); ) {
+      Json page = pages.next();
+      if (!page.list(field).isEmpty()) {
+        byte[] alone = Json.of(field, page.get(field).value()).indented();
+        terminal().write((begun ? "," : opening).getBytes(UTF_8));
+        terminal()
+            .write(Arrays.copyOfRange(alone, opening.length(), alone.length - closing.length()));
+        begun = true;
+      }
+    }
+    terminal()
+        .write(((begun ? "\n  " : opening) + "],\n  \"nextPageToken\": \"\"\n}\n").getBytes(UTF_8));
   }
 
   private Table tableOfList(String path, String field, Function<List<Json>, Table> table) {

@@ -18,7 +18,7 @@ import picocli.CommandLine.TypeConversionException;
 public final class Units {
   private static final String NUMBER = "(\\d{1,20}(?:\\.\\d{1,12})?|\\.\\d{1,12})";
   private static final String PREFIXED = NUMBER + " ?(?:([kKmMgGtT])(i)?)?";
-  private static final Pattern TIME = Pattern.compile(NUMBER + "(ns|us|ms|s|m|h|d)");
+  private static final Pattern TIME = Pattern.compile(NUMBER + " ?(ns|us|ms|s|m|h|d) ?");
   private static final Pattern COUNT = Pattern.compile(PREFIXED);
   private static final Pattern SIZE = Pattern.compile(PREFIXED + "[bB]?");
   private static final Pattern RATE = Pattern.compile(PREFIXED + "(?:(B|b|bit)(?:/s|ps)?)?");

@@ -32,6 +32,7 @@ class TypingTest {
   @Test
   void unitsAreReadAndShown() {
     assertThat(Units.duration("1h30m")).isEqualTo(Duration.ofMinutes(90));
+    assertThat(Units.duration("1 h 30 m")).isEqualTo(Duration.ofMinutes(90));
     assertThat(Units.duration(".5")).isEqualTo(Duration.ofMillis(500));
     assertThat(Units.size("1.5KiB")).isEqualTo("1536");
     assertThat(Units.size("64k")).isEqualTo("65536");

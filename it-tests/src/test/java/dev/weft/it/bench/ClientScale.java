@@ -7,6 +7,7 @@ import dev.weft.api.v1.FabricServiceGrpc;
 import dev.weft.api.v1.ListEventsRequest;
 import dev.weft.api.v1.ListPortsRequest;
 import dev.weft.api.v1.WatchEventsRequest;
+import dev.weft.it.cli.Run;
 import dev.weft.it.rig.OpenCall;
 import dev.weft.it.rig.Program;
 import dev.weft.it.rig.Rest;
@@ -17,7 +18,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.function.BiConsumer;
@@ -74,17 +74,13 @@ record ClientScale(BiConsumer<Rest, String> commandLine) implements Growth.Area 
     return Files.writeString(folder.resolve("lab.yaml"), lab.toString().replace("LAB", id));
   }
 
-  static String newId() {
-    return "scale-" + UUID.randomUUID().toString().substring(0, 8);
-  }
-
   @Override
   public void run(WeftUp weft, int hosts, Growth.Pass pass) throws IOException {
     Path folder = Files.createTempDirectory("weft-bench-");
     ManagedChannel channel = OpenCall.channel(weft);
     try {
       Rest rest = weft.rest();
-      String id = newId();
+      String id = Run.newId();
       Path lab = writeLab(folder, id, hosts);
       BiConsumer<String, String> time =
           (row, line) -> pass.time("weft " + row, () -> commandLine.accept(rest, line));
@@ -103,6 +99,7 @@ record ClientScale(BiConsumer<Rest, String> commandLine) implements Growth.Area 
       time.accept("events, one for each host", events);
       time.accept("events --json", events + " --json");
       time.accept("events --follow", events + " --follow");
+      time.accept("events --last 20", "events --last 20");
       events(weft, channel, cursor, hosts, pass);
       time.accept("delete", "delete " + lab);
     } finally {

@@ -22,6 +22,11 @@ class FabricCommandsTest extends WithFabric {
   void jsonIsTheApisOwnAndTablesNameThings() {
     assertThat(weft("fabric show fabrics/%s --json", lab).ok())
         .isEqualTo(WeftUp.shared().rest().tryGet("fabrics/" + lab).body());
+    for (String list : List.of("nodes", "faults")) { // The second is empty.
+      assertThat(
+              weft("%s %s --json", list.equals("nodes") ? "fabric nodes" : "fault list", lab).ok())
+          .isEqualTo(WeftUp.shared().rest().tryGet("fabrics/" + lab + "/" + list).body());
+    }
     assertThat(weft("--json fabric list").json().get("fabrics").findValuesAsString("name"))
         .contains("fabrics/" + lab);
     assertThat(weft("fabric list").ok()).containsPattern(lab + " +INFINIBAND +\\d+ +16 ");
@@ -124,6 +129,16 @@ class FabricCommandsTest extends WithFabric {
         .extracting(event -> event.get("sequence"))
         .isNotEmpty()
         .isEqualTo(events.stream().skip(1).map(event -> event.get("sequence")).toList());
+
+    Run tail =
+        weft("events --resource fabrics/%s --last 2 -f -n 3 --json", lab).awaitOutput("Following");
+    weft("fault cut %s leaf0001/1", lab).ok();
+    assertThat(tail.jsonLines())
+        .extracting(event -> event.get("type").asString())
+        .containsExactly(
+            events.get(events.size() - 2).get("type").asString(),
+            events.getLast().get("type").asString(),
+            "FAULT_STARTED");
   }
 
   @Test

@@ -59,7 +59,7 @@ public final class Run {
     return Map.of("WEFT_SERVER", "127.0.0.1:" + WeftUp.shared().port());
   }
 
-  static String newId() {
+  public static String newId() {
     return "cli-" + UUID.randomUUID().toString().substring(0, 8);
   }
 

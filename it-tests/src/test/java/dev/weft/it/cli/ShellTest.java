@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -88,6 +89,30 @@ class ShellTest {
       assertThat(piped.err()).isEmpty();
     } finally {
       release.complete(null);
+      server.stop(0);
+    }
+  }
+
+  @Test
+  void aChangeThatGetsNoAnswerIsNotSentAgain() throws IOException {
+    var changes = new AtomicInteger();
+    HttpServer server =
+        standIn(
+            exchange -> {
+              if (exchange.getRequestMethod().equals("POST")) {
+                changes.incrementAndGet();
+                exchange.close();
+              } else {
+                answer(exchange, 200, "application/json", "{}");
+              }
+            });
+    try {
+      // It looks the host up first. The JDK's setting for repeats belongs to a whole process.
+      int port = server.getAddress().getPort();
+      assertThat(Run.shell("./weft fault cut lab host/1 --server :%d", port).exitCode())
+          .isEqualTo(5);
+      assertThat(changes).hasValue(1);
+    } finally {
       server.stop(0);
     }
   }

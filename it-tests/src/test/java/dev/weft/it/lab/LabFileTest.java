@@ -95,6 +95,8 @@ class LabFileTest extends WithLab {
           partitions: [{pkey: 18}]                             | 2:21 | Use 0x and hex digits
           traffic: [{pattern: RING}]                           | 2:21 | RING_ALL_REDUCE
           traffic: [{pattern: INCAST, duration: 5}]            | 2:39 | its unit
+          traffic: [{pattern: INCAST, duration: 5min}]         | 2:39 | such as 250ms
+          traffic: [{pattern: INCAST, duration: 999999d}]      | 2:39 | 292 years
           traffic: [{pattern: INCAST, hosts: [leaf0000, x]}]   | 2:47 | no node "x"
           faults: [{fabricPort: leaf0000/ports/9, flap: {}}]   | 2:23 | Its cabled ports are [1, 2, 3, 4]
           faults: [{node: leaf0000}]                           | 2:10 | linkDown or flap
