@@ -1,14 +1,12 @@
 package dev.weft.kit.call;
 
 import dev.weft.kit.error.ApiException;
-import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
-import io.grpc.Status;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -128,7 +126,7 @@ public final class Drain implements ServerInterceptor {
     if (kindOf(call.getMethodDescriptor()) == CallKind.EXEMPT) {
       return next.startCall(call, headers);
     }
-    var endable = new Endable<>(call);
+    var endable = new EndableCall<>(call);
     Pass pass;
     try {
       pass = admit(endable::end);
@@ -177,45 +175,5 @@ public final class Drain implements ServerInterceptor {
         super.onCancel();
       }
     };
-  }
-
-  /** A call that the drain may close under its handler, whose later answers are then dropped. */
-  private static final class Endable<Q, R> extends SimpleForwardingServerCall<Q, R> {
-    private boolean answered;
-    private boolean closed;
-
-    Endable(ServerCall<Q, R> call) {
-      super(call);
-    }
-
-    synchronized void end(ApiException why) {
-      // A call that has sent its one answer is about to close by itself.
-      if (!answered) {
-        why.passTo(this::close);
-      }
-    }
-
-    @Override
-    public synchronized void sendHeaders(Metadata headers) {
-      if (!closed) {
-        super.sendHeaders(headers);
-      }
-    }
-
-    @Override
-    public synchronized void sendMessage(R answer) {
-      if (!closed) {
-        answered = getMethodDescriptor().getType().serverSendsOneMessage();
-        super.sendMessage(answer);
-      }
-    }
-
-    @Override
-    public synchronized void close(Status status, Metadata trailers) {
-      if (!closed) {
-        closed = true;
-        super.close(status, trailers);
-      }
-    }
   }
 }

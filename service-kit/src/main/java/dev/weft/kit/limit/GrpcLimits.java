@@ -1,8 +1,8 @@
 package dev.weft.kit.limit;
 
 import com.google.protobuf.Message;
+import dev.weft.kit.call.EndableCall;
 import dev.weft.kit.error.ApiException;
-import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -15,7 +15,6 @@ import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerStreamTracer;
 import io.grpc.ServiceDescriptor;
-import io.grpc.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -80,8 +79,14 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
       if (!call.getMethodDescriptor().getType().serverSendsOneMessage()) {
         admission.stay();
       }
-      var refusable = new Refusable<>(call);
-      return new Admitted<>(refusable, next.startCall(refusable, headers), admission);
+      var endable =
+          new EndableCall<Q, R>(call) {
+            @Override
+            public boolean isCancelled() { // Or a refused handler would wait for room to send.
+              return wasEnded() || super.isCancelled();
+            }
+          };
+      return new Admitted<>(endable, next.startCall(endable, headers), admission);
     } catch (RuntimeException e) {
       admission.close();
       return ApiException.from(e).refuse(call);
@@ -92,55 +97,11 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
     return method.startsWith("weft.internal.") || method.equals("grpc.health.v1.Health/Check");
   }
 
-  /** A call that may be refused while its handler is sending. To the handler, it is cancelled. */
-  private static final class Refusable<Q, R> extends SimpleForwardingServerCall<Q, R> {
-    private volatile boolean refused;
-    private boolean closed;
-
-    Refusable(ServerCall<Q, R> call) {
-      super(call);
-    }
-
-    synchronized void refuse(ApiException refusal) {
-      refused = true;
-      if (!closed) {
-        refusal.passTo(delegate()::close);
-      }
-    }
-
-    @Override
-    public synchronized void sendHeaders(Metadata headers) {
-      if (!refused) {
-        super.sendHeaders(headers);
-      }
-    }
-
-    @Override
-    public synchronized void sendMessage(R answer) {
-      if (!refused) {
-        super.sendMessage(answer);
-      }
-    }
-
-    @Override
-    public synchronized void close(Status status, Metadata trailers) {
-      closed = true;
-      if (!refused) {
-        super.close(status, trailers);
-      }
-    }
-
-    @Override
-    public boolean isCancelled() {
-      return refused || super.isCancelled();
-    }
-  }
-
   private static final class Admitted<Q> extends SimpleForwardingServerCallListener<Q> {
-    private final Refusable<Q, ?> call;
+    private final EndableCall<Q, ?> call;
     private final Admission admission;
 
-    Admitted(Refusable<Q, ?> call, ServerCall.Listener<Q> handler, Admission admission) {
+    Admitted(EndableCall<Q, ?> call, ServerCall.Listener<Q> handler, Admission admission) {
       super(handler);
       this.call = call;
       this.admission = admission;
@@ -148,7 +109,7 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
 
     @Override
     public void onMessage(Q request) {
-      if (call.refused) {
+      if (call.wasEnded()) {
         return;
       }
       try {
@@ -159,7 +120,7 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
           admission.stay();
         }
       } catch (ApiException refusal) {
-        call.refuse(refusal);
+        call.end(refusal);
         return;
       }
       super.onMessage(request);
@@ -167,7 +128,7 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
 
     @Override
     public void onHalfClose() {
-      if (!call.refused) {
+      if (!call.wasEnded()) {
         super.onHalfClose();
       }
     }
@@ -175,7 +136,7 @@ public final class GrpcLimits extends ServerStreamTracer.Factory implements Serv
     @Override
     public void onComplete() {
       admission.close();
-      if (call.refused) {
+      if (call.wasEnded()) {
         super.onCancel();
       } else {
         super.onComplete();

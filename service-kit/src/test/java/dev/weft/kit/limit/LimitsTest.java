@@ -90,11 +90,12 @@ class LimitsTest {
       slow.setAutoCommit(false);
       lock.execute("lock table sample.things");
       Commit last = null;
-      for (int i = 0; i < 1_000 && refusalOf(kit.journal()::admit) == null; i++) {
+      ApiException refusal = null; // Kept, because the writer may yet take the queue as one batch.
+      for (int i = 0; i < 1_000 && refusal == null; i++) {
         last = kit.journal().append(List.of(things.put(1L, "same", megabyte)));
+        refusal = refusalOf(kit.journal()::admit);
       }
 
-      ApiException refusal = refusalOf(kit.journal()::admit);
       assertThat(refusal.code()).isEqualTo(Code.UNAVAILABLE);
       assertThat(refusal.reason()).isEqualTo("DATABASE_BEHIND");
       slow.rollback();
