@@ -1,6 +1,7 @@
 package dev.weft.it;
 
 import static dev.weft.it.rig.End.name;
+import static dev.weft.it.rig.Rest.errno;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -93,7 +94,7 @@ class BadInputTest {
   @Test
   void anIllegalTransition() {
     JsonNode error = rest.tryPost(qp + ":modify", "{'state': 'RTR'}").refused(400, "RESET", "RTR");
-    assertThat(error.at("/details/0/metadata/errno").asString()).isEqualTo("EINVAL");
+    assertThat(errno(error)).isEqualTo("EINVAL");
     rest.tryPost(qp + ":modify", "{'state': 'INIT', 'attributes': {'port': 1}}")
         .refused(400, "pkeyIndex");
     rest.tryPost(qp + ":postSend", "{'requests': [{'opcode': 'SEND'}]}").refused(400, "RESET");

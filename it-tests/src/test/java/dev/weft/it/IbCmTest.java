@@ -1,6 +1,7 @@
 package dev.weft.it;
 
 import static dev.weft.it.rig.End.name;
+import static dev.weft.it.rig.Rest.errno;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -50,7 +51,7 @@ class IbCmTest {
   void fiftySixBytesArriveFiftySevenAreEinvalAndARejectGives28With148() {
     listen("");
     JsonNode error = connect("'privateData': '" + data(57) + "',").refused(400, "56");
-    assertThat(error.at("/details/0/metadata/errno").asString()).isEqualTo("EINVAL");
+    assertThat(errno(error)).isEqualTo("EINVAL");
 
     JsonNode active = connect("'async': true, 'privateData': '" + data(56) + "',").ok();
     JsonNode request = request();

@@ -75,8 +75,9 @@ class OperatingTest {
       patiently().untilAsserted(() -> cluster.rest(name).get("/readyz"));
     }
     cluster.awaitReady();
-    rest.post("adapters", "{'id': 'a', 'model': 'ib', 'worker': '%s'}", workerOf("device"));
-    rest.post("adapters", "{'id': 'b', 'model': 'ib', 'worker': '%s'}", workerOf("device-2"));
+    rest.post("adapters", "{'id': 'a', 'model': 'ib', 'worker': '%s'}", cluster.workerOf("device"));
+    rest.post(
+        "adapters", "{'id': 'b', 'model': 'ib', 'worker': '%s'}", cluster.workerOf("device-2"));
     End.listen(rest, "adapters/b", true);
   }
 
@@ -100,7 +101,7 @@ class OperatingTest {
         .filteredOn(line -> line.get("level").asString().equals("INFO"))
         .allMatch(line -> line.get("service").asString().equals("fabric"))
         .map(line -> line.get("message").asString())
-        .anyMatch(message -> message.startsWith(workerOf("device") + " has joined"));
+        .anyMatch(message -> message.startsWith(cluster.workerOf("device") + " has joined"));
   }
 
   @Test
@@ -278,14 +279,6 @@ class OperatingTest {
 
   private static <T> CompletableFuture<T> inBackground(Supplier<T> call) {
     return CompletableFuture.supplyAsync(call, Channels.VIRTUAL_THREADS);
-  }
-
-  private static String workerOf(String process) {
-    return rest.list("workers").stream()
-        .filter(worker -> worker.get("address").asString().equals(cluster.address(process)))
-        .map(End::name)
-        .findFirst()
-        .orElseThrow();
   }
 
   /** The running instance whose /healthz has this status. */

@@ -47,8 +47,8 @@ class TwoWorkersTest {
     cluster = Cluster.in(data).with(3, "device").later("device-3").withoutApiToken().start();
     cluster.awaitWorkers(2);
     rest = cluster.rest();
-    staying = workerOf("device");
-    leaving = workerOf("device-2");
+    staying = cluster.workerOf("device");
+    leaving = cluster.workerOf("device-2");
   }
 
   @AfterAll
@@ -191,7 +191,7 @@ class TwoWorkersTest {
     cluster.start("device-3");
     cluster.awaitWorkers(2);
 
-    assertThat(workerOf("device-3")).isEqualTo(leaving);
+    assertThat(cluster.workerOf("device-3")).isEqualTo(leaving);
     End again = End.connect(rest, adapterOf(end), kept);
     eventually(() -> assertThat(files()).isEqualTo(files - 2));
     eventually(() -> assertThat(rows("adapters")).isEqualTo(rows - 1));
@@ -224,14 +224,6 @@ class TwoWorkersTest {
 
   private static String adapterOf(End end) {
     return end.connection().get("adapter").asString();
-  }
-
-  private static String workerOf(String process) {
-    return rest.list("workers").stream()
-        .filter(worker -> worker.get("address").asString().equals(cluster.address(process)))
-        .map(End::name)
-        .findAny()
-        .orElseThrow();
   }
 
   private static String status(End end) {

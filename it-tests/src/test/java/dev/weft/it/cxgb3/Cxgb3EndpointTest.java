@@ -1,6 +1,7 @@
 package dev.weft.it.cxgb3;
 
 import static dev.weft.it.rig.End.name;
+import static dev.weft.it.rig.Rest.errno;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.End;

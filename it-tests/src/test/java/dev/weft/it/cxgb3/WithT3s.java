@@ -47,10 +47,6 @@ abstract class WithT3s {
         .strip();
   }
 
-  static String errno(JsonNode error) {
-    return error.at("/details/0/metadata/errno").asString();
-  }
-
   String t3() {
     return t3("");
   }

@@ -21,8 +21,4 @@ final class Ends {
     assertThat(closed.get("closeReason").asString()).as(message).isEqualTo(reason);
     return message;
   }
-
-  static String errno(JsonNode error) {
-    return error.at("/details/0/metadata/errno").asString();
-  }
 }

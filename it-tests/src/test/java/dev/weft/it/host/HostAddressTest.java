@@ -1,9 +1,9 @@
 package dev.weft.it.host;
 
 import static dev.weft.it.host.Ends.assertCloses;
-import static dev.weft.it.host.Ends.errno;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.Linked.LOOPBACK;
+import static dev.weft.it.rig.Rest.errno;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.it.rig.End;

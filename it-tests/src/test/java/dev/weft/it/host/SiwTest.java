@@ -1,12 +1,12 @@
 package dev.weft.it.host;
 
 import static dev.weft.it.host.Ends.assertCloses;
-import static dev.weft.it.host.Ends.errno;
 import static dev.weft.it.rig.End.name;
 import static dev.weft.it.rig.RdmaGuest.ADDRESS;
 import static dev.weft.it.rig.RdmaGuest.HOST_ADDRESS;
 import static dev.weft.it.rig.RdmaGuest.assertPings;
 import static dev.weft.it.rig.RdmaGuest.assertUcmatose;
+import static dev.weft.it.rig.Rest.errno;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 

@@ -196,6 +196,15 @@ public final class Cluster implements Deployment {
     return "127.0.0.1:" + (proxies.isEmpty() ? port(name) + 1 : proxies.get(name).port());
   }
 
+  /** The name of the worker that a process is. */
+  public String workerOf(String name) {
+    return rest().list("workers").stream()
+        .filter(worker -> worker.get("address").asString().equals(address(name)))
+        .map(End::name)
+        .findAny()
+        .orElseThrow();
+  }
+
   /** A process's own HTTP port, such as for its health check. */
   public Rest rest(String name) {
     return new Rest("http://127.0.0.1:" + port(name), rest().headers());

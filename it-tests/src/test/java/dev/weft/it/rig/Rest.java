@@ -44,6 +44,10 @@ public record Rest(String baseUrl, Map<String, String> headers) {
     }
   }
 
+  public static String errno(JsonNode error) {
+    return error.at("/details/0/metadata/errno").asString();
+  }
+
   public Rest with(String header, String value) {
     var more = new TreeMap<>(headers);
     more.put(header, value);
