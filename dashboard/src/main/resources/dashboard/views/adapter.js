@@ -185,7 +185,7 @@ export function adapterView(name) {
       ),
       details
         ? body(details)
-        : html`<p class="empty">Its worker, ${idOf(adapter.worker)}, is not running.</p>`,
+        : html`<p class="empty">Its worker, ${idOf(adapter.worker)}, is out of reach.</p>`,
     ],
   };
 }

@@ -166,7 +166,7 @@ class ClusterTest {
     cluster.kill("device");
     try {
       await().until(() -> rest.get(kept).get("state").asString().equals("UNAVAILABLE"));
-      rest.tryPost(kept + "/qps", "{}").refused(503, "not running");
+      rest.tryPost(kept + "/qps", "{}").refused(503, "has stopped");
       assertThat(rest.tryGet("/healthz").status()).isEqualTo(503);
       rest.delete(deleted);
     } finally {

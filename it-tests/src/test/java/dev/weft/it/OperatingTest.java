@@ -210,7 +210,7 @@ class OperatingTest {
         .untilAsserted(
             () ->
                 assertThat(rest.get("/healthz").path("warnings").toString())
-                    .contains("not running"));
+                    .contains("out of reach"));
     try (var files = Files.walk(data)) {
       assertThat(files.filter(file -> file.toString().endsWith(".pcapng")))
           .singleElement()

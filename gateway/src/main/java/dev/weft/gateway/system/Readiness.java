@@ -46,7 +46,7 @@ public final class Readiness {
     }
     for (WorkerEntry worker : known) {
       if (!worker.getLive() && hasAdapters(worker)) {
-        warnings.add(worker.getName() + " is not running, so its adapters are unavailable.");
+        warnings.add(worker.getName() + " is out of reach, so its adapters are unavailable.");
       }
     }
     return warnings;

@@ -77,7 +77,7 @@ public final class DirectoryCache implements AutoCloseable {
   public static ApiException workerAbsent(AdapterEntry adapter) {
     return ApiException.unavailable(
         "WORKER_ABSENT",
-        "%s is on %s, which is not running. Start it again, or delete the adapter."
+        "%s is on %s, which has stopped or is cut off. Bring it back, or delete the adapter."
             .formatted(adapter.getName(), adapter.getWorker()));
   }
 
