@@ -227,12 +227,14 @@ public final class EventLog {
     private long beforeNewest(long start) {
       long floor = Math.max(start, window.trimmed());
       long sequence = window.newest();
-      for (int wanted = request.getLimit(); wanted > 0 && sequence > floor; sequence--) {
+      int wanted = request.getLimit();
+      for (; wanted > 0 && sequence > floor; sequence--) {
         if (window.get(sequence).content().passes(request.getResource(), types)) {
           wanted--;
         }
       }
-      return sequence;
+      // The rest of a short page may have been trimmed, which the scan then reports.
+      return wanted > 0 ? start : sequence;
     }
 
     private void scan() {

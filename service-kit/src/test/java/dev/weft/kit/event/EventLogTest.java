@@ -108,6 +108,9 @@ class EventLogTest {
           assertThat(reader.events().read(newest.build()).getEventsList())
               .extracting(Event::getSequence)
               .containsExactly(EventLog.KEPT + 1L, EventLog.KEPT + 2L);
+          newest.setResource("things/0"); // Its one event came after the cursor, and is gone.
+          assertResync(reader.events().read(newest.build()), "TOO_OLD", EventLog.KEPT + 2);
+          assertThat(reader.events().read(newest.clearAfter().build()).getEventsList()).isEmpty();
           var since = request().setSince(early.getEvents(0).getTime()).build();
           assertResync(reader.events().read(since), "TOO_OLD", EventLog.KEPT + 2);
         }
