@@ -23,6 +23,8 @@ class Feed {
   #resource;
   /** By fabric. Only a whole one has `wiring`. @type {Map<string, Graph | undefined>} */
   #graphs = new Map();
+  /** The nodes that the last load looked for, some of which may be gone. @type {Set<string>} */
+  #sought = new Set();
   /** When each fabric was made. Older events are of another with its name. @type {Map<string, number>} */
   #made = new Map();
 
@@ -62,14 +64,17 @@ class Feed {
     const named = this.#events.flatMap((e) => [
       ...`${e.resource} ${e.message}`.matchAll(NODE_OR_PORT),
     ]);
+    const nodes = new Set(named.map((match) => match[0].replace(/\/ports\/\d+$/, "")));
     for (const fabric of new Set(named.map((match) => match[1] ?? ""))) {
-      if (!this.#graphs.get(fabric)?.wiring) {
-        const names = named.filter((match) => match[1] === fabric).map((match) => match[0]);
+      const names = [...nodes].filter((name) => name.startsWith(`${fabric}/`));
+      const isKnown = this.#graphs.has(fabric) && names.every((name) => this.#sought.has(name));
+      if (!isKnown && !this.#graphs.get(fabric)?.wiring) {
         const few = await fewNodes(fabric, names);
         const map = few ? undefined : await find(`${fabric}/map`);
         this.#graphs.set(fabric, map ? new Graph(fabric, map) : few);
       }
     }
+    this.#sought = nodes;
   }
 
   /** @param {Resource} event @param {string} text */

@@ -118,6 +118,26 @@ class PagesTest extends WithDashboard {
   }
 
   @Test
+  void theEventsPageReadsNodesAgainOnlyWhenANewOneIsNamed() {
+    String fabric = newFabric("'fatTree': {'radix': 4, 'hosts': 4}");
+    rest.post(fabric + "/faults", "{'fabricPort': 'leaf0001/ports/3', 'linkDown': {}}");
+    browser.open(fabric + "/events");
+    browser.sees("tbody", "PORT_DOWN", "leaf0001 / 3");
+
+    browser.run("performance.clearResourceTimings()");
+    rest.post(fabric + "/nodes/leaf0001:clearCounters", "{}");
+    browser.sees("tbody tr", "COUNTERS_CLEARED", "leaf0001");
+    assertThat(browser.run("return performance.getEntries().map(entry => entry.name).join(' ')"))
+        .asString()
+        .contains("events:list")
+        .doesNotContain("/nodes/");
+
+    rest.post(fabric + "/nodes/host00000%20HCA-1:clearCounters", "{}");
+    browser.sees("tbody tr", "COUNTERS_CLEARED", "host00000 HCA-1");
+    rest.delete(fabric);
+  }
+
+  @Test
   void adaptersAreConnectedAndTheirDataIsCapturedAndDownloaded() throws IOException {
     for (String id : List.of("page-a", "page-b")) {
       browser.open("adapters");
