@@ -7,7 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
+import dev.weft.cli.client.Api;
+import dev.weft.cli.client.Json;
 import dev.weft.it.rig.WeftUp;
+import dev.weft.kit.rpc.Token;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -93,6 +96,20 @@ class ShellTest {
     }
   }
 
+  /** Sends a change right after an answer, as an apply does. A short command is too slow to. */
+  static final class BusyClient {
+    private BusyClient() {}
+
+    public static void main(String[] arguments) {
+      var api = new Api(arguments[0], Token.NONE, null);
+      var _ = Json.of().line(); // Loads the writer beforehand.
+      for (int i = 0; i < 3; i++) {
+        var _ = api.get("fabrics");
+      }
+      var _ = api.post("fabrics", Json.of());
+    }
+  }
+
   @Test
   void aChangeThatGetsNoAnswerIsNotSentAgain() throws IOException {
     var changes = new AtomicInteger();
@@ -107,10 +124,16 @@ class ShellTest {
               }
             });
     try {
-      // It looks the host up first. The JDK's setting for repeats belongs to a whole process.
-      int port = server.getAddress().getPort();
-      assertThat(Run.shell("./weft fault cut lab host/1 --server :%d", port).exitCode())
-          .isEqualTo(5);
+      // The JDK's setting for repeats belongs to a whole process.
+      var client =
+          Run.shell(
+              "exec '%s/bin/java' -cp '%s' '%s' http://127.0.0.1:%d",
+              System.getProperty("java.home"),
+              System.getProperty("java.class.path"),
+              BusyClient.class.getName(),
+              server.getAddress().getPort());
+      assertThat(client.exitCode()).isEqualTo(1);
+      assertThat(client.output()).contains("no Weft answers");
       assertThat(changes).hasValue(1);
     } finally {
       server.stop(0);
