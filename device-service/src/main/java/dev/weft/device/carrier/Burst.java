@@ -3,6 +3,7 @@ package dev.weft.device.carrier;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.weft.wire.bytes.Bytes;
+import java.lang.ref.SoftReference;
 
 /** Encoded packets on their way to one port, in a buffer that is used again and again. */
 public final class Burst {
@@ -27,7 +28,12 @@ public final class Burst {
     void receive(int port, byte[] bytes, int start, int length);
   }
 
-  private byte[] bytes = new byte[CAPACITY];
+  private final byte[] narrow = new byte[CAPACITY];
+
+  /** Soft, because pools keep their bursts for good and no share of the heap counts this. */
+  private SoftReference<byte[]> wide = new SoftReference<>(null);
+
+  private byte[] bytes = narrow;
   private int end;
   private int packets;
   private long octets;
@@ -119,6 +125,7 @@ public final class Burst {
   }
 
   public void clear() {
+    bytes = narrow;
     end = 0;
     packets = 0;
     octets = 0;
@@ -127,7 +134,9 @@ public final class Burst {
 
   private void reserve(int size) {
     if (size > bytes.length) {
-      bytes = new byte[WIDE_CAPACITY];
+      byte[] kept = wide.get();
+      bytes = kept != null ? kept : new byte[WIDE_CAPACITY];
+      wide = new SoftReference<>(bytes);
     }
   }
 }

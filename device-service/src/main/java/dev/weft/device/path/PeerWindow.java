@@ -8,6 +8,7 @@ final class PeerWindow {
   private static final int BURSTS = 16;
   private static final int OCTETS = 2 << 20;
   private static final int BULK_OCTETS = 64 << 10;
+  private static final int WIDE_BURSTS = 5; // Each takes its whole size, however little it holds.
 
   private final List<Runnable> waiting = new ArrayList<>();
   private int out;
@@ -19,7 +20,7 @@ final class PeerWindow {
 
   /** Says whether so much is on its way that larger bursts are worth their memory. */
   boolean carriesBulk() {
-    return octetsOut >= BULK_OCTETS;
+    return octetsOut >= BULK_OCTETS && out < WIDE_BURSTS;
   }
 
   void whenOpen(Runnable action) {

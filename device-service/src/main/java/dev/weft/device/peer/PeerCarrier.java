@@ -204,6 +204,7 @@ public final class PeerCarrier implements Carrier, AutoCloseable {
         arrived.getPort(),
         burst,
         () -> {
+          burst.clear();
           spare.addFirst(burst);
           if (from.noteTaken(number)) {
             loop.execute(from::sendTaken); // After the adapter's answer, which can carry the news.

@@ -78,6 +78,7 @@ public abstract class CarrierContract {
     await().until(() -> returned.get() == 1);
     assertThat(arrived).hasSize(123).isEqualTo(expected);
     burst.clear();
+    assertThat(burst.bytes().length).isEqualTo(128 << 10);
     assertThat(fill(burst)).hasSize(30);
   }
 

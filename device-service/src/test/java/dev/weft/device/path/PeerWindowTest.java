@@ -14,6 +14,12 @@ class PeerWindowTest {
   }
 
   @Test
+  void manyPartlyFilledBurstsAreNotWidened() {
+    assertThat(fillWith(32 << 10)).isEqualTo(16);
+    assertThat(window.carriesBulk()).isFalse();
+  }
+
+  @Test
   void fourBurstsOfHalfAMebibyteFillItUntilOneIsBack() {
     assertThat(fillWith(512 << 10)).isEqualTo(4);
     assertThat(window.carriesBulk()).isTrue();
