@@ -43,7 +43,7 @@ final class CallsBenchmark {
     this.table = table;
   }
 
-  /** Adds a row for each kind of work. The kinds and pgbench take turns. */
+  /** Adds a row for each kind of work, which takes turns with pgbench. */
   void run(String deployment, Rest rest) {
     var wrk = new Wrk(rest, clients, seconds);
     for (int i = 0; i < warmUps; i++) {
@@ -51,20 +51,18 @@ final class CallsBenchmark {
         var _ = work.applyAsDouble(wrk);
       }
     }
-    double[] theirs = new double[runs];
-    Map<String, DoubleStream.Builder> ours = new LinkedHashMap<>();
-    for (int run = 0; run < runs; run++) {
-      theirs[run] = 1e6 / pgbench.rate(clients, seconds);
-      WORK.forEach(
-          (name, work) ->
-              ours.computeIfAbsent(name, _ -> DoubleStream.builder()).add(work.applyAsDouble(wrk)));
-    }
-    ours.forEach(
-        (name, costs) ->
-            table.add(
-                "%s: %s, µs each".formatted(deployment, name),
-                DoubleStream.of(theirs),
-                costs.build()));
+    String bystander = Linked.adapter(rest, "ib", "");
+    WORK.forEach(
+        (name, work) -> {
+          var theirs = DoubleStream.builder();
+          var ours = DoubleStream.builder();
+          for (int run = 0; run < runs; run++) {
+            settle(rest, bystander);
+            theirs.add(1e6 / pgbench.rate(clients, seconds));
+            ours.add(work.applyAsDouble(wrk));
+          }
+          table.add("%s: %s, µs each".formatted(deployment, name), theirs.build(), ours.build());
+        });
   }
 
   private static double batches(Wrk wrk) {
