@@ -10,7 +10,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 
 /** Deletes what a lab file made, and nothing else. */
@@ -18,7 +17,6 @@ final class Delete {
   private static final Set<String> OVER =
       Set.of("ENDED", "FINISHED", "CLOSED", "REJECTED", "FAILED", "RESOLVED");
   private static final int MAX_NAMES_SHOWN = 3;
-  private static final int CALLS_AT_ONCE = 5; // As many connections as the JDK keeps alive.
 
   private final Lab lab;
   private final Resources resources;
@@ -42,10 +40,8 @@ final class Delete {
     var steps = new ArrayList<Step>();
     for (Kind kind : List.of(Kind.values()).reversed()) {
       progress.accept("Deleting " + kind.collection());
-      names.reversed().stream()
-          .filter(name -> Kind.of(name) == kind)
-          .gather(Gatherers.mapConcurrent(CALLS_AT_ONCE, this::deleteWithReceipts))
-          .forEachOrdered(steps::add);
+      var ofKind = names.reversed().stream().filter(name -> Kind.of(name) == kind).toList();
+      steps.addAll(AtOnce.each(ofKind, this::deleteWithReceipts));
     }
     var used = new TreeSet<String>();
     for (Entry entry : lab.entries()) {
