@@ -144,7 +144,7 @@ class CompletionsTest {
         assertThat(next(completions).at("/completions/0/wrId").asString()).isEqualTo("7");
         assertThat(next(notifications).get("notifications").asInt()).isEqualTo(1);
       }
-      rest.tryGet(cq + ":streamCompletions").refused(404); // A GET must take nothing.
+      rest.tryGet(cq + ":streamCompletions").refused(405, "POST"); // A GET must take nothing.
     }
   }
 

@@ -220,7 +220,9 @@ class SmallHeapTest {
     List<ManagedChannel> channels = new ArrayList<>();
     try {
       Throwable refusal = null;
-      while (refusal == null && channels.size() < 1_000) {
+      // A client that is still writing when the port closes may meet TCP's reset before the reason.
+      while ((refusal == null || refusal.getCause() instanceof IOException)
+          && channels.size() < 1_000) {
         channels.add(OpenCall.channel(weft));
         refusal = catchThrowable(() -> checkHealth(channels.getLast()));
       }
