@@ -233,6 +233,8 @@ final class FakeAdapters {
     final Map<String, FakeQp> qps = new TreeMap<>();
     boolean outOfQps;
     boolean databaseAway;
+    boolean slowToListen;
+    final List<HostMessage> heldBack = new ArrayList<>();
     int mtu = 4_096;
     private final Map<Stream, ActEstablish.Builder> opening = new HashMap<>();
     private int lastQpn = 16;
@@ -288,7 +290,16 @@ final class FakeAdapters {
       }
     }
 
+    void catchUp() {
+      slowToListen = false;
+      heldBack.forEach(this::handle);
+    }
+
     private void handle(HostMessage message) {
+      if (slowToListen && message.hasPassOpenReq()) {
+        heldBack.add(message);
+        return;
+      }
       int tid = message.getTid();
       switch (message.getCplCase()) {
         case PASS_OPEN_REQ -> {

@@ -134,6 +134,27 @@ class RecoveryTest extends ServiceFixture {
   }
 
   @Test
+  void aConnectThatBeatsARestartedWorkersListenerIsUnavailableAndNotRefused() {
+    listen(true);
+    weft.killWorker("w2");
+    weft.with(_ -> b.slowToListen = true);
+    weft.startWorker("w2");
+
+    refused(UNAVAILABLE, "INTERRUPTED", () -> connect(request()));
+    refused(FAILED_PRECONDITION, "NO_LISTENER", () -> connect(request().setPort(PORT + 1)));
+
+    weft.with(
+        _ -> {
+          b.catchUp();
+          return null;
+        });
+    assertThat(connect(request()).getState()).isEqualTo(ESTABLISHED);
+
+    weft.with(_ -> b.listeners.remove(PORT)); // An outage that is over explains nothing.
+    refused(FAILED_PRECONDITION, "NO_LISTENER", () -> connect(request()));
+  }
+
+  @Test
   void aSilentWorkersConnectionsEndAndItIsToldSoWhenItReturns() {
     listen(true);
     Connection active = connect(request());

@@ -286,7 +286,7 @@ public abstract class Endpoint {
 
   /** Notes why the connection is ending, unless an earlier cause is known. */
   protected final void blame(Ending ending) {
-    record.blame(registry.overflows().explain(device, record, client.report(record, ending)));
+    record.blame(registry.explain(device, record, client.report(record, ending)));
     endHandshake();
     leaveBacklog();
     if (record.state() == State.ESTABLISHED) {

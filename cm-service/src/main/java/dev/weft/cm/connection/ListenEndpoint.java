@@ -16,6 +16,7 @@ import dev.weft.kit.error.ApiException;
 import dev.weft.kit.resource.Times;
 import dev.weft.wire.mad.PortSpace;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ public final class ListenEndpoint {
   final Backlog backlog;
 
   private final long adapterUid;
+  private final Timers timers;
   private final Timers.Timer retry;
   private final CompletableFuture<Void> opened = new CompletableFuture<>();
   private final CompletableFuture<Void> closed = new CompletableFuture<>();
@@ -33,9 +35,13 @@ public final class ListenEndpoint {
   private @Nullable Device device;
   private boolean closing;
 
+  /** When its last outage ended, which is the end of time while one lasts. */
+  private Instant outUntil = Instant.MIN;
+
   public ListenEndpoint(Listener view, long adapterUid, Timers timers) {
     this.view = view;
     this.adapterUid = adapterUid;
+    this.timers = timers;
     backlog = new Backlog(view.getBacklog(), timers);
     retry = timers.newTimer();
   }
@@ -44,6 +50,7 @@ public final class ListenEndpoint {
   public static ListenEndpoint restored(Listener view, long adapterUid, Timers timers) {
     var listener = new ListenEndpoint(view, adapterUid, timers);
     listener.opened.complete(null);
+    listener.outUntil = Instant.MAX;
     return listener;
   }
 
@@ -102,7 +109,9 @@ public final class ListenEndpoint {
   public void reopen(Device device, CmClient client, boolean stillListening) {
     device.stids().claim(view.getStid(), new Owner(client, this));
     this.device = device;
-    if (!stillListening) {
+    if (stillListening) {
+      endOutage();
+    } else {
       askToListen(device);
     }
   }
@@ -129,6 +138,7 @@ public final class ListenEndpoint {
 
   void onOpenReply(DeviceMessage reply) {
     Device current = device();
+    endOutage(); // If it could not listen, then it is true that nothing does.
     if (reply.getPassOpenRpl() == Cpl.Status.NONE) {
       view = view.toBuilder().clearProblem().build();
       opened.complete(null);
@@ -159,8 +169,19 @@ public final class ListenEndpoint {
     opened.completeExceptionally(DirectoryCache.workerAbsent(device().adapter()));
     retry.stop();
     device = null;
+    outUntil = Instant.MAX;
     if (closing) {
       closed.complete(null);
+    }
+  }
+
+  boolean wasOutSince(Instant time) {
+    return !outUntil.isBefore(time);
+  }
+
+  private void endOutage() {
+    if (outUntil.equals(Instant.MAX)) {
+      outUntil = timers.wallTime();
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.api.v1.Connection.State;
 import dev.weft.api.v1.IbOutcome;
+import dev.weft.cm.tid.Device;
 import dev.weft.kit.limit.Footprint;
 import dev.weft.kit.limit.Heap;
 import dev.weft.kit.limit.Hold;
@@ -33,13 +34,15 @@ public final class Registry {
 
   private final Timers timers;
   private final Hold stored;
+  private final Outages outages;
   private final Overflows overflows = new Overflows();
   private final Index<ConnectionRecord> records = new Index<>();
   private final Map<Flow, ConnectionRecord> connecting = new HashMap<>();
   private final SequencedSet<ConnectionRecord> closed = new LinkedHashSet<>();
   private final SequencedSet<ConnectionRecord> changed = new LinkedHashSet<>();
 
-  public Registry(Timers timers, Hold stored) {
+  public Registry(Timers timers, Hold stored, Outages outages) {
+    this.outages = outages;
     this.stored = stored;
     this.timers = timers;
   }
@@ -54,6 +57,11 @@ public final class Registry {
 
   public Overflows overflows() {
     return overflows;
+  }
+
+  /** Gives a refusal the cause that the wire could not carry, if it has one. */
+  Ending explain(Device device, ConnectionRecord record, Ending ending) {
+    return outages.explain(device, record, overflows.explain(device, record, ending));
   }
 
   public int closedCount() {

@@ -17,6 +17,7 @@ import dev.weft.cm.connection.ConnectionRecord;
 import dev.weft.cm.connection.Ending;
 import dev.weft.cm.connection.Endpoint;
 import dev.weft.cm.connection.ListenEndpoint;
+import dev.weft.cm.connection.Outages;
 import dev.weft.cm.connection.Reason;
 import dev.weft.cm.connection.Registry;
 import dev.weft.cm.connection.Timers;
@@ -38,6 +39,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SequencedSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -61,6 +63,7 @@ public final class ConnectionManager {
   private final RandomGenerator random;
   private final Registry registry;
   private final Listeners listeners;
+  private final Outages outages;
   private final IwchClient cxgb3;
   private final Demultiplexer demultiplexer = new Demultiplexer();
 
@@ -75,8 +78,9 @@ public final class ConnectionManager {
 
   public ConnectionManager(Timers timers, RandomGenerator random, Hold stored) {
     this.random = random;
-    registry = new Registry(timers, stored);
     listeners = new Listeners(timers, stored);
+    outages = new Outages(listeners.index());
+    registry = new Registry(timers, stored, outages);
     clients.put(Model.Transport.IWARP.name(), new IwarpClient(registry, random));
     clients.put("models/amso1100", new Amso1100Client(registry, random));
     clients.put(Model.Transport.INFINIBAND.name(), new IbClient(registry, random));
@@ -105,6 +109,7 @@ public final class ConnectionManager {
   public List<ListenEndpoint> apply(DirectoryUpdate update) {
     for (AdapterEntry adapter : update.getAdaptersList()) {
       adapters.put(adapter.getUid(), adapter);
+      outages.add(adapter);
       Device device = demultiplexer.device(adapter.getUid());
       Link link = links.get(adapter.getWorker());
       if (device != null) {
@@ -114,7 +119,7 @@ public final class ConnectionManager {
       }
     }
     Set<Long> gone = new HashSet<>(update.getRemovedAdaptersList());
-    gone.forEach(adapters::remove);
+    gone.stream().map(adapters::remove).filter(Objects::nonNull).forEach(outages::remove);
     if (update.getSnapshot()) {
       gone.addAll(registry.records().adapterUids());
       gone.addAll(listeners.index().adapterUids());
