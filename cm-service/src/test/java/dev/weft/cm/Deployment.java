@@ -214,13 +214,21 @@ final class Deployment implements AutoCloseable {
   private final class Directory extends DirectoryServiceGrpc.DirectoryServiceImplBase {
     @Override
     public StreamObserver<DirectoryAck> watch(StreamObserver<DirectoryUpdate> out) {
+      Sender<DirectoryUpdate> sender = senderOf(out);
       synchronized (Deployment.this) {
         var snapshot = DirectoryUpdate.newBuilder().setSnapshot(true).setRevision(++revision);
         fakes.adapters.values().forEach(adapter -> snapshot.addAdapters(adapter.entry));
-        watcher = senderOf(out);
+        watcher = sender;
         watcher.send(snapshot.addAllWorkers(workers.values()).build());
       }
-      return observer(ack -> acknowledged = ack.getRevision());
+      return observer(
+          ack -> {
+            if (ack.getPing()) {
+              sender.send(DirectoryUpdate.newBuilder().setPong(true).build());
+            } else {
+              acknowledged = ack.getRevision();
+            }
+          });
     }
   }
 

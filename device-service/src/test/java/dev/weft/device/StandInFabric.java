@@ -147,7 +147,11 @@ final class StandInFabric {
     return new Receiver<>() {
       @Override
       public void onMessage(DirectoryAck ack) {
-        acked.set(ack.getRevision());
+        if (ack.getPing()) {
+          out.send(DirectoryUpdate.newBuilder().setPong(true).build());
+        } else {
+          acked.set(ack.getRevision());
+        }
       }
 
       @Override

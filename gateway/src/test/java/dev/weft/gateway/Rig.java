@@ -200,7 +200,11 @@ final class Rig implements AfterEachCallback {
               .build());
       return new StreamObserver<>() {
         @Override
-        public void onNext(DirectoryAck ack) {}
+        public void onNext(DirectoryAck ack) {
+          if (ack.getPing()) {
+            out.onNext(DirectoryUpdate.newBuilder().setPong(true).build());
+          }
+        }
 
         @Override
         public void onError(Throwable failure) {}

@@ -138,7 +138,9 @@ public final class Directory implements AutoCloseable {
     @Override
     public void onMessage(DirectoryAck ack) {
       synchronized (Directory.this) {
-        if (ack.getRevision() > acknowledged) {
+        if (ack.getPing()) {
+          sender.send(DirectoryUpdate.newBuilder().setPong(true).build());
+        } else if (ack.getRevision() > acknowledged) {
           acknowledged = Math.min(ack.getRevision(), revision);
           silentSinceNanos = System.nanoTime();
           Directory.this.notifyAll();

@@ -9,6 +9,7 @@ import dev.weft.kit.rpc.Receiver;
 import dev.weft.kit.rpc.Sender;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class DirectoryTest {
@@ -27,9 +28,15 @@ class DirectoryTest {
     assertThat(stalled.ending).isEqualTo("WATCHER_SILENT");
     assertThat(stalled.last.getRevision()).isBetween(10_000L, 10_002L);
     assertThat(quick.ending).isEmpty();
+    assertThat(quick.last.getRevision()).isEqualTo(12_001);
+    for (Watcher watcher : List.of(stalled, quick)) {
+      watcher.acks.onMessage(DirectoryAck.newBuilder().setPing(true).build());
+    }
+    assertThat(stalled.last.getPong()).isFalse();
+    assertThat(quick.last.getPong()).isTrue();
     DirectoryUpdate again = new Watcher().last;
     assertThat(again.getSnapshot()).isTrue();
-    assertThat(again.getRevision()).isEqualTo(quick.last.getRevision()).isEqualTo(12_001);
+    assertThat(again.getRevision()).isEqualTo(12_001);
   }
 
   private final class Watcher implements StreamObserver<DirectoryUpdate> {

@@ -1,5 +1,7 @@
 package dev.weft.kit.directory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.api.internal.v1.AdapterEntry;
 import dev.weft.api.internal.v1.DirectoryAck;
 import dev.weft.api.internal.v1.DirectoryServiceGrpc;
@@ -18,16 +20,18 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A copy of the directory, kept current by a watch. A change is answered only after each watcher
- * has taken it, so while the watch is open, what the copy lacks does not exist. While it is closed,
- * the copy goes on serving what it has.
+ * has taken it or been dropped, so what the copy lacks does not exist if the watch still answers.
+ * While it is closed, the copy goes on serving what it has.
  */
 public final class DirectoryCache implements AutoCloseable {
   private static final Duration WAIT_FOR_WATCH = Duration.ofSeconds(3);
@@ -37,6 +41,7 @@ public final class DirectoryCache implements AutoCloseable {
   private final Map<Long, AdapterEntry> adapters = new ConcurrentHashMap<>();
   private final Map<String, AdapterEntry> adaptersByName = new ConcurrentHashMap<>();
   private volatile CompletableFuture<Void> current = new CompletableFuture<>();
+  private volatile @Nullable Watch latest;
   private @Nullable Reconnector<DirectoryAck, DirectoryUpdate> watch;
 
   /**
@@ -58,7 +63,7 @@ public final class DirectoryCache implements AutoCloseable {
     String name = Names.qualify("adapters", nameOrId);
     AdapterEntry adapter = adaptersByName.get(name);
     if (adapter == null) {
-      awaitCurrent();
+      catchUp();
       adapter = adaptersByName.get(name);
     }
     if (adapter == null) {
@@ -111,17 +116,27 @@ public final class DirectoryCache implements AutoCloseable {
 
   /** Waits briefly for the watch to be open, and throws UNAVAILABLE if it is not. */
   public void awaitCurrent() {
-    if (!Waits.within(current, WAIT_FOR_WATCH)) {
-      throw ApiException.unavailable(
-          "FABRIC_SERVICE_UNAVAILABLE",
-          "The fabric service cannot be reached. Try again when it is back.");
-    }
+    await(current);
   }
 
   @Override
   public synchronized void close() {
     if (watch != null) {
       watch.close();
+    }
+  }
+
+  /** Waits until the copy has every change that was answered before this call. */
+  private void catchUp() {
+    awaitCurrent();
+    await(requireNonNull(latest).ping());
+  }
+
+  private static void await(CompletableFuture<Void> word) {
+    if (!Waits.within(word, WAIT_FOR_WATCH)) {
+      throw ApiException.unavailable(
+          "FABRIC_SERVICE_UNAVAILABLE",
+          "The fabric service cannot be reached. Try again when it is back.");
     }
   }
 
@@ -164,26 +179,46 @@ public final class DirectoryCache implements AutoCloseable {
   private final class Watch implements Receiver<DirectoryUpdate> {
     private final Sender<DirectoryAck> acks;
     private final Consumer<DirectoryUpdate> listener;
+    private final Queue<CompletableFuture<Void>> pings = new ConcurrentLinkedQueue<>();
+    private boolean closed;
 
     Watch(Sender<DirectoryAck> acks, Consumer<DirectoryUpdate> listener) {
       this.acks = acks;
       this.listener = listener;
     }
 
+    synchronized CompletableFuture<Void> ping() {
+      if (closed) {
+        return current;
+      }
+      var pong = new CompletableFuture<Void>();
+      pings.add(pong);
+      acks.send(DirectoryAck.newBuilder().setPing(true).build());
+      return pong;
+    }
+
     @Override
     public void onMessage(DirectoryUpdate message) {
+      if (message.getPong()) {
+        pings.remove().complete(null);
+        return;
+      }
       DirectoryUpdate update = message.getSnapshot() ? completed(message) : message;
       apply(update);
       listener.accept(update);
+      latest = this;
       current.complete(null);
       acks.send(DirectoryAck.newBuilder().setRevision(update.getRevision()).build());
     }
 
     @Override
-    public void onClose() {
+    public synchronized void onClose() {
+      closed = true;
       if (current.isDone()) {
         current = new CompletableFuture<>();
       }
+      // The next watch's snapshot is newer than any of them.
+      var _ = current.thenRun(() -> pings.forEach(pong -> pong.complete(null)));
     }
   }
 }

@@ -29,6 +29,7 @@ class DirectoryCacheTest {
   private final DirectoryCache cache = new DirectoryCache();
   private final List<DirectoryUpdate> seen = new CopyOnWriteArrayList<>();
   private final List<Long> acks = new CopyOnWriteArrayList<>();
+  private volatile boolean silent;
   private Server server;
 
   @AfterEach
@@ -50,7 +51,13 @@ class DirectoryCacheTest {
                 DirectoryServiceGrpc.getWatchMethod(),
                 updates -> {
                   updates.send(snapshot);
-                  return ack -> acks.add(ack.getRevision());
+                  return ack -> {
+                    if (!ack.getPing()) {
+                      acks.add(ack.getRevision());
+                    } else if (!silent) {
+                      updates.send(DirectoryUpdate.newBuilder().setPong(true).build());
+                    }
+                  };
                 })
             .build();
     server =
@@ -81,6 +88,20 @@ class DirectoryCacheTest {
       await().until(() -> acks.equals(List.of(1L, 2L)));
       assertThat(cache.requireAdapter("adapters/a").getUid()).isEqualTo(2);
       assertThat(seen.getLast().getRemovedAdaptersList()).containsExactly(1L);
+    }
+  }
+
+  @Test
+  void aSilentWatchDoesNotShowThatAnAdapterIsMissing() throws Exception {
+    int port = serve(0, 1);
+    try (var channels = new Channels(TOKEN)) {
+      cache.watch(channels.to("127.0.0.1:" + port), seen::add);
+      await().until(cache::isCurrent);
+
+      silent = true;
+
+      assertThatThrownBy(() -> cache.requireAdapter("b")).hasMessageContaining("cannot be reached");
+      assertThat(cache.requireAdapter("a").getUid()).isEqualTo(1);
     }
   }
 
