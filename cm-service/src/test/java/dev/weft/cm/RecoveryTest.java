@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weft.api.v1.Connection;
 import dev.weft.api.v1.GetListenerRequest;
 import dev.weft.api.v1.IbOutcome;
+import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Listener;
 import dev.weft.api.v1.Model.Transport;
 import dev.weft.api.v1.Qp;
@@ -142,6 +143,10 @@ class RecoveryTest extends ServiceFixture {
 
     refused(UNAVAILABLE, "INTERRUPTED", () -> connect(request()));
     refused(FAILED_PRECONDITION, "NO_LISTENER", () -> connect(request().setPort(PORT + 1)));
+    if (transport == Transport.INFINIBAND) { // UD has ports of its own.
+      var lookUp = request().setIb(IbParameters.newBuilder().setQpType(Qp.Type.UD));
+      refused(FAILED_PRECONDITION, "NO_LISTENER", () -> connect(lookUp));
+    }
 
     weft.with(
         _ -> {

@@ -4,7 +4,6 @@ import dev.weft.api.internal.v1.Cpl;
 import dev.weft.api.internal.v1.DeviceMessage;
 import dev.weft.api.internal.v1.HostMessage;
 import dev.weft.api.internal.v1.PassOpenReq;
-import dev.weft.api.v1.IbParameters;
 import dev.weft.api.v1.Listener;
 import dev.weft.api.v1.Qp;
 import dev.weft.api.v1.Responder;
@@ -75,13 +74,13 @@ public final class ListenEndpoint {
   }
 
   /** A UD listener's port is in a space of its own. */
-  public static PortSpace spaceOf(IbParameters chosen) {
-    return chosen.getQpType() == Qp.Type.UD ? PortSpace.UDP : PortSpace.TCP;
+  public static PortSpace spaceOf(Qp.Type type) {
+    return type == Qp.Type.UD ? PortSpace.UDP : PortSpace.TCP;
   }
 
   /** Its port as its adapter numbers it. */
   public int portKey() {
-    return spaceOf(view.getIb()).key(view.getPort());
+    return spaceOf(view.getIb().getQpType()).key(view.getPort());
   }
 
   public long adapterUid() {

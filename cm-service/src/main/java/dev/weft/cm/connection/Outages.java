@@ -38,10 +38,11 @@ public final class Outages {
       return ending;
     }
     Instant began = Times.instant(end.getCreateTime());
+    int portKey = ListenEndpoint.spaceOf(end.getIb().getQpType()).key(end.getPeerPort());
     var peer = new Address(device.adapter().getFabricUid(), end.getPeerAddress());
     return adapterUids.get(peer).stream()
         .flatMap(uid -> listeners.of(uid).values().stream())
-        .filter(listener -> listener.view().getPort() == end.getPeerPort())
+        .filter(listener -> listener.portKey() == portKey)
         .filter(listener -> listener.wasOutSince(began))
         .findAny()
         .map(

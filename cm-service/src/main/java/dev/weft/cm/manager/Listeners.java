@@ -71,7 +71,9 @@ public final class Listeners {
   /** Only a real socket can find a port taken that no listener of its adapter has. */
   private CompletableFuture<ListenEndpoint> createFrom(
       int lowest, Device device, CmClient client, CreateListenerRequest request) {
-    int port = freePort(device.adapter().getUid(), ListenEndpoint.spaceOf(request.getIb()), lowest);
+    int port =
+        freePort(
+            device.adapter().getUid(), ListenEndpoint.spaceOf(request.getIb().getQpType()), lowest);
     return createAt(port, device, client, request)
         .exceptionallyCompose(
             refusal ->
@@ -88,7 +90,8 @@ public final class Listeners {
           "LISTENER_EXISTS", name + " already exists. Choose another id, or delete it first.");
     }
     long adapterUid = device.adapter().getUid();
-    if (ports.contains(new Port(adapterUid, ListenEndpoint.spaceOf(request.getIb()).key(port)))) {
+    if (ports.contains(
+        new Port(adapterUid, ListenEndpoint.spaceOf(request.getIb().getQpType()).key(port)))) {
       throw ListenEndpoint.portInUse(device.adapter().getName(), port);
     }
     stored.checkRoom(Footprint.LISTENER);
