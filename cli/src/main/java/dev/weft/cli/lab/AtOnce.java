@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Gatherers;
+import org.jspecify.annotations.Nullable;
 
 /** Works on a few resources at a time. */
 final class AtOnce {
@@ -14,7 +15,7 @@ final class AtOnce {
 
   /** After a failure no more start, but those under way finish, so that none is left half done. */
   static List<Step> each(List<String> names, Function<String, Step> work) {
-    var failure = new AtomicReference<RuntimeException>();
+    var failure = new AtomicReference<@Nullable RuntimeException>();
     Function<String, Optional<Step>> attempt =
         name -> {
           try {
